@@ -1,0 +1,35 @@
+/* Small file operations whose errors name the path. What they return is allocated from the given budget. */
+#ifndef BASE_FILES_H
+#define BASE_FILES_H
+
+#include "analyse/base/buffer.h"
+#include "analyse/base/error.h"
+
+#include <jansson.h>
+
+char *path_join(struct memory *memory, const char *folder, const char *name);
+/* The part behind the last slash; points into `path`. */
+const char *path_name(const char *path);
+bool is_folder(const char *path);
+bool is_file(const char *path);
+
+struct listing {
+    char **names; /* sorted by their bytes, without . and .. */
+    size_t count;
+};
+
+bool list_folder(struct memory *memory, const char *path, struct listing *listing, struct error *error);
+void listing_free(struct memory *memory, struct listing *listing);
+/* With its parents, as the umask allows. */
+bool make_folders(const char *path, struct error *error);
+
+/* Opens a regular file for reading; anything else, such as a FIFO, is an error. Returns -1 on failure. */
+int open_regular(const char *path, struct error *error);
+/* Appends a small text file to `out` as UTF-8, without a byte order mark. */
+bool read_text_file(const char *path, struct buffer *out, struct error *error);
+/* The caller owns the reference. NULL on failure. */
+json_t *read_json_file(struct memory *memory, const char *path, struct error *error);
+/* Sets errno on failure. */
+bool write_fully(int file, const void *bytes, size_t length);
+
+#endif

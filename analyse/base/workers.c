@@ -1,0 +1,167 @@
+#include "analyse/base/workers.h"
+
+#include <pthread.h>
+
+#define STACK_BYTES MIB
+
+struct open_loop {
+    struct open_loop *next;
+    const struct chunk_loop *loop;
+    size_t taken, finished;
+    bool failed;
+};
+
+struct team {
+    const struct job_graph *graph;
+    pthread_mutex_t lock; /* for what follows, and the open loops */
+    pthread_cond_t work_changed, chunk_finished;
+    bool started[MOST_JOBS];
+    struct job_set finished;
+    size_t running, waiting;
+    struct open_loop *loops;
+    bool failed;
+};
+
+struct worker {
+    struct team *team;
+    pthread_t thread;
+    struct buffer buffer;
+};
+
+static bool is_ready(const struct team *team, size_t job)
+{
+    for (size_t i = 0; i < COUNT_OF(team->finished.words); i++)
+        if (team->graph->after[job].words[i] & ~team->finished.words[i])
+            return false;
+    return true;
+}
+
+/* This and the next two functions are called with the lock held, and release it while they work. */
+static bool run_job(struct worker *worker)
+{
+    struct team *team = worker->team;
+    size_t job = 0;
+    while (job < team->graph->count && (team->started[job] || !is_ready(team, job)))
+        job++;
+    if (job == team->graph->count || team->failed)
+        return false;
+    team->started[job] = true;
+    team->waiting--;
+    team->running++;
+    pthread_mutex_unlock(&team->lock);
+    bool succeeded = team->graph->run(team->graph->context, job, worker);
+    pthread_mutex_lock(&team->lock);
+    team->running--;
+    team->failed |= !succeeded;
+    job_set_add(&team->finished, job);
+    pthread_cond_broadcast(&team->work_changed);
+    return true;
+}
+
+static bool run_chunk(struct worker *worker, struct open_loop *open)
+{
+    struct team *team = worker->team;
+    const struct chunk_loop *loop = open->loop;
+    if (open->taken == loop->count || open->failed)
+        return false;
+    size_t chunk = open->taken++;
+    pthread_mutex_unlock(&team->lock);
+    worker->buffer.length = 0;
+    loop->produce(loop->context, chunk, &worker->buffer);
+    pthread_mutex_lock(&team->lock);
+    while (loop->consume && open->finished != chunk)
+        pthread_cond_wait(&team->chunk_finished, &team->lock);
+    if (loop->consume && !open->failed) {
+        pthread_mutex_unlock(&team->lock);
+        bool consumed = loop->consume(loop->context, &worker->buffer);
+        pthread_mutex_lock(&team->lock);
+        open->failed = !consumed;
+    }
+    open->finished++;
+    pthread_cond_broadcast(&team->chunk_finished);
+    return true;
+}
+
+static bool help(struct worker *worker)
+{
+    for (struct open_loop *open = worker->team->loops; open; open = open->next)
+        if (run_chunk(worker, open))
+            return true;
+    return false;
+}
+
+static void *work(void *argument)
+{
+    struct worker *worker = argument;
+    struct team *team = worker->team;
+    pthread_mutex_lock(&team->lock);
+    while (team->running || (team->waiting && !team->failed))
+        if (!run_job(worker) && !help(worker))
+            pthread_cond_wait(&team->work_changed, &team->lock);
+    pthread_mutex_unlock(&team->lock);
+    buffer_free(&worker->buffer);
+    return NULL;
+}
+
+bool workers_run(struct memory *memory, unsigned threads, const struct job_graph *graph)
+{
+    struct team team = {.graph = graph,
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .work_changed = PTHREAD_COND_INITIALIZER,
+                        .chunk_finished = PTHREAD_COND_INITIALIZER,
+                        .waiting = graph->count};
+    threads = MAX(threads, 1);
+    struct worker *workers = ALLOCATE(memory, struct worker, threads);
+    for (unsigned i = 0; i < threads; i++)
+        workers[i] = (struct worker){.team = &team, .buffer = {.memory = memory}};
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    /* Threads that cannot be had only cost time. */
+    unsigned started = 1;
+    while (started < threads && pthread_create(&workers[started].thread, &attributes, work, &workers[started]) == 0)
+        started++;
+    pthread_attr_destroy(&attributes);
+
+    work(&workers[0]);
+    for (unsigned i = 1; i < started; i++)
+        pthread_join(workers[i].thread, NULL);
+    memory_free(memory, workers);
+    return !team.failed;
+}
+
+static bool loop_alone(struct memory *memory, const struct chunk_loop *loop)
+{
+    struct buffer buffer = {.memory = memory};
+    bool succeeded = true;
+    for (size_t chunk = 0; succeeded && chunk < loop->count; chunk++) {
+        buffer.length = 0;
+        loop->produce(loop->context, chunk, &buffer);
+        succeeded = !loop->consume || loop->consume(loop->context, &buffer);
+    }
+    buffer_free(&buffer);
+    return succeeded;
+}
+
+bool workers_loop(struct worker *worker, struct memory *memory, const struct chunk_loop *loop)
+{
+    if (!worker)
+        return loop_alone(memory, loop);
+    struct team *team = worker->team;
+    pthread_mutex_lock(&team->lock);
+    struct open_loop open = {.next = team->loops, .loop = loop};
+    team->loops = &open;
+    if (loop->count > 1)
+        pthread_cond_broadcast(&team->work_changed);
+    while (run_chunk(worker, &open))
+        continue;
+    while (open.finished != open.taken)
+        pthread_cond_wait(&team->chunk_finished, &team->lock);
+    struct open_loop **link = &team->loops;
+    while (*link != &open)
+        link = &(*link)->next;
+    *link = open.next;
+    pthread_mutex_unlock(&team->lock);
+    return !open.failed;
+}

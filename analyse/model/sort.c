@@ -1,0 +1,170 @@
+#include "analyse/model/sort.h"
+
+#define RUN_ITEMS ((size_t)16384)
+#define DIGIT_BITS 9
+#define DIGIT_VALUES (1U << DIGIT_BITS)
+#define SHORT_RUN 48
+
+/* Gives up, with the items still complete, once it has moved `patience` of them. */
+static bool insertion_sort(struct sort_item *items, size_t count, size_t patience)
+{
+    size_t moved = 0;
+    for (size_t i = 1; i < count; i++) {
+        struct sort_item item = items[i];
+        size_t place = i;
+        for (; place && items[place - 1].key > item.key; place--)
+            items[place] = items[place - 1];
+        items[place] = item;
+        moved += i - place;
+        if (moved > patience + 4 * i)
+            return false;
+    }
+    return true;
+}
+
+static void radix_sort(struct sort_item *items, struct sort_item *spare, size_t count)
+{
+    uint64_t lowest = UINT64_MAX, varying = 0;
+    for (size_t i = 0; i < count; i++)
+        lowest = MIN(lowest, items[i].key);
+    for (size_t i = 0; i < count; i++)
+        varying |= items[i].key - lowest;
+
+    struct sort_item *from = items, *to = spare;
+    while (varying) {
+        unsigned shift = (unsigned)__builtin_ctzll(varying);
+        varying &= ~((uint64_t)(DIGIT_VALUES - 1) << shift);
+        uint32_t places[DIGIT_VALUES] = {0};
+        for (size_t i = 0; i < count; i++)
+            places[(from[i].key - lowest) >> shift & (DIGIT_VALUES - 1)]++;
+        for (uint32_t digit = 0, place = 0; digit < DIGIT_VALUES; digit++) {
+            place += places[digit];
+            places[digit] = place - places[digit];
+        }
+        for (size_t i = 0; i < count; i++)
+            to[places[(from[i].key - lowest) >> shift & (DIGIT_VALUES - 1)]++] = from[i];
+        struct sort_item *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    if (from != items)
+        memcpy(items, from, count * sizeof *items);
+}
+
+static size_t items_at_most(const struct sort_item *items, size_t count, uint64_t key)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (items[middle].key <= key)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+/* Merges two neighbouring runs. Only the part of the left one that overlaps the right one moves. */
+static void merge(struct sort_item *left, struct sort_item *right, const struct sort_item *end, struct sort_item *spare)
+{
+    struct sort_item *out = left + items_at_most(left, (size_t)(right - left), right->key);
+    const struct sort_item *saved = spare, *saved_end = spare + (right - out);
+    memcpy(spare, out, (size_t)(right - out) * sizeof *out);
+    while (saved < saved_end && right < end) {
+        bool from_right = right->key < saved->key;
+        *out++ = *(from_right ? right : saved);
+        right += from_right;
+        saved += !from_right;
+    }
+    memcpy(out, saved, (size_t)(saved_end - saved) * sizeof *out);
+}
+
+static void sort_range(struct sort_item *items, struct sort_item *spare, size_t count)
+{
+    if (count <= RUN_ITEMS) {
+        if (!insertion_sort(items, count, SHORT_RUN * SHORT_RUN))
+            radix_sort(items, spare, count);
+        return;
+    }
+    size_t half = count / 2;
+    sort_range(items, spare, half);
+    sort_range(items + half, spare, count - half);
+    merge(items, items + half, items + count, spare);
+}
+
+void sort_items(struct memory *memory, struct sort_item *items, size_t count)
+{
+    if (count <= SHORT_RUN) {
+        insertion_sort(items, count, SHORT_RUN * SHORT_RUN);
+        return;
+    }
+    struct sort_item *spare = ALLOCATE(memory, struct sort_item, MAX(MIN(count, RUN_ITEMS), count / 2));
+    sort_range(items, spare, count);
+    memory_free(memory, spare);
+}
+
+row_id *rows_in_order(struct memory *memory, size_t count)
+{
+    row_id *rows = ALLOCATE(memory, row_id, count);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (row_id)i;
+    return rows;
+}
+
+row_id *rows_by_integer(struct memory *memory, const int64_t *column, size_t count)
+{
+    row_id *rows = rows_in_order(memory, count);
+    if (!is_ascending(column, count))
+        sort_rows_by_integer(memory, rows, count, column);
+    return rows;
+}
+
+static void sort_into_rows(struct memory *memory, struct sort_item *items, row_id *rows, size_t count)
+{
+    sort_items(memory, items, count);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = items[i].row;
+    memory_free(memory, items);
+}
+
+void sort_rows_by_integer(struct memory *memory, row_id *rows, size_t count, const int64_t *column)
+{
+    struct sort_item *items = ALLOCATE(memory, struct sort_item, count);
+    for (size_t i = 0; i < count; i++)
+        items[i] = (struct sort_item){signed_key(column[rows[i]]), rows[i]};
+    sort_into_rows(memory, items, rows, count);
+}
+
+void sort_rows_by_id(struct memory *memory, row_id *rows, size_t count, const uint32_t *column)
+{
+    size_t sorted = 1;
+    while (sorted < count && column[rows[sorted - 1]] <= column[rows[sorted]])
+        sorted++;
+    if (sorted >= count)
+        return;
+    struct sort_item *items = ALLOCATE(memory, struct sort_item, count);
+    for (size_t i = 0; i < count; i++)
+        items[i] = (struct sort_item){column[rows[i]], rows[i]};
+    sort_into_rows(memory, items, rows, count);
+}
+
+bool is_ascending(const int64_t *values, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (values[i - 1] > values[i])
+            return false;
+    return true;
+}
+
+size_t count_at_most(const int64_t *values, size_t count, int64_t limit)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (values[middle] <= limit)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}

@@ -1,0 +1,45 @@
+/*
+ * Stable sorts on integer keys. Runs that fit the cache are radix-sorted and then merged, so the memory is only
+ * walked in order and may as well be spilled. Input that is nearly sorted costs little.
+ *
+ * To order by several keys, sort by the least important one first.
+ */
+#ifndef MODEL_SORT_H
+#define MODEL_SORT_H
+
+#include "analyse/model/table.h"
+
+struct __attribute__((packed, aligned(4))) sort_item {
+    uint64_t key;
+    row_id row;
+};
+
+void sort_items(struct memory *memory, struct sort_item *items, size_t count);
+
+/* The key that orders signed values. */
+static inline uint64_t signed_key(int64_t value)
+{
+    return (uint64_t)value ^ 1ULL << 63;
+}
+
+/* The key that orders doubles; complement it for descending order. */
+static inline uint64_t real_key(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits >> 63 ? ~bits : bits | 1ULL << 63;
+}
+
+/* The rows 0 to count - 1, as they are or ordered by a column. The caller frees them. */
+row_id *rows_in_order(struct memory *memory, size_t count);
+row_id *rows_by_integer(struct memory *memory, const int64_t *column, size_t count);
+
+/* Reorder a list of rows by their values in a column. */
+void sort_rows_by_integer(struct memory *memory, row_id *rows, size_t count, const int64_t *column);
+void sort_rows_by_id(struct memory *memory, row_id *rows, size_t count, const uint32_t *column);
+
+bool is_ascending(const int64_t *values, size_t count);
+/* In ascending values: how many are at most `limit`. */
+size_t count_at_most(const int64_t *values, size_t count, int64_t limit);
+
+#endif

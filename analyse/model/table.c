@@ -1,0 +1,123 @@
+#include "analyse/model/table.h"
+
+#include "analyse/model/sort.h"
+
+#define MOST_ROWS (NO_ROW - 1)
+
+static size_t width_of(enum column_type type)
+{
+    return type == COLUMN_I64 || type == COLUMN_F64 ? 8 : type == COLUMN_U8 ? 1 : 4;
+}
+
+/* The pointers have their columns' types in the typed structs, so they are moved as bytes. */
+void *table_column(const struct table *table, size_t column)
+{
+    void *values;
+    memcpy(&values, (const char *)(table + 1) + column * sizeof values, sizeof values);
+    return values;
+}
+
+static void set_column(struct table *table, size_t column, void *values)
+{
+    memcpy((char *)(table + 1) + column * sizeof values, &values, sizeof values);
+}
+
+struct table *table_create(struct memory *memory, const struct table_schema *schema)
+{
+    size_t columns = 0;
+    while (schema->columns[columns].name)
+        columns++;
+    struct table *table = memory_alloc(memory, sizeof *table + columns * sizeof(void *), 1);
+    table->schema = schema;
+    table->memory = memory;
+    return table;
+}
+
+void table_clear(struct table *table)
+{
+    for (size_t column = 0; table->schema->columns[column].name; column++) {
+        memory_free(table->memory, table_column(table, column));
+        set_column(table, column, NULL);
+    }
+    table->count = table->capacity = 0;
+}
+
+void table_destroy(struct table *table)
+{
+    table_clear(table);
+    memory_free(table->memory, table);
+}
+
+static void set_capacity(struct table *table, size_t rows)
+{
+    for (size_t column = 0; table->schema->columns[column].name; column++) {
+        size_t width = width_of(table->schema->columns[column].type);
+        set_column(table, column, memory_resize(table->memory, table_column(table, column), rows, width));
+    }
+    table->capacity = (row_id)rows;
+}
+
+void table_reserve(struct table *table, size_t rows)
+{
+    if (rows <= table->capacity)
+        return;
+    if (table->count == MOST_ROWS)
+        memory_exhausted(table->memory, "a table has outgrown 4,294,967,294 rows");
+    set_capacity(table, MIN(rows, MOST_ROWS));
+}
+
+void table_resize(struct table *table, size_t rows)
+{
+    if (rows > MOST_ROWS)
+        memory_exhausted(table->memory, "a table has outgrown 4,294,967,294 rows");
+    table_reserve(table, rows);
+    table->count = (row_id)rows;
+}
+
+void table_trim(struct table *table)
+{
+    if (table->capacity - table->count > 4096)
+        set_capacity(table, table->count);
+}
+
+#define GATHER(type)                   \
+    for (size_t i = 0; i < count; i++) \
+    memcpy((type *)to + i, (const type *)from + rows[i], sizeof(type))
+
+static void gather(void *restrict to, const void *restrict from, size_t width, const row_id *rows, size_t count)
+{
+    if (width == 8)
+        GATHER(uint64_t);
+    else if (width == 4)
+        GATHER(uint32_t);
+    else
+        GATHER(uint8_t);
+}
+
+void table_select(struct table *table, const row_id *rows, size_t count)
+{
+    /* Each column's old array takes the next column of its width, which spares the kernel fresh pages. */
+    void *spare[9] = {0};
+    size_t capacity = MAX(count, table->capacity);
+    table_reserve(table, capacity);
+    for (size_t column = 0; table->schema->columns[column].name; column++) {
+        size_t width = width_of(table->schema->columns[column].type);
+        void *from = table_column(table, column);
+        void *to = spare[width] ? spare[width] : memory_alloc(table->memory, capacity, width);
+        gather(to, from, width, rows, count);
+        set_column(table, column, to);
+        spare[width] = from;
+    }
+    for (size_t width = 0; width < COUNT_OF(spare); width++)
+        memory_free(table->memory, spare[width]);
+    table->count = (row_id)count;
+}
+
+void table_sort(struct table *table, const int64_t *key)
+{
+    if (is_ascending(key, table->count))
+        return;
+    row_id *rows = rows_by_integer(table->memory, key, table->count);
+    table_select(table, rows, table->count);
+    memory_free(table->memory, rows);
+}

@@ -1,0 +1,66 @@
+/*
+ * A table of typed, fixed-width columns, each an array of its own in the memory budget. This is the untyped view;
+ * tables.h makes a struct with named columns for each table of schemas/.
+ */
+#ifndef MODEL_TABLE_H
+#define MODEL_TABLE_H
+
+#include "analyse/base/memory.h"
+
+#include <math.h>
+
+typedef uint32_t row_id;
+
+/* How each type of column says "no value". Strings have NO_STRING; U32 and U8 columns always have a value. */
+#define NO_ROW ((row_id)UINT32_MAX)
+#define NO_INTEGER INT64_MIN
+#define NO_REAL ((double)NAN)
+/* The vendor's own "none" for 32-bit ids, which its outputs print as a number. */
+#define NO_ID UINT32_MAX
+
+enum column_type { COLUMN_I64, COLUMN_F64, COLUMN_U32, COLUMN_U8, COLUMN_STR, COLUMN_REF };
+
+struct column_schema {
+    const char *name; /* NULL ends the list */
+    enum column_type type;
+    int target; /* of a REF column: the table whose rows it holds */
+};
+
+struct table_schema {
+    const char *name, *purpose;
+    const struct column_schema *columns;
+};
+
+/* One pointer per column follows this head. */
+struct table {
+    row_id count, capacity;
+    const struct table_schema *schema;
+    struct memory *memory;
+};
+
+struct table *table_create(struct memory *memory, const struct table_schema *schema);
+/* Gives the columns back to the budget, and leaves the table empty. */
+void table_clear(struct table *table);
+void table_destroy(struct table *table);
+
+/* Makes room for this many rows in all. Growing moves the columns. */
+void table_reserve(struct table *table, size_t rows);
+/* Sets the number of rows. The values of added rows are undefined. */
+void table_resize(struct table *table, size_t rows);
+/* Gives back the room beyond the last row. */
+void table_trim(struct table *table);
+
+static inline row_id table_add_row(struct table *table)
+{
+    if (table->count == table->capacity)
+        table_reserve(table, MAX(2 * (size_t)table->capacity, 64));
+    return table->count++;
+}
+
+void *table_column(const struct table *table, size_t column);
+/* Keeps the listed rows, in that order. REF columns that point at this table are not adjusted. */
+void table_select(struct table *table, const row_id *rows, size_t count);
+/* Stably, by one of the table's own I64 columns. */
+void table_sort(struct table *table, const int64_t *key);
+
+#endif
