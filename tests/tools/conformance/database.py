@@ -23,6 +23,8 @@ STRING_COLUMNS = {
     "NPU_OP_MEM": "operatorName type component",
     "OP_MEMORY": "name",
     "PYTORCH_API": "name inputDtypes inputShapes",
+    "QOS": "eventName",
+    "SIO": "name",
     "TASK": "taskType",
     "TASK_PMU_INFO": "name",
 }
