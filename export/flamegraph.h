@@ -1,0 +1,30 @@
+/*
+ * A flame graph as one self-contained SVG file, with hover text, click to zoom, and search.
+ *
+ * Frame names may hold any bytes. A frame's colour depends on its name alone, and the output does not depend on the
+ * order of the stacks. Frames too narrow to see are left out; their weight stays in their callers.
+ */
+#ifndef EXPORT_FLAMEGRAPH_H
+#define EXPORT_FLAMEGRAPH_H
+
+#include "analyse/base/memory.h"
+
+struct flame_stack {
+    const char *frames; /* outermost first, joined by ';'; needs no terminator */
+    size_t length;
+    uint64_t weight;
+};
+
+struct flamegraph {
+    const char *title;
+    const char *unit;                 /* of the weights, such as "us" or "samples" */
+    const struct flame_stack *stacks; /* equal stacks add up */
+    size_t stack_count;
+};
+
+typedef bool flame_write_fn(void *context, const char *bytes, size_t length);
+
+/* Returns false if `write` did, and does not call it again after that. */
+bool flamegraph_write(struct memory *memory, const struct flamegraph *graph, flame_write_fn *write, void *context);
+
+#endif
