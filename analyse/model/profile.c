@@ -1,0 +1,20 @@
+#include "analyse/model/profile.h"
+
+#include "analyse/model/sort.h"
+
+static bool keeps(const struct profile *profile, const int64_t *starts, const int64_t *ends, int64_t time)
+{
+    size_t begun = count_at_most(starts, profile->window->count, time);
+    return begun && time < ends[begun - 1];
+}
+
+bool keeps_host_time(const struct profile *profile, int64_t time)
+{
+    return !has_trait(profile, TRAIT_STEP_FILTER) ||
+           keeps(profile, profile->window->host_start, profile->window->host_end, time);
+}
+
+bool keeps_device_time(const struct profile *profile, int64_t time)
+{
+    return !has_trait(profile, TRAIT_STEP_FILTER) || keeps(profile, profile->window->start, profile->window->end, time);
+}

@@ -1,0 +1,47 @@
+#include "analyse/model/tables.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define I64(name) {#name, COLUMN_I64, 0},
+#define F64(name) {#name, COLUMN_F64, 0},
+#define U32(name) {#name, COLUMN_U32, 0},
+#define U8(name) {#name, COLUMN_U8, 0},
+#define STR(name) {#name, COLUMN_STR, 0},
+#define REF(name, table) {#name, COLUMN_REF, TABLE_##table},
+#define TABLE(name, purpose, columns) {#name, purpose, (const struct column_schema[]){columns{0}}},
+const struct table_schema TABLE_SCHEMAS[TABLE_COUNT] = {
+#include "schemas/tables.def"
+};
+
+static bool is_named(const char *candidate, const char *name, size_t length)
+{
+    return candidate[0] == name[0] && strncmp(candidate, name, length) == 0 && !candidate[length];
+}
+
+enum table_id table_named(const char *name, size_t length)
+{
+    for (int table = 0; table < TABLE_COUNT; table++)
+        if (is_named(TABLE_SCHEMAS[table].name, name, length))
+            return (enum table_id)table;
+    fprintf(stderr, "internal error: there is no table %.*s\n", (int)length, name);
+    abort();
+}
+
+size_t column_named(enum table_id table, const char *name, size_t length)
+{
+    for (size_t column = 0; TABLE_SCHEMAS[table].columns[column].name; column++)
+        if (is_named(TABLE_SCHEMAS[table].columns[column].name, name, length))
+            return column;
+    fprintf(stderr, "internal error: the table %s has no column %.*s\n", TABLE_SCHEMAS[table].name, (int)length, name);
+    abort();
+}
+
+void table_set_add(struct table_set *set, const char *names)
+{
+    while (names && *(names += strspn(names, " "))) {
+        size_t length = strcspn(names, " ");
+        set->has[table_named(names, length)] = true;
+        names += length;
+    }
+}

@@ -1,0 +1,32 @@
+/*
+ * Formats rows as text. A writer describes one row as literals and values; the emitter then runs that description
+ * over the selected rows, in parallel chunks. Start with emitter_for; the owner calls emitter_free.
+ */
+#ifndef EXPORT_EMITTER_H
+#define EXPORT_EMITTER_H
+
+#include "export/rows.h"
+#include "export/sink.h"
+
+struct emitter {
+    const struct profile *profile;
+    enum spelling spelling;
+    struct buffer literals;
+    size_t pending; /* where the literal that no field owns yet begins */
+    struct field *fields;
+    size_t field_count, field_capacity;
+    size_t row_room; /* enough for a row without its strings */
+};
+
+struct emitter emitter_for(const struct profile *profile, enum spelling spelling);
+void emitter_free(struct emitter *emitter);
+
+/* Text that is already right for the format. */
+void emitter_literal(struct emitter *emitter, const char *text);
+/* `absent` stands in for a missing value, and takes the place of `before` and `after` too. */
+void emitter_value(struct emitter *emitter, const char *before, struct value value, const char *after,
+                   const char *absent);
+
+bool emitter_write(struct emitter *emitter, const struct rows *rows, struct sink *sink, struct error *error);
+
+#endif

@@ -1,0 +1,27 @@
+/* A new file that is written in order. It is created by the first write, and never replaces or follows anything. */
+#ifndef EXPORT_SINK_H
+#define EXPORT_SINK_H
+
+#include "analyse/base/error.h"
+#include "analyse/base/workers.h"
+
+struct sink {
+    const char *path;
+    const char *name; /* what errors call it */
+    bool created, is_open;
+    int file;
+};
+
+bool sink_write(struct sink *sink, const void *bytes, size_t length, struct error *error);
+/* Writes the buffer and empties it. */
+bool sink_drain(struct sink *sink, struct buffer *buffer, struct error *error);
+
+/* Formats chunks in parallel and writes them in order. */
+bool sink_write_chunks(struct sink *sink, struct worker *worker, struct memory *memory, size_t count,
+                       void (*format)(void *context, size_t chunk, struct buffer *out), void *context,
+                       struct error *error);
+
+/* Harmless on a sink that is not open. */
+bool sink_close(struct sink *sink, struct error *error);
+
+#endif

@@ -1,0 +1,85 @@
+/* The meaning of the small integers in the tables. */
+#ifndef SCHEMAS_CODES_H
+#define SCHEMAS_CODES_H
+
+enum api_level { LEVEL_RUNTIME = 5000, LEVEL_HCCL = 5500, LEVEL_NODE = 10000, LEVEL_MODEL = 15000, LEVEL_ACL = 20000 };
+
+enum api_role {
+    API_LAUNCH = 1 << 0,     /* a node's launch */
+    API_NO_KERNELS = 1 << 1, /* a node whose tasks are not kernels of its own */
+    API_MASTER = 1 << 2,     /* a collective's tasks on the main stream */
+    API_EVENT = 1 << 3,      /* records or waits for an event */
+    API_MODEL_LOAD = 1 << 4,
+};
+
+/* The kernels come first. */
+enum task_kind {
+    TASK_AICORE,
+    TASK_AIVEC,
+    TASK_MIX_AIC,
+    TASK_MIX_AIV,
+    TASK_SIMT,
+    TASK_AICPU,
+    TASK_OTHER_KERNEL,
+    TASK_STARS_COMMON,
+    TASK_FFTS_PLUS,
+    TASK_COPY,
+    TASK_PROFILING_SWITCH,
+    TASK_OTHER,
+};
+
+enum core_type {
+    CORE_CUBE = 0,
+    CORE_AI_CPU = 1,
+    CORE_VECTOR = 2,
+    CORE_WRITE_BACK = 3,
+    CORE_MIX_AIC = 4,
+    CORE_MIX_AIV = 5,
+    CORE_FFTS_PLUS = 6,
+    CORE_COMMUNICATION = 9,
+    CORE_INVALID = 11,
+    CORE_HCCL_AI_CPU = 256,
+};
+
+enum kernel_role {
+    KERNEL_LISTED = 1 << 0,   /* has a row among the kernels */
+    KERNEL_COMPUTES = 1 << 1, /* counts as computing in the overlap analysis */
+    KERNEL_ON_CUBE = 1 << 2,  /* its core type is exactly AI_CORE */
+};
+
+enum core_side { SIDE_CUBE, SIDE_VECTOR, SIDE_COUNT };
+
+enum pmu_part {
+    PMU_TASK,       /* the whole of a kernel that runs on one side */
+    PMU_MIX_MAIN,   /* the leading side of a mix kernel */
+    PMU_MIX_BLOCK,  /* one block of the other side */
+    PMU_MIX_SECOND, /* the whole other side */
+};
+
+enum queue_category { ENQUEUE_START, ENQUEUE_END, DEQUEUE_START, DEQUEUE_END };
+enum memory_event_kind { MEMORY_ALLOCATE, MEMORY_FREE, MEMORY_RETURN, MEMORY_INVALID };
+enum overlap_track { OVERLAP_COMPUTING, OVERLAP_COMMUNICATION, OVERLAP_EXPOSED, OVERLAP_FREE, OVERLAP_TRACK_COUNT };
+enum comm_transport { COMM_RDMA, COMM_HCCS, COMM_PCIE, COMM_SDMA, COMM_SIO, COMM_TRANSPORT_COUNT };
+
+enum hccl_link { LINK_ON_CHIP = 0, LINK_HCCS = 1, LINK_PCIE = 2, LINK_SIO = 4, LINK_HCCS_SW = 5 };
+enum hccl_transport { TRANSPORT_SDMA = 0, TRANSPORT_RDMA = 1 };
+enum hccl_rdma { RDMA_SEND_PAYLOAD = 1 };
+/* In every HCCL enumeration. */
+enum hccl_placeholder { HCCL_NOT_AVAILABLE = 65534, HCCL_INVALID = 65535 };
+
+#define OTHER_COPY_DIRECTION 65535
+#define FIRST_MARKER_CONNECTION 4000000001
+
+/* The sort index of each process of the trace, which is also part of its pid. */
+enum layer_index {
+    LAYER_GC = 1,
+    LAYER_MARKERS = 6,
+    LAYER_CANN = 7,
+    LAYER_HARDWARE = 14,
+    LAYER_FREQUENCY = 15,
+    LAYER_COMMUNICATION = 16,
+    LAYER_MEMORY = 17,
+    LAYER_OVERLAP = 31,
+};
+
+#endif

@@ -1,0 +1,25 @@
+#include "schemas/views.h"
+
+#include "schemas/codes.h"
+
+/* Cells list only the members that they need. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+#include "schemas/views/csv.def"
+
+const struct trace_view TRACE_VIEWS[] = {
+#include "schemas/views/trace.def"
+#include "schemas/views/trace_collected.def"
+#include "schemas/views/trace_samplers.def"
+    {{NULL}}};
+
+/* A database is loaded in this order, so the tables that are ready soonest come first. */
+const struct db_view PROFILE_DB_VIEWS[] = {
+#include "schemas/views/profile_db.def"
+#include "schemas/views/profile_db_collected.def"
+#include "schemas/views/profile_db_samplers.def"
+    {NULL}};
+
+const struct db_view ANALYSIS_DB_VIEWS[] = {
+#include "schemas/views/analysis_db.def"
+    {NULL}};
