@@ -1,0 +1,39 @@
+/* File operations. Those that return false or -1 leave the cause in errno. Descriptors are closed on exec. */
+#ifndef COLLECT_COMMON_FILES_H
+#define COLLECT_COMMON_FILES_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+bool path_join(char path[PATH_MAX], const char *directory, const char *name);
+
+/* `name` as it is when it is absolute, else below `base`; a NULL base is the working directory. */
+bool path_absolute(char path[PATH_MAX], const char *base, const char *name);
+
+bool make_directories(const char *path);
+
+/* Reads at most size - 1 bytes, terminates them and returns their number. A FIFO does not block it. */
+ssize_t read_small_file(const char *path, char *text, size_t size);
+
+bool write_all(int fd, const void *bytes, size_t size);
+
+/* Readers see the old content or the new, never a part. */
+bool replace_file(const char *path, const char *text);
+
+/* Bytes in the files at or below `path`. Links are not followed. */
+int64_t tree_size(const char *path);
+
+/*
+ * Takes this host's lock for `purpose` among all who write to `directory`, or returns -1 when another process has it.
+ * The kernel releases it when its holder dies. On a file system without locks everyone gets it.
+ */
+int host_lock_take(const char *directory, const char *purpose);
+void host_lock_release(int lock);
+
+/* This host's name, with anything unfit for a file name replaced. */
+void host_name(char name[HOST_NAME_MAX + 1]);
+
+#endif

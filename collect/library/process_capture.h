@@ -1,0 +1,41 @@
+/*
+ * One folder's worth of this process's capture: the device source, the streams and the manifest. The folder is made
+ * when there is first something to put in it. A failure is a warning, kept in the manifest too, and never more.
+ *
+ * For the library's thread.
+ */
+#ifndef COLLECT_LIBRARY_PROCESS_CAPTURE_H
+#define COLLECT_LIBRARY_PROCESS_CAPTURE_H
+
+#include "collect/common/folder.h"
+#include "collect/common/stream.h"
+
+struct process_capture {
+    const struct session *session;
+    struct settings settings; /* as they were at the start */
+    struct folder folder;
+    bool folder_failed;
+    struct stream events;
+    struct stream activities;
+    enum device_mode device; /* DEVICE_NONE once it has failed or reached its own time limit */
+    uint64_t acl_devices;    /* those being profiled */
+    uint64_t listed_devices;
+    int64_t acl_since_ns;
+    unsigned identity_revision;
+};
+
+/* `device_changed` is called when the program sets or resets a device. */
+void process_capture_begin(struct process_capture *capture, const struct control *control, unsigned cycle,
+                           void (*device_changed)(void));
+
+bool process_capture_make_folder(struct process_capture *capture);
+
+/* Starts, restarts or stops ACL profiling to match the devices that are set. */
+void process_capture_follow_devices(struct process_capture *capture, bool yielded);
+
+/* Moves what is queued to disk. */
+void process_capture_flush(struct process_capture *capture);
+
+void process_capture_end(struct process_capture *capture, const char *reason);
+
+#endif

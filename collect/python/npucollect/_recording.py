@@ -1,0 +1,177 @@
+"""One run of a framework's profiler, from warm-up to the raw files in the capture's folder.
+
+Each run has a new profiler object, because one that was stopped cannot be trusted to start again. All calls must come
+from the thread that made it.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import inspect
+import json
+import mmap
+import os
+import shutil
+import socket
+import sys
+import threading
+from typing import Any
+
+from ._library import warn
+
+Settings = Any  # the JSON object of npucollect_settings()
+
+
+class Recording:
+    def __init__(self, api: Any, folder: str, step: int, warming_up: bool, **options: Any) -> None:
+        self.folder = folder
+        self.thread = threading.get_ident()
+        self.warming_up = warming_up
+        self._actions = api.ProfilerAction
+        self._action = self._actions.WARMUP if warming_up else self._actions.RECORD
+        self._profiler = api.profile(schedule=lambda _step: self._action, **options)
+        self._profiler.step_num = step
+        self._profiler.start()
+
+    def step(self, warming_up: bool) -> None:
+        self.warming_up = warming_up
+        self._action = self._actions.WARMUP if warming_up else self._actions.RECORD
+        self._profiler.step()
+
+    def finish(self, keep: bool) -> bool:
+        """Stop. True when something was saved."""
+        if not self.warming_up:
+            # Ending the way a schedule does spares the user the profiler's complaint about an unfinished cycle.
+            self._profiler.current_action = self._actions.RECORD_AND_SAVE
+            self._action = self._actions.NONE
+            self._profiler.step()
+        self._profiler.stop()
+        return self._save(keep and not self.warming_up)
+
+    def _save(self, keep: bool) -> bool:
+        raise NotImplementedError
+
+
+def _common_options(settings: Settings) -> dict[str, bool]:
+    return {"record_shapes": settings["record_shapes"], "profile_memory": settings["profile_memory"],
+            "with_stack": settings["torch_prof_stack"], "with_modules": settings["torch_prof_modules"]}
+
+
+class TorchRecording(Recording):
+    """torch.profiler, whose raw form is its own trace."""
+
+    def __init__(self, settings: Settings, folder: str, step: int, warming_up: bool) -> None:
+        api = importlib.import_module("torch.profiler")
+        options: dict[str, Any] = _common_options(settings)
+        options["with_stack"] |= options["with_modules"]  # outside TorchScript, modules come with the Python frames
+        if settings["child_threads"]:
+            try:
+                options["experimental_config"] = api._ExperimentalConfig(profile_all_threads=True)
+            except (TypeError, AttributeError):
+                warn("this release of PyTorch cannot record child threads")
+        super().__init__(api, folder, step, warming_up, activities=[api.ProfilerActivity.CPU], **options)
+
+    def _save(self, keep: bool) -> bool:
+        if not keep:
+            return False
+        temporary = os.path.join(self.folder, "unfinished_trace.json")
+        try:
+            self._profiler.export_chrome_trace(temporary)
+            with open(temporary, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as trace:
+                if trace.find(b'"cpu_op"') < 0:  # a launcher imports torch too
+                    return False
+            os.replace(temporary, os.path.join(self.folder, "torch_trace.json"))
+            return True
+        finally:
+            for leftover in (temporary, temporary + ".tmp"):
+                with contextlib.suppress(OSError):
+                    os.remove(leftover)
+
+
+def _experimental_config(api: Any, settings: Settings) -> Any:
+    options = {"profiler_level": getattr(api.ProfilerLevel, f"Level{settings['level']}"),
+               "l2_cache": settings["l2_cache"], "data_simplification": False}
+    metrics = settings["aclprofAicoreMetrics"] or ("PipeUtilization" if settings["level"] else "AiCoreNone")
+    if hasattr(api.AiCMetrics, metrics):
+        options["aic_metrics"] = getattr(api.AiCMetrics, metrics)
+    elif metrics != "AiCoreNone":
+        warn(f"this release of torch_npu has no AI Core metrics named {metrics}")
+    if settings["mstx"]:
+        options["mstx" if "mstx" in inspect.signature(api._ExperimentalConfig).parameters else "msprof_tx"] = True
+    return api._ExperimentalConfig(**options)
+
+
+class NpuRecording(Recording):
+    """torch_npu.profiler, with its parsing switched off. It names its own folder, whose content is then moved."""
+
+    def __init__(self, settings: Settings, folder: str, step: int, warming_up: bool) -> None:
+        self._api = importlib.import_module("torch_npu.profiler")
+        self._options = _common_options(settings)
+        self._staging = os.path.join(os.path.dirname(folder), f"torch_npu_{socket.gethostname()}_{os.getpid()}")
+        self._child_threads = settings["child_threads"]
+        wanted = {"CPU": settings["activity_cpu"], "NPU": settings["activity_npu"] and not settings["no_device"]}
+        handler = self._api.tensorboard_trace_handler(self._staging, settings["worker_name"] or None,
+                                                      analyse_flag=False)
+        super().__init__(self._api, folder, step, warming_up, on_trace_ready=handler,
+                         activities=[getattr(self._api.ProfilerActivity, name) for name in wanted if wanted[name]],
+                         experimental_config=_experimental_config(self._api, settings), **self._options)
+        self._original_thread_start = threading.Thread.start
+        if self._child_threads:
+            self._follow_new_threads()
+
+    def _follow_new_threads(self) -> None:
+        profile = self._api.profile
+        if not hasattr(profile, "enable_profiler_in_child_thread"):
+            warn("this release of torch_npu cannot record child threads")
+            return
+
+        def start(thread: threading.Thread) -> None:
+            run = thread.run
+
+            def recorded_run() -> None:
+                profile.enable_profiler_in_child_thread(**self._options)
+                try:
+                    run()
+                finally:
+                    profile.disable_profiler_in_child_thread()
+
+            if not self.warming_up:
+                setattr(thread, "run", recorded_run)
+            self._original_thread_start(thread)
+
+        setattr(threading.Thread, "start", start)
+
+    def _save(self, keep: bool) -> bool:
+        if self._child_threads:
+            setattr(threading.Thread, "start", self._original_thread_start)
+        made = sorted(os.listdir(self._staging)) if os.path.isdir(self._staging) else []
+        saved = keep and bool(made)
+        if saved:
+            self._move_in(os.path.join(self._staging, made[-1]))
+        shutil.rmtree(self._staging, ignore_errors=True)
+        return saved
+
+    def _move_in(self, source: str) -> None:
+        for name in os.listdir(source):
+            theirs, ours = os.path.join(source, name), os.path.join(self.folder, name)
+            if name == "profiler_metadata.json":
+                with open(theirs, encoding="utf-8") as their_file, open(ours, encoding="utf-8") as our_file:
+                    merged = {**json.load(their_file), **json.load(our_file)}
+                with open(theirs, "w", encoding="utf-8") as their_file:
+                    json.dump(merged, their_file, indent=2)
+            os.replace(theirs, ours)
+
+
+def uses_torch_npu(settings: Settings) -> bool:
+    """torch_npu's profiler runs ACL profiling, which cannot run beside mspti."""
+    return "torch_npu" in sys.modules and not settings["uses_mspti"]
+
+
+def may_begin(settings: Settings) -> bool:
+    """torch_npu's profiler would otherwise take device 0 before the script has chosen its own."""
+    return not uses_torch_npu(settings) or bool(sys.modules["torch_npu"].npu.is_initialized())
+
+
+def begin(settings: Settings, folder: str, step: int, warming_up: bool) -> Recording:
+    return (NpuRecording if uses_torch_npu(settings) else TorchRecording)(settings, folder, step, warming_up)
