@@ -175,9 +175,9 @@ class Imc(SamplerTest):
         def refusal():
             return self.collect("--imc-mmio --sysroot", self.scratch, status=1).stderr
         self.assertIn("cannot read", refusal())
-        for vendor, device, size,
-        message in ((0x8086, 0x2020, 256, "8086:2020 is not"), (0x19e5, 0x1904, 256, "is not"),
-                                              (0x8086, 0x1904, 64, "only root"), (0x8086, 0x1904, 256, "cannot map")):
+        cases = {(0x8086, 0x2020, 256): "8086:2020 is not", (0x19e5, 0x1904, 256): "is not",
+                 (0x8086, 0x1904, 64): "only root", (0x8086, 0x1904, 256): "cannot map"}
+        for (vendor, device, size), message in cases.items():
             self.bridge(vendor, device, size)
             self.assertIn(message, refusal())
 

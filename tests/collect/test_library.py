@@ -94,6 +94,7 @@ class Api(CollectorTest):
         self.assertEqual((span_names(self.folder())[0], span_names(self.folder())[-1]), ("first", "last"))
         self.assertEqual(len(span_names(self.folder())) + dropped(records), 4002)
 
+    @needs_plain_build
     def test_a_disk_with_no_room_at_all(self):
         limited = ["sh", "-c", 'ulimit -f 0; exec "$@"', "sh"]
         result = self.execute(limited, NPUCOLLECT, "-o", self.out, "--device mspti --host-usage --", JOB,
