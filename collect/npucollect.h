@@ -69,8 +69,17 @@ struct npucollect_span {
 /* `domain` and `name` must stay valid until the span ends. A NULL domain is "default". */
 NPUCOLLECT_API void npucollect_span_begin(struct npucollect_span *span, int level, const char *domain,
                                           const char *name);
-NPUCOLLECT_API void npucollect_span_end(struct npucollect_span *span, const struct npucollect_attribute *attributes,
-                                        size_t count);
+
+/* The part of npucollect_span_end() that is not inline. */
+NPUCOLLECT_API void npucollect_span_record(struct npucollect_span *span, const struct npucollect_attribute *attributes,
+                                           size_t count);
+
+static inline void npucollect_span_end(struct npucollect_span *span, const struct npucollect_attribute *attributes,
+                                       size_t count)
+{
+    if (span->start_ns)
+        npucollect_span_record(span, attributes, count);
+}
 
 NPUCOLLECT_API void npucollect_event(int level, const char *domain, const char *name,
                                      const struct npucollect_attribute *attributes, size_t count);

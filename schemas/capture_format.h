@@ -1,7 +1,7 @@
 /*
  * The files that npucollect writes and npuanalyse reads. docs/capture-format.md describes them in full.
  *
- * A stream is a header and then records, all little-endian and unaligned. It is only appended to, so it can be read
+ * A stream is a sequence of records, all little-endian and unaligned. It is only appended to, so it can be read
  * up to its last whole record after a kill. A "text" is a u16 length and that many bytes, with no terminator.
  */
 #ifndef SCHEMAS_CAPTURE_FORMAT_H
@@ -28,12 +28,10 @@
 #define CAPTURE_PERF_TEXT_FILE "perf.txt"
 #define CAPTURE_PERF_FIELDS "comm,pid,tid,time,period,event,ip,sym,dso"
 
-/* Stream header: the magic, u32 version, u32 zero. */
 #define CAPTURE_STREAM_MAGIC "NPUPROF\n"
 #define CAPTURE_STREAM_MAGIC_SIZE 8
-#define CAPTURE_STREAM_HEADER_SIZE 16
 
-/* Record header: u16 mark, u16 type, u32 size with the header. */
+/* Record header: u16 mark, u16 type, u32 size of what follows it. */
 #define CAPTURE_RECORD_MARK 0xC5A7
 #define CAPTURE_RECORD_HEADER_SIZE 8
 #define CAPTURE_RECORD_MAX (1 << 20)
@@ -41,6 +39,7 @@
 
 /* Times are i64 ns on CLOCK_REALTIME. */
 enum capture_record_type {
+    CAPTURE_RECORD_BEGIN = 0,   /* the magic, u32 version. Always the first. */
     CAPTURE_RECORD_END = 1,     /* time. The stream was closed in order. */
     CAPTURE_RECORD_DROPPED = 2, /* u64 records lost since the last such record */
     CAPTURE_RECORD_FAILURE = 3, /* time, text: a query that gave no sample */

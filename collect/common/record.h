@@ -56,9 +56,11 @@ static inline uint8_t *put_text(uint8_t *at, struct text text)
     return put_bytes(put_u16(at, text.length), text.bytes, text.length);
 }
 
+/* `size` is that of the whole record. */
 static inline uint8_t *put_header(uint8_t *at, enum capture_record_type type, size_t size)
 {
-    return put_u32(put_u16(put_u16(at, CAPTURE_RECORD_MARK), (uint16_t)type), (uint32_t)size);
+    return put_u32(put_u16(put_u16(at, CAPTURE_RECORD_MARK), (uint16_t)type),
+                   (uint32_t)(size - CAPTURE_RECORD_HEADER_SIZE));
 }
 
 #endif

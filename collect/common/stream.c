@@ -51,8 +51,9 @@ static bool append_number(struct stream *stream, enum capture_record_type type, 
 static bool append_what_is_due(struct stream *stream)
 {
     if (stream->size == 0) {
-        uint8_t header[CAPTURE_STREAM_HEADER_SIZE] = {0};
-        put_u32(put_bytes(header, CAPTURE_STREAM_MAGIC, CAPTURE_STREAM_MAGIC_SIZE), CAPTURE_FORMAT_VERSION);
+        uint8_t header[CAPTURE_RECORD_HEADER_SIZE + CAPTURE_STREAM_MAGIC_SIZE + 4];
+        uint8_t *body = put_header(header, CAPTURE_RECORD_BEGIN, sizeof(header));
+        put_u32(put_bytes(body, CAPTURE_STREAM_MAGIC, CAPTURE_STREAM_MAGIC_SIZE), CAPTURE_FORMAT_VERSION);
         if (!stream_append_raw(stream, header, sizeof(header)))
             return false;
     }

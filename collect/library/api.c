@@ -5,16 +5,21 @@
 #include "collect/library/identity.h"
 #include "collect/library/recorder.h"
 
-static __attribute__((noinline)) bool admitted(int level, const char *domain)
+static bool admitted(int level, const char *domain)
 {
     if (recorder_level == RECORDER_UNDECIDED)
         agent_attach();
     return recorder_admits(level, domain);
 }
 
+static inline bool within_level(int level)
+{
+    return level <= atomic_load_explicit(&recorder_level, memory_order_relaxed);
+}
+
 static inline bool enabled(int level, const char *domain)
 {
-    return level <= atomic_load_explicit(&recorder_level, memory_order_relaxed) && admitted(level, domain);
+    return within_level(level) && admitted(level, domain);
 }
 
 int npucollect_start(const char *directory)
@@ -44,17 +49,23 @@ int npucollect_enabled(int level, const char *domain)
     return enabled(level, domain);
 }
 
-void npucollect_span_begin(struct npucollect_span *span, int level, const char *domain, const char *name)
+/* Apart, so that a disabled span saves no registers. */
+static __attribute__((noinline)) void begin_span(struct npucollect_span *span, int level, const char *domain,
+                                                 const char *name)
 {
-    span->start_ns = 0;
-    if (enabled(level, domain))
+    if (admitted(level, domain))
         *span = (struct npucollect_span){wall_ns(), domain, name, level};
 }
 
-void npucollect_span_end(struct npucollect_span *span, const struct npucollect_attribute *attributes, size_t count)
+void npucollect_span_begin(struct npucollect_span *span, int level, const char *domain, const char *name)
 {
-    if (!span->start_ns)
-        return;
+    span->start_ns = 0;
+    if (within_level(level))
+        begin_span(span, level, domain, name);
+}
+
+void npucollect_span_record(struct npucollect_span *span, const struct npucollect_attribute *attributes, size_t count)
+{
     recorder_write(&(struct annotation){CAPTURE_RECORD_SPAN, span->level, span->domain, span->name, span->start_ns,
                                         wall_ns(), 0, attributes, count});
     span->start_ns = 0;

@@ -71,12 +71,19 @@ static void notify(enum npucollect_moment moment, bool only_if_new)
         listener.callback(listener.context);
 }
 
+static void change_folder(void)
+{
+    process_capture_end(&own.capture, "next folder");
+    process_capture_begin(&own.capture, &own.control, own.folders++, calls.device_changed);
+}
+
 static void follow_devices(void)
 {
     conductor_lock();
     bool yielded = shared.device_yielded;
     conductor_unlock();
-    process_capture_follow_devices(&own.capture, yielded);
+    while (!process_capture_follow_devices(&own.capture, yielded))
+        change_folder();
     /* Exit handlers run newest first, so this one runs while the vendor's objects are still alive. */
     if (!own.exit_handled && (own.capture.acl_devices || own.capture.device == DEVICE_MSPTI))
         own.exit_handled = atexit(calls.finish) == 0;
@@ -85,6 +92,8 @@ static void follow_devices(void)
 static void open_capture(void)
 {
     process_capture_begin(&own.capture, &own.control, own.folders++, calls.device_changed);
+    /* What the host sampled before this process first called us belongs to its capture too. */
+    json_object_set_new(own.capture.folder.manifest, "opened_ns", json_integer(own.control.opened_ns));
     follow_devices();
     recorder_open(&own.control.settings);
     conductor_lock();
@@ -217,8 +226,7 @@ int conductor_serve(enum request request, char *text)
         return NPUCOLLECT_OK;
     }
     if (request == REQUEST_NEXT_FOLDER) {
-        process_capture_end(&own.capture, "next folder");
-        process_capture_begin(&own.capture, &own.control, own.folders++, calls.device_changed);
+        change_folder();
         follow_devices();
     }
     if (!process_capture_make_folder(&own.capture))

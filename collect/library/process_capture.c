@@ -83,32 +83,41 @@ static void stop_acl(struct process_capture *capture)
     capture->acl_devices = 0;
 }
 
-void process_capture_follow_devices(struct process_capture *capture, bool yielded)
+static void start_acl(struct process_capture *capture, uint64_t devices)
 {
-    if (capture->device != DEVICE_ACL)
-        return;
-    int64_t limit_ns = seconds_ns(capture->settings.acl_time_limit);
-    if (yielded || (limit_ns && capture->acl_since_ns && steady_ns() - capture->acl_since_ns >= limit_ns)) {
-        stop_acl(capture);
-        capture->device = DEVICE_NONE;
-        return;
-    }
-    uint64_t devices = acl_devices();
-    if (devices == capture->acl_devices)
-        return;
-    stop_acl(capture);
-    if (!devices || capture->device != DEVICE_ACL || !process_capture_make_folder(capture))
-        return;
     struct failure failure;
+    if (!process_capture_make_folder(capture))
+        return;
     if (!acl_start(&capture->settings, devices, capture->folder.path, capture->folder.parent, &failure)) {
         give_up_device(capture, &failure);
         return;
     }
     capture->acl_devices = devices;
-    if (!capture->acl_since_ns)
-        capture->acl_since_ns = steady_ns();
+    capture->acl_since_ns = steady_ns();
     folder_list(&capture->folder, "sources", json_string("acl"));
     list_devices(capture, devices);
+}
+
+bool process_capture_follow_devices(struct process_capture *capture, bool yielded)
+{
+    if (capture->device != DEVICE_ACL)
+        return true;
+    int64_t limit_ns = seconds_ns(capture->settings.acl_time_limit);
+    if (yielded || (limit_ns && capture->acl_since_ns && steady_ns() - capture->acl_since_ns >= limit_ns)) {
+        stop_acl(capture);
+        capture->device = DEVICE_NONE;
+        return true;
+    }
+    uint64_t devices = acl_devices();
+    if (devices == capture->acl_devices)
+        return true;
+    stop_acl(capture);
+    if (!devices || capture->device != DEVICE_ACL)
+        return true;
+    if (capture->acl_since_ns)
+        return false;
+    start_acl(capture, devices);
+    return true;
 }
 
 static void drain(struct process_capture *capture)

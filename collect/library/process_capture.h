@@ -30,8 +30,11 @@ void process_capture_begin(struct process_capture *capture, const struct control
 
 bool process_capture_make_folder(struct process_capture *capture);
 
-/* Starts, restarts or stops ACL profiling to match the devices that are set. */
-void process_capture_follow_devices(struct process_capture *capture, bool yielded);
+/*
+ * Starts or stops ACL profiling to match the devices that are set. False when it must start again, which takes a new
+ * capture because each has one PROF folder.
+ */
+bool process_capture_follow_devices(struct process_capture *capture, bool yielded);
 
 /* Moves what is queued to disk. */
 void process_capture_flush(struct process_capture *capture);

@@ -6,7 +6,11 @@
 
 void queue_init(struct queue *queue, size_t capacity)
 {
-    *queue = (struct queue){.lock = PTHREAD_MUTEX_INITIALIZER, .capacity = capacity};
+    /* A fork may have come in the middle of swapping the buffers. */
+    *queue = (struct queue){.lock = PTHREAD_MUTEX_INITIALIZER,
+                            .filling = queue->filling,
+                            .draining = queue->draining == queue->filling ? NULL : queue->draining,
+                            .capacity = capacity};
 }
 
 uint8_t *queue_reserve(struct queue *queue, size_t size)

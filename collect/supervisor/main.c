@@ -89,8 +89,9 @@ static void summarise(const struct supervisor *supervisor)
         return;
     size_t captures = census.process_captures ? census.process_captures : census.host_captures;
     if (captures)
-        say("%zu capture%s, %.1f MB. Next: npuanalyse '%s'", captures, captures == 1 ? "" : "s",
-            (double)census.bytes / 1e6, directory);
+        say("%zu capture%s, %.1f %s. Next: npuanalyse '%s'", captures, captures == 1 ? "" : "s",
+            (double)census.bytes / (census.bytes < 1000000 ? 1e3 : 1e6), census.bytes < 1000000 ? "kB" : "MB",
+            directory);
     else
         say("nothing was captured");
 }

@@ -26,7 +26,8 @@ def sampling_percent(scratch):
     (pmu / "events").mkdir(parents=True)
     for name, text in {"type": "1", "events/data_reads": "config=0", "events/data_writes": "config=9"}.items():
         (pmu / name).write_text(text)
-    command = [NPUCOLLECT, "-o", scratch / "host", "--duration", str(SECONDS), "--sysroot", scratch, "--hccn-tool",
+    command = [NPUCOLLECT, "-q", "-o", scratch / "host", "--duration", str(SECONDS), "--sysroot", scratch,
+               "--hccn-tool",
                HCCN_TOOL, "--npu-memory", "--host-usage", *(["--imc"] if os.geteuid() == 0 else [])]
     cpu, started = cpu_of_children(), time.monotonic()
     subprocess.run(command, check=True, env={"FAKE_DEVICES": "8", "LD_LIBRARY_PATH": str(FIXTURES / "driver")})

@@ -3,7 +3,7 @@
 import struct
 from types import SimpleNamespace
 
-HEADER = b"NPUPROF\n" + struct.pack("<II", 1, 0)
+HEADER = struct.pack("<HHI8sI", 0xC5A7, 0, 12, b"NPUPROF\n", 1)
 TYPES = dict(enumerate("end dropped failure step span event gauge increment mspti counters".split(), 1))
 MSPTI_SIZES = [0, 56, 56, 48, 56, 64, 56, 56, 24, 72, 48, 48, 48]
 
@@ -50,11 +50,12 @@ def _fields(kind, body):
 def read(path, only=None):
     """The whole records of a stream."""
     data = path.read_bytes()
-    assert HEADER.startswith(data[:16]), path
-    records, at = [], 16
+    assert HEADER.startswith(data[:20]), path
+    records, at = [], 20
     while at + 8 <= len(data):
         mark, number, size = struct.unpack_from("<HHI", data, at)
         assert mark == 0xC5A7
+        size += 8
         if at + size > len(data):
             break
         if only in (None, TYPES[number]):
@@ -67,7 +68,7 @@ def read(path, only=None):
 
 def record(kind, body):
     number = next(number for number, name in TYPES.items() if name == kind)
-    return struct.pack("<HHI", 0xC5A7, number, 8 + len(body)) + body
+    return struct.pack("<HHI", 0xC5A7, number, len(body)) + body
 
 
 def text(string):

@@ -55,6 +55,7 @@ class Acl(CollectorTest):
             self.touch(file)
         self.finish(job)
         self.assertIn("CreateConfig devices=0,2 metrics=255 flags=0x801", self.calls())
+        self.assertEqual([len(list(folder.glob("PROF_*"))) for folder in self.folders()[:2]], [1, 1])
 
     def test_the_settings_file_picks_flags_and_a_time_limit(self):
         self.configure(enable=1, acl_task_time=1, acl_prof_task_time_level="L1;0.2")

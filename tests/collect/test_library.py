@@ -70,7 +70,8 @@ class Api(CollectorTest):
         self.assertEqual(self.finished("_ascend_pt"), ["stopped"] * len(self.folders()))
 
     def test_a_forked_child_has_its_own_capture(self):
-        result = self.collect("--device none --", JOB, "span=parent fork span=child exit=3 span=later")
+        result = self.collect("--device none --", JOB, "span=parent fork span=child exit=3 span=later",
+                              env={"LSAN_OPTIONS": "detect_leaks=0"})  # the child abandons its parent's capture
         self.assertEqual(result.stdout, "child 768\n")
         self.assertEqual(sorted(span_names(folder) for folder in self.folders()), [["child"], ["parent", "later"]])
 

@@ -113,7 +113,7 @@ class span(contextlib.ContextDecorator):
 
     def __exit__(self, *exception: object) -> None:
         if self._span.start_ns:
-            c.npucollect_span_end(ctypes.byref(self._span), *_attributes(self.attributes))
+            c.npucollect_span_record(ctypes.byref(self._span), *_attributes(self.attributes))
 
 
 def event(name: str, domain: str = "default", level: int = INFO, **attributes: object) -> None:

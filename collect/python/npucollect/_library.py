@@ -32,7 +32,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "step": (None, []),
     "enabled": (c_int, [c_int, c_char_p]),
     "span_begin": (None, [POINTER(Span), *_POINT]),
-    "span_end": (None, [POINTER(Span), *_ATTRIBUTES]),
+    "span_record": (None, [POINTER(Span), *_ATTRIBUTES]),
     "event": (None, [*_POINT, *_ATTRIBUTES]),
     "metric": (None, [*_POINT, c_double, *_ATTRIBUTES]),
     "metric_add": (None, [*_POINT, c_double, *_ATTRIBUTES]),
