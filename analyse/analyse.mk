@@ -7,3 +7,8 @@ ANALYSE_LIBS ?= -lsqlite3 -ljansson -lxml2 -lcsv -lz -lm
 $(ANALYSE_ARCHIVE): $(call objects,$(ANALYSE_SOURCES))
 	rm -f $@
 	$(AR) rcs $@ $^
+
+all: $(BUILD)/bin/npuanalyse
+$(BUILD)/bin/npuanalyse: $(call objects,analyse/cli/main.c) $(ANALYSE_ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(ANALYSE_LIBS) -o $@

@@ -54,7 +54,7 @@ static enum rendering rendering_of(const struct value *value)
     if (value->type == VALUE_STRING)
         return PUT_STRING;
     if (value->type == VALUE_REAL)
-        return value->format == AS_ROUNDED ? PUT_ROUNDED : PUT_RARE;
+        return value->format == AS_ROUNDED || value->format == AS_ROUNDED_US ? PUT_ROUNDED : PUT_RARE;
     switch (value->format) {
     case AS_IS:
     case AS_TEXT:
@@ -169,7 +169,7 @@ static char *put_rows(char *out, const struct emitter *emitter, const int64_t *v
             } else if (field->rendering == PUT_US) {
                 out = put_short_thousandths(out, bits);
             } else if (field->rendering == PUT_ROUNDED) {
-                out = put_rounded(out, real_of(bits));
+                out = put_rounded(out, real_of(bits) * (field->value.format == AS_ROUNDED ? 1 : 1e-3));
             } else {
                 out = put_rare(out, &field->value, bits);
             }

@@ -39,7 +39,8 @@ struct output {
     bool (*function)(const struct profile *profile, struct sink *sink, struct error *error);
     const char *reads;
     struct condition only;
-    bool with_databases; /* also written by --export db */
+    bool with_databases;   /* also written by --export db */
+    bool after_all_passes; /* it reports what they found */
 };
 
 extern const struct writer CSV_WRITER, TRACE_WRITER, DB_WRITER, FUNCTION_WRITER;

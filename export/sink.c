@@ -5,17 +5,21 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+bool sink_create(struct sink *sink, struct error *error)
+{
+    if (sink->is_open)
+        return true;
+    sink->file = open(sink->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    sink->created = sink->is_open = sink->file >= 0;
+    return sink->is_open || error_system(error, "cannot create %s", sink->name);
+}
+
 bool sink_write(struct sink *sink, const void *bytes, size_t length, struct error *error)
 {
     if (!length)
         return true;
-    if (!sink->is_open) {
-        sink->file = open(sink->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        if (sink->file < 0)
-            return error_system(error, "cannot create %s", sink->name);
-        sink->created = sink->is_open = true;
-    }
-    return write_fully(sink->file, bytes, length) || error_system(error, "cannot write %s", sink->name);
+    return sink_create(sink, error) &&
+           (write_fully(sink->file, bytes, length) || error_system(error, "cannot write %s", sink->name));
 }
 
 bool sink_drain(struct sink *sink, struct buffer *buffer, struct error *error)

@@ -12,6 +12,8 @@ struct sink {
     int file;
 };
 
+/* For a file that must exist even if it stays empty. */
+bool sink_create(struct sink *sink, struct error *error);
 bool sink_write(struct sink *sink, const void *bytes, size_t length, struct error *error);
 /* Writes the buffer and empties it. */
 bool sink_drain(struct sink *sink, struct buffer *buffer, struct error *error);

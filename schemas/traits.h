@@ -14,6 +14,7 @@ enum trait {
     TRAIT_COLLECTED = 1 << 8,   /* has streams written by npucollect */
     TRAIT_MSPTI = 1 << 9,       /* device work comes from mspti records */
     TRAIT_KINETO = 1 << 10,     /* operators come from PyTorch's own trace */
+    TRAIT_DEVICE = 1 << 11,     /* NPU activity was captured, by whatever means */
 };
 
 /* Holds if the capture has every trait of `when` and none of `unless`. */

@@ -20,20 +20,21 @@
 #include <stdbool.h>
 
 enum format {
-    AS_IS,       /* a string (in a database: its id), an integer, or the shortest text of a double */
-    AS_TEXT,     /* in a database, text itself; in JSON, a number in quotes */
-    AS_UNSIGNED, /* the 64 bits without a sign */
-    AS_HANDLE,   /* the same in quotes */
-    AS_ID,       /* NO_ID is absent */
-    AS_FILLED,   /* the empty string is absent */
-    AS_TIME,     /* ns as µs with three decimals */
-    AS_TIME_TAB, /* the same and a tab, which keeps spreadsheets from rounding it */
-    AS_US,       /* ns as µs, as short as can be */
-    AS_KB,       /* bytes */
-    AS_MB,       /* bytes */
-    AS_GIGA,     /* a double times 10^9 */
-    AS_WHOLE,    /* a double without decimals */
-    AS_ROUNDED,  /* a double rounded to at most three decimals */
+    AS_IS,         /* a string (in a database: its id), an integer, or the shortest text of a double */
+    AS_TEXT,       /* in a database, text itself; in JSON, a number in quotes */
+    AS_UNSIGNED,   /* the 64 bits without a sign */
+    AS_HANDLE,     /* the same in quotes */
+    AS_ID,         /* NO_ID is absent */
+    AS_FILLED,     /* the empty string is absent */
+    AS_TIME,       /* ns as µs with three decimals */
+    AS_TIME_TAB,   /* the same and a tab, which keeps spreadsheets from rounding it */
+    AS_US,         /* ns as µs, as short as can be */
+    AS_KB,         /* bytes */
+    AS_MB,         /* bytes */
+    AS_GIGA,       /* a double times 10^9 */
+    AS_WHOLE,      /* a double without decimals */
+    AS_ROUNDED,    /* a double rounded to at most three decimals */
+    AS_ROUNDED_US, /* the same for a double of ns */
     AS_3_DECIMALS,
     AS_6_DECIMALS,
     AS_METRICS, /* CSV: the value is a row of metric_value, and gives one column for each shown metric */

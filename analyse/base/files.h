@@ -6,12 +6,19 @@
 #include "analyse/base/error.h"
 
 #include <jansson.h>
+#include <sys/stat.h>
 
 char *path_join(struct memory *memory, const char *folder, const char *name);
 /* The part behind the last slash; points into `path`. */
 const char *path_name(const char *path);
 bool is_folder(const char *path);
 bool is_file(const char *path);
+
+/* In ns. */
+static inline int64_t modification_time(const struct stat *status)
+{
+    return (int64_t)((uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec);
+}
 
 struct listing {
     char **names; /* sorted by their bytes, without . and .. */

@@ -4,6 +4,7 @@
 
 #include "analyse/base/ranges.h"
 #include "schemas/codes.h"
+#include "schemas/metrics.h"
 #include "schemas/traits.h"
 
 #include <jansson.h>
@@ -17,7 +18,7 @@ enum task_log_format { LOG_HWTS, LOG_STARS, LOG_STARS_WIDE };
 /* The events behind a hit rate. A list ends at its first NO_EVENT. */
 #define NO_EVENT 0xFFFF
 struct cache_events {
-    uint16_t requests[3], hits[3], not_hits[6], misses[3];
+    uint16_t requests[3], hits[3], misses[3];
 };
 
 /* Everything in which chips differ. capture/chips.c has the table. */
@@ -30,6 +31,7 @@ struct chip {
     bool has_frequency_lane;
     bool logs_aicpu_apart; /* AI CPU tasks are in ts_track, not in the task log */
     unsigned pmu_counters;
+    enum pmu_family pmu_family;
     struct cache_events l2;
 };
 
@@ -75,6 +77,12 @@ static inline const struct device_facts *facts_device(const struct facts *facts,
         if (facts->devices[i].id == id)
             return &facts->devices[i];
     return NULL;
+}
+
+static inline int64_t device_session_start(const struct facts *facts, uint32_t id)
+{
+    const struct device_facts *device = facts_device(facts, id);
+    return device ? device->start : facts->start;
 }
 
 static inline bool has_wide_task_ids(const struct facts *facts)

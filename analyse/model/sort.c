@@ -148,6 +148,26 @@ void sort_rows_by_id(struct memory *memory, row_id *rows, size_t count, const ui
     sort_into_rows(memory, items, rows, count);
 }
 
+void sort_ties(struct memory *memory, row_id *rows, size_t count, const int64_t *column,
+               uint64_t (*second_key)(const void *context, row_id row), const void *context)
+{
+    struct sort_item *items = NULL;
+    size_t capacity = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (++end < count && column[rows[end]] == column[rows[first]])
+            continue;
+        if (end - first == 1)
+            continue;
+        items = memory_grow(memory, items, &capacity, end - first, sizeof *items);
+        for (size_t i = first; i < end; i++)
+            items[i - first] = (struct sort_item){second_key(context, rows[i]), rows[i]};
+        sort_items(memory, items, end - first);
+        for (size_t i = first; i < end; i++)
+            rows[i] = items[i - first].row;
+    }
+    memory_free(memory, items);
+}
+
 bool is_ascending(const int64_t *values, size_t count)
 {
     for (size_t i = 1; i < count; i++)

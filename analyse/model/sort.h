@@ -16,6 +16,15 @@ struct __attribute__((packed, aligned(4))) sort_item {
 
 void sort_items(struct memory *memory, struct sort_item *items, size_t count);
 
+/* In sorted items: behind the last one with the key of `first`. */
+static inline size_t end_of_key(const struct sort_item *items, size_t count, size_t first)
+{
+    size_t end = first + 1;
+    while (end < count && items[end].key == items[first].key)
+        end++;
+    return end;
+}
+
 /* The key that orders signed values. */
 static inline uint64_t signed_key(int64_t value)
 {
@@ -37,6 +46,9 @@ row_id *rows_by_integer(struct memory *memory, const int64_t *column, size_t cou
 /* Reorder a list of rows by their values in a column. */
 void sort_rows_by_integer(struct memory *memory, row_id *rows, size_t count, const int64_t *column);
 void sort_rows_by_id(struct memory *memory, row_id *rows, size_t count, const uint32_t *column);
+/* Takes rows that are in order of the column, and orders those with equal values by a second key. */
+void sort_ties(struct memory *memory, row_id *rows, size_t count, const int64_t *column,
+               uint64_t (*second_key)(const void *context, row_id row), const void *context);
 
 bool is_ascending(const int64_t *values, size_t count);
 /* In ascending values: how many are at most `limit`. */

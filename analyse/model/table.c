@@ -121,3 +121,16 @@ void table_sort(struct table *table, const int64_t *key)
     table_select(table, rows, table->count);
     memory_free(table->memory, rows);
 }
+
+row_id *no_rows(struct memory *memory, size_t count)
+{
+    row_id *rows = ALLOCATE(memory, row_id, count);
+    fill_with_no_row(rows, count);
+    return rows;
+}
+
+void fill_with_no_row(row_id *rows, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        rows[i] = NO_ROW;
+}

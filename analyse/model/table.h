@@ -63,4 +63,8 @@ void table_select(struct table *table, const row_id *rows, size_t count);
 /* Stably, by one of the table's own I64 columns. */
 void table_sort(struct table *table, const int64_t *key);
 
+/* An array of NO_ROW, which the caller frees; and the same for a column. */
+row_id *no_rows(struct memory *memory, size_t count);
+void fill_with_no_row(row_id *rows, size_t count);
+
 #endif

@@ -1,0 +1,14 @@
+/* Time for progress and timings. It never reaches an output. */
+#ifndef BASE_STOPWATCH_H
+#define BASE_STOPWATCH_H
+
+#include <time.h>
+
+static inline double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+#endif

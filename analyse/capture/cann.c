@@ -1,0 +1,290 @@
+#include "analyse/capture/cann.h"
+
+#include "analyse/base/json.h"
+#include "analyse/capture/chips.h"
+#include "analyse/model/table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define FIRST_DRIVER_WITH_FLIPS 467473
+
+struct anchor {
+    uint64_t monotonic, counter, counter_delay;
+};
+
+static char *side_path(struct capture *capture, const struct cann_folder *folder, const char *name)
+{
+    if (folder->is_device)
+        return memory_printf(capture->memory, "%s/%s.%u", folder->path, name, folder->device);
+    return path_join(capture->memory, folder->path, name);
+}
+
+/* Finds a line such as "cntvct: 12". */
+static bool find_number(const char *text, const char *key, uint64_t *value)
+{
+    for (const char *line = text; *line; line += strcspn(line, "\n")) {
+        line += strspn(line, " \t\r\n");
+        if (!starts_with(line, key))
+            continue;
+        const char *rest = line + strlen(key) + strspn(line + strlen(key), " \t");
+        if (*rest != ':')
+            continue;
+        rest += 1 + strspn(rest + 1, " \t");
+        return parse_unsigned(rest, strspn(rest, "0123456789"), value);
+    }
+    return false;
+}
+
+static struct anchor read_anchor(struct capture *capture, const struct cann_folder *folder, const char *name,
+                                 bool is_needed)
+{
+    struct anchor anchor = {0};
+    struct buffer text = {.memory = capture->memory};
+    char *path = side_path(capture, folder, name);
+    bool found = capture_read_text(capture, path, &text) &&
+                 find_number(buffer_text(&text), "clock_monotonic_raw", &anchor.monotonic) &&
+                 find_number(buffer_text(&text), "cntvct", &anchor.counter);
+    if (found)
+        find_number(buffer_text(&text), "cntvct_diff", &anchor.counter_delay);
+    else if (is_needed)
+        diagnostics_raise(capture->diagnostics, PROBLEM_missing_side_file, 1, path);
+    buffer_free(&text);
+    anchor.monotonic = MIN(anchor.monotonic, LATEST_TIME / 4);
+    return anchor;
+}
+
+static int64_t microseconds_at(const json_t *document, const char *key)
+{
+    int64_t value = json_integer_at(document, key, -1);
+    return value < 0 || value > LATEST_TIME / 1000 ? NO_INTEGER : value * 1000;
+}
+
+static void read_session(struct capture *capture, struct cann_folder *folder)
+{
+    json_t *start = capture_read_json(capture, side_path(capture, folder, "start_info"), false);
+    json_t *end = capture_read_json(capture, side_path(capture, folder, "end_info"), false);
+    folder->start = microseconds_at(start, "collectionTimeBegin");
+    folder->end = microseconds_at(end, "collectionTimeEnd");
+    if (folder->start != NO_INTEGER) {
+        folder->wall_offset = folder->start - clamp_time(json_integer_at(start, "clockMonotonicRaw", 0));
+    } else if (folder->end != NO_INTEGER) {
+        folder->start = 0;
+        folder->wall_offset = folder->end - clamp_time(json_integer_at(end, "clockMonotonicRaw", 0));
+    } else {
+        folder->start = capture->host.start == NO_INTEGER ? 0 : capture->host.start;
+        folder->wall_offset = capture->host.wall_offset;
+    }
+    json_decref(start);
+    json_decref(end);
+}
+
+static const json_t *first_of(const json_t *object, const char *key)
+{
+    return json_array_get(json_object_get(object, key), 0);
+}
+
+static void set_clocks(struct capture *capture, struct cann_folder *folder)
+{
+    double stated_mhz = json_real_at(first_of(folder->info, "CPU"), "Frequency", 0);
+    double host_mhz = stated_mhz >= 1e-3 ? stated_mhz : 1000;
+    double device_mhz = json_real_at(first_of(folder->info, "DeviceInfo"), "hwts_frequency", 0);
+    struct anchor host = read_anchor(capture, folder, "host_start.log", folder->is_device || host_mhz != 1000);
+    int64_t sampled = (int64_t)host.monotonic + folder->wall_offset;
+    int64_t anchored = sampled + (int64_t)MIN((double)host.counter_delay * 1000 / host_mhz, 1e15);
+
+    /* Without a counter frequency, host stamps are monotonic ns already. */
+    folder->host_clock =
+        host_mhz == 1000 ? clock_anchored(0, folder->wall_offset, 0) : clock_anchored(host.counter, anchored, host_mhz);
+    folder->torch_clock = clock_anchored(host.counter, sampled, stated_mhz > 0 ? stated_mhz : 100);
+    folder->sampler_clock = clock_anchored(0, anchored, 1);
+    if (folder->is_device)
+        folder->device_clock =
+            clock_anchored(read_anchor(capture, folder, "dev_start.log", true).counter, anchored, device_mhz);
+    json_object_set_new(capture->facts.clocks, path_name(folder->path),
+                        json_pack("{sf sI}", "counter_mhz", folder->is_device ? device_mhz : host_mhz, "anchor_ns",
+                                  (json_int_t)anchored));
+}
+
+/* Takes [un]aging.<kind>.slice_<n> on the host and <kind>.<device>.slice_<n> on a device. */
+static void add_raw_file(struct capture *capture, const struct cann_folder *folder, const char *path)
+{
+    char *kind = memory_printf(capture->memory, "%s", path_name(path));
+    char *slice = strstr(kind, ".slice_");
+    uint64_t number = 0, device;
+    if (slice && parse_unsigned(slice + strlen(".slice_"), strlen(slice + strlen(".slice_")), &number))
+        *slice = '\0';
+    char *last = strrchr(kind, '.');
+    if (last && parse_unsigned(last + 1, strlen(last + 1), &device))
+        *last = '\0';
+    bool is_unaging = starts_with(kind, "unaging.");
+    size_t prefix = is_unaging || starts_with(kind, "aging.") ? strcspn(kind, ".") + 1 : 0;
+    capture_add_slice(capture, kind + prefix, folder, is_unaging, path, number);
+    memory_free(capture->memory, kind);
+}
+
+static void list_raw_files(struct capture *capture, const struct cann_folder *folder)
+{
+    char *data = path_join(capture->memory, folder->path, "data");
+    struct listing listing = {0};
+    struct error error;
+    if (is_folder(data) && !list_folder(capture->memory, data, &listing, &error))
+        diagnostics_raise(capture->diagnostics, PROBLEM_unreadable_file, 1, data);
+    size_t streams_before = capture->stream_count;
+    for (size_t i = 0; i < listing.count; i++) {
+        const char *name = listing.names[i];
+        if (name[0] != '.' && !ends_with(name, ".done") && !ends_with(name, ".complete"))
+            add_raw_file(capture, folder, path_join(capture->memory, data, name));
+    }
+    if (folder->is_device && capture->stream_count == streams_before)
+        diagnostics_raise(capture->diagnostics, PROBLEM_missing_device_data, 1, folder->path);
+    listing_free(capture->memory, &listing);
+}
+
+static void open_folder(struct capture *capture, struct cann_folder *folder)
+{
+    folder->info = capture_read_json(capture, side_path(capture, folder, "info.json"), false);
+    folder->sample = capture_read_json(capture, path_join(capture->memory, folder->path, "sample.json"), false);
+    read_session(capture, folder);
+    list_raw_files(capture, folder);
+}
+
+struct event_list parse_events(const char *text)
+{
+    struct event_list list = {0};
+    while (list.count < COUNT_OF(list.ids)) {
+        char *end;
+        unsigned long id = strtoul(text, &end, 16);
+        if (end == text)
+            break;
+        list.ids[list.count++] = (uint32_t)id;
+        text = end + strspn(end, ", ");
+    }
+    return list;
+}
+
+static struct device_facts describe_device(const struct cann_folder *folder)
+{
+    static const struct {
+        const char *group, *events, *mode, *cores, *mhz;
+    } KEYS[SIDE_COUNT] = {
+        {"ai_core_metrics", "ai_core_profiling_events", "ai_core_profiling_mode", "ai_core_num", "aic_frequency"},
+        {"aiv_metrics", "aiv_profiling_events", "aiv_profiling_mode", "aiv_num", "aiv_frequency"}};
+    struct device_facts device = {.id = folder->device,
+                                  .start = folder->start,
+                                  .end = folder->end,
+                                  .clock_start = folder->device_clock.anchor_time};
+    const json_t *hardware = first_of(folder->info, "DeviceInfo");
+    for (size_t side = 0; side < SIDE_COUNT; side++) {
+        bool is_sampled = text_equal(json_text_at(folder->sample, KEYS[side].mode), "sample-based");
+        device.pmu[side] = (struct pmu_settings){is_sampled ? "" : json_text_at(folder->sample, KEYS[side].group),
+                                                 parse_events(json_text_at(folder->sample, KEYS[side].events)),
+                                                 (unsigned)json_integer_at(hardware, KEYS[side].cores, 0),
+                                                 json_real_at(hardware, KEYS[side].mhz, 0)};
+    }
+    return device;
+}
+
+static int compare_devices(const void *a, const void *b)
+{
+    return (int)((const struct cann_folder *)a)->device - (int)((const struct cann_folder *)b)->device;
+}
+
+static bool list_devices(struct capture *capture, struct error *error)
+{
+    struct listing listing;
+    if (!list_folder(capture->memory, capture->prof_path, &listing, error))
+        return false;
+    capture->devices = ALLOCATE(capture->memory, struct cann_folder, listing.count);
+    size_t count = 0;
+    for (size_t i = 0; i < listing.count; i++) {
+        struct cann_folder folder = {path_join(capture->memory, capture->prof_path, listing.names[i]),
+                                     .is_device = true};
+        if (is_device_name(listing.names[i], &folder.device) && is_folder(folder.path))
+            capture->devices[count++] = folder;
+    }
+    listing_free(capture->memory, &listing);
+    qsort(capture->devices, count, sizeof *capture->devices, compare_devices);
+    capture->facts.device_count = count;
+    capture->facts.devices = ALLOCATE(capture->memory, struct device_facts, count);
+    return true;
+}
+
+/* The host's folder, unless it lacks the file and a device's has it. */
+static const struct cann_folder *folder_with(const struct capture *capture, bool needs_sample)
+{
+    const struct cann_folder *folder = &capture->host;
+    for (size_t i = 0; !(needs_sample ? folder->sample : folder->info) && i < capture->facts.device_count; i++)
+        folder = &capture->devices[i];
+    return folder;
+}
+
+static bool describe_process(struct capture *capture, struct error *error)
+{
+    struct facts *facts = &capture->facts;
+    const struct cann_folder *informed = folder_with(capture, false);
+    const json_t *info = informed->info, *sample = folder_with(capture, true)->sample;
+    if (!info)
+        return error_set(error, "%s has no readable info.json, so its chip is unknown", capture->prof_path);
+    const json_t *device_info = facts->device_count && capture->devices[0].info ? capture->devices[0].info : info;
+    const struct cann_folder *chip_source = device_info == info ? informed : &capture->devices[0];
+    facts->chip = chip_for_platform(json_text_at(device_info, "platform_version"), error);
+    if (!facts->chip)
+        return error_wrap(error, "%s", side_path(capture, chip_source, "info.json"));
+
+    facts->pid = (uint32_t)json_integer_at(info, "pid", 0);
+    facts->process_name = json_text_at(info, "pid_name");
+    facts->host_name = json_text_at(info, "hostname");
+    facts->host_uid = *json_text_at(info, "hostUid") ? json_text_at(info, "hostUid") : "0";
+    facts->cann_version = json_text_at(device_info, "cannVersion");
+    if (capture->site->is_bare)
+        facts->rank = MAX(json_integer_at(info, "rank_id", -1), -1);
+    facts->start = informed->start;
+    facts->end = informed->end;
+    facts->uses_batches =
+        facts->chip->has_batches && json_integer_at(device_info, "drvVersion", 0) >= FIRST_DRIVER_WITH_FLIPS;
+    facts->replays_dynamically = text_equal(json_text_at(sample, "dynamic"), "on");
+    facts->level = json_text_at(sample, *json_text_at(sample, "profLevel") ? "profLevel" : "prof_level");
+    facts->traits |= TRAIT_CANN | TRAIT_DEVICE | (facts->chip->log != LOG_HWTS ? TRAIT_CONTEXTS : 0);
+    if (text_equal(facts->level, "l0") || text_equal(facts->level, "level0"))
+        facts->traits |= TRAIT_NO_DETAILS;
+    return true;
+}
+
+/* From the folder's name, which is in the job's local time; or else from the session's start, in UTC. */
+static void set_stamp(struct capture *capture)
+{
+    const char *name = path_name(capture->prof_path);
+    const char *digits = is_prof_name(name) ? strchr(name + strlen("PROF_"), '_') + 1 : "";
+    struct tm parts;
+    time_t seconds = (time_t)(capture->facts.start / 1000000000);
+    if (strspn(digits, "0123456789") >= sizeof capture->stamp - 1)
+        memcpy(capture->stamp, digits, sizeof capture->stamp - 1);
+    else if (gmtime_r(&seconds, &parts))
+        strftime(capture->stamp, sizeof capture->stamp, "%Y%m%d%H%M%S", &parts);
+}
+
+bool open_cann(struct capture *capture, struct error *error)
+{
+    if (!list_devices(capture, error))
+        return false;
+    struct cann_folder *host = &capture->host;
+    host->path = path_join(capture->memory, capture->prof_path, "host");
+    open_folder(capture, host);
+    for (size_t i = 0; i < capture->facts.device_count; i++) {
+        open_folder(capture, &capture->devices[i]);
+        set_clocks(capture, &capture->devices[i]);
+        capture->facts.devices[i] = describe_device(&capture->devices[i]);
+    }
+    if (!describe_process(capture, error))
+        return false;
+    /* A device's files describe the host too. */
+    if (!host->info)
+        host->info = json_incref(folder_with(capture, false)->info);
+    if (!host->wall_offset && capture->facts.device_count)
+        host->wall_offset = capture->devices[0].wall_offset;
+    set_clocks(capture, host);
+    set_stamp(capture);
+    return true;
+}

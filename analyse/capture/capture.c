@@ -1,0 +1,173 @@
+#include "analyse/capture/capture.h"
+
+#include "analyse/base/byte_map.h"
+#include "analyse/capture/cann.h"
+#include "analyse/capture/collected.h"
+#include "analyse/capture/framework.h"
+#include "analyse/model/table.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+/* Returns whether it is a regular file. */
+static bool note_input(struct capture *capture, const char *path, uint64_t *size)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    const char *name = path + strlen(capture->site->path);
+    capture->fingerprint += hash_mix(hash_bytes(name, strlen(name)), (uint64_t)status.st_size);
+    capture->latest_change = MAX(capture->latest_change, modification_time(&status));
+    *size = (uint64_t)status.st_size;
+    return true;
+}
+
+json_t *capture_read_json(struct capture *capture, const char *path, bool is_optional)
+{
+    uint64_t size;
+    struct error error;
+    bool exists = note_input(capture, path, &size);
+    json_t *document = exists ? read_json_file(capture->memory, path, &error) : NULL;
+    if (json_is_object(document))
+        return document;
+    json_decref(document);
+    if (exists || !is_optional)
+        diagnostics_raise(capture->diagnostics, PROBLEM_missing_side_file, 1, path);
+    return NULL;
+}
+
+bool capture_read_text(struct capture *capture, const char *path, struct buffer *out)
+{
+    uint64_t size;
+    struct error error;
+    return note_input(capture, path, &size) && read_text_file(path, out, &error);
+}
+
+static struct raw_stream *stream_for(struct capture *capture, const char *kind, const struct cann_folder *folder,
+                                     bool is_unaging)
+{
+    for (size_t i = capture->stream_count; i--;) {
+        struct raw_stream *stream = &capture->streams[i];
+        if (stream->folder == folder && stream->is_unaging == is_unaging && text_equal(stream->kind, kind))
+            return stream;
+    }
+    capture->streams = memory_grow(capture->memory, capture->streams, &capture->stream_capacity,
+                                   capture->stream_count + 1, sizeof *capture->streams);
+    capture->streams[capture->stream_count] = (struct raw_stream){
+        .kind = memory_printf(capture->memory, "%s", kind), .folder = folder, .is_unaging = is_unaging};
+    return &capture->streams[capture->stream_count++];
+}
+
+void capture_add_slice(struct capture *capture, const char *kind, const struct cann_folder *folder, bool is_unaging,
+                       const char *path, uint64_t number)
+{
+    uint64_t size;
+    if (!note_input(capture, path, &size)) {
+        diagnostics_raise(capture->diagnostics, PROBLEM_unreadable_file, 1, path);
+        return;
+    }
+    struct raw_stream *stream = stream_for(capture, kind, folder, is_unaging);
+    stream->slices = memory_grow(capture->memory, stream->slices, &stream->slice_capacity, stream->slice_count + 1,
+                                 sizeof *stream->slices);
+    stream->slices[stream->slice_count++] = (struct raw_slice){path, size, number};
+    capture->raw_bytes += size;
+}
+
+uint64_t capture_bytes_of(const struct capture *capture, const char *kind)
+{
+    uint64_t bytes = 0;
+    for (const struct raw_stream *stream = capture->streams; stream < capture->streams + capture->stream_count;
+         stream++)
+        for (size_t i = 0; text_equal(stream->kind, kind) && i < stream->slice_count; i++)
+            bytes += stream->slices[i].size;
+    return bytes;
+}
+
+static int compare_slices(const void *a, const void *b)
+{
+    const struct raw_slice *left = a, *right = b;
+    return left->number != right->number ? (left->number < right->number ? -1 : 1) : strcmp(left->path, right->path);
+}
+
+static int64_t place_of(const struct raw_stream *stream)
+{
+    bool on_device = stream->folder && stream->folder->is_device;
+    return on_device ? 2 + (int64_t)stream->folder->device : !stream->is_unaging;
+}
+
+static int compare_streams(const void *a, const void *b)
+{
+    int64_t left = place_of(a), right = place_of(b);
+    if (left != right)
+        return left < right ? -1 : 1;
+    return strcmp(((const struct raw_stream *)a)->kind, ((const struct raw_stream *)b)->kind);
+}
+
+static void order_streams(struct capture *capture)
+{
+    for (size_t i = 0; i < capture->stream_count; i++)
+        qsort(capture->streams[i].slices, capture->streams[i].slice_count, sizeof(struct raw_slice), compare_slices);
+    if (capture->stream_count)
+        qsort(capture->streams, capture->stream_count, sizeof *capture->streams, compare_streams);
+}
+
+/* As the vendor does, only the first PROF folder counts. */
+static void choose_prof_folder(struct capture *capture, const struct listing *listing)
+{
+    for (size_t i = 0; i < listing->count; i++) {
+        if (!is_prof_name(listing->names[i]))
+            continue;
+        const char *path = path_join(capture->memory, capture->site->path, listing->names[i]);
+        if (capture->prof_path)
+            diagnostics_raise(capture->diagnostics, PROBLEM_unread_kind, 1, path);
+        else if (is_folder(path))
+            capture->prof_path = path;
+    }
+}
+
+bool capture_open(struct capture *capture, struct memory *memory, const struct site *site, struct error *error)
+{
+    *capture = (struct capture){.memory = memory,
+                                .diagnostics = diagnostics_create(memory, site->path),
+                                .site = site,
+                                .facts = {.traits = site->is_bare ? TRAIT_BARE : 0,
+                                          .rank = site->rank,
+                                          .process_name = "",
+                                          .host_name = "",
+                                          .host_uid = "0",
+                                          .cann_version = "",
+                                          .torch_npu_version = "",
+                                          .level = "",
+                                          .end = NO_INTEGER,
+                                          .metadata = json_object(),
+                                          .clocks = json_object()},
+                                .streams = ALLOCATE(memory, struct raw_stream, 0),
+                                .prof_path = site->is_bare ? site->path : NULL};
+    struct listing listing;
+    if (!list_folder(memory, site->path, &listing, error))
+        return false;
+    if (!site->is_bare)
+        choose_prof_folder(capture, &listing);
+    bool opened =
+        (!capture->prof_path || open_cann(capture, error)) &&
+        (site->is_bare || (open_framework(capture, &listing, error) && open_collected(capture, &listing, error)));
+    listing_free(memory, &listing);
+    order_streams(capture);
+    return opened;
+}
+
+static void close_folder(const struct cann_folder *folder)
+{
+    json_decref(folder->info);
+    json_decref(folder->sample);
+}
+
+void capture_close(struct capture *capture)
+{
+    close_folder(&capture->host);
+    for (size_t i = 0; capture->devices && i < capture->facts.device_count; i++)
+        close_folder(&capture->devices[i]);
+    json_decref(capture->profiler_info);
+    json_decref(capture->facts.metadata);
+    json_decref(capture->facts.clocks);
+}

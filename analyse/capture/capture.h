@@ -1,0 +1,74 @@
+/*
+ * One capture, opened: its side files are read, its clocks are set, and its raw files are listed as streams of
+ * slices. Nothing here reads a record. It is constant once open, and lives in the budget but for what
+ * capture_close releases.
+ */
+#ifndef CAPTURE_CAPTURE_H
+#define CAPTURE_CAPTURE_H
+
+#include "analyse/capture/clock.h"
+#include "analyse/capture/find.h"
+#include "analyse/model/diagnostics.h"
+#include "analyse/model/facts.h"
+
+/* host/ or device_N/ of a PROF folder. */
+struct cann_folder {
+    const char *path;
+    bool is_device;
+    uint32_t device;
+    json_t *info, *sample; /* NULL if missing */
+    int64_t start, end;    /* of its session, as in struct device_facts */
+    int64_t wall_offset;   /* from the host's monotonic clock to the wall clock */
+    struct clock host_clock, device_clock;
+    struct clock sampler_clock; /* for offsets in µs */
+    struct clock torch_clock;   /* as torch_npu reads the same anchors */
+};
+
+struct raw_slice {
+    const char *path;
+    uint64_t size, number;
+};
+
+/* The slices of one kind in one folder, in order. */
+struct raw_stream {
+    const char *kind;                 /* such as compact.task_track, stars_soc.data or torch.op_range */
+    const struct cann_folder *folder; /* NULL outside a PROF folder */
+    bool is_unaging;
+    struct raw_slice *slices;
+    size_t slice_count, slice_capacity;
+};
+
+struct capture {
+    struct memory *memory;
+    struct diagnostics *diagnostics;
+    const struct site *site;
+    struct facts facts;
+    char stamp[15]; /* YYYYMMDDhhmmss, for the names of msprof's outputs */
+
+    const char *prof_path; /* NULL without one */
+    struct cann_folder host;
+    struct cann_folder *devices; /* in step with the facts' devices */
+    json_t *profiler_info;       /* NULL if missing */
+    struct clock framework_clock;
+
+    struct raw_stream *streams; /* the host's first, unaging before aging, then by device */
+    size_t stream_count, stream_capacity;
+    uint64_t raw_bytes;
+    uint64_t fingerprint;  /* changes with the name or size of any input */
+    int64_t latest_change; /* of any input, in ns */
+};
+
+/* Damage raises counters; an unknown chip, or a folder that cannot be read, is an error. Close it either way. */
+bool capture_open(struct capture *capture, struct memory *memory, const struct site *site, struct error *error);
+void capture_close(struct capture *capture);
+
+/* Adds a file as the next slice of its stream. One that is not a regular file raises a counter instead. */
+void capture_add_slice(struct capture *capture, const char *kind, const struct cann_folder *folder, bool is_unaging,
+                       const char *path, uint64_t number);
+uint64_t capture_bytes_of(const struct capture *capture, const char *kind);
+
+/* Reads a side file; NULL if that fails, which raises a counter unless it is optional and absent. */
+json_t *capture_read_json(struct capture *capture, const char *path, bool is_optional);
+bool capture_read_text(struct capture *capture, const char *path, struct buffer *out);
+
+#endif

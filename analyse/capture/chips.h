@@ -1,0 +1,11 @@
+/* The one table of chips. */
+#ifndef CAPTURE_CHIPS_H
+#define CAPTURE_CHIPS_H
+
+#include "analyse/base/error.h"
+#include "analyse/model/facts.h"
+
+/* Takes info.json's platform_version. An unknown one gives NULL, and an error that lists those that are known. */
+const struct chip *chip_for_platform(const char *platform, struct error *error);
+
+#endif

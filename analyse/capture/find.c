@@ -1,0 +1,131 @@
+#include "analyse/capture/find.h"
+
+#include "analyse/base/byte_map.h"
+#include "analyse/capture/collected.h"
+
+#include <sys/stat.h>
+
+#define DIGITS "0123456789"
+
+struct search {
+    struct memory *memory;
+    struct sites *sites;
+    struct byte_map visited;
+};
+
+bool is_prof_name(const char *name)
+{
+    if (!starts_with(name, "PROF_"))
+        return false;
+    size_t digits = strspn(name + strlen("PROF_"), DIGITS);
+    return digits && name[strlen("PROF_") + digits] == '_';
+}
+
+bool is_device_name(const char *name, uint32_t *id)
+{
+    uint64_t number;
+    size_t prefix = strlen("device_");
+    if (!starts_with(name, "device_") || !parse_unsigned(name + prefix, strlen(name + prefix), &number) ||
+        number > 0xFFF)
+        return false;
+    *id = (uint32_t)number;
+    return true;
+}
+
+bool is_info_name(const char *name, int64_t *rank)
+{
+    if (!starts_with(name, "profiler_info") || !ends_with(name, ".json"))
+        return false;
+    const char *middle = name + strlen("profiler_info");
+    size_t length = strlen(middle) - strlen(".json");
+    uint64_t number = 0;
+    if (length && (*middle != '_' || !parse_unsigned(middle + 1, length - 1, &number) || number > INT32_MAX))
+        return false;
+    *rank = length ? (int64_t)number : -1;
+    return true;
+}
+
+static bool has_folder(struct memory *memory, const char *path, const char *name)
+{
+    char *child = path_join(memory, path, name);
+    bool found = is_folder(child);
+    memory_free(memory, child);
+    return found;
+}
+
+static bool has_file(struct memory *memory, const char *path, const char *folder, const char *name)
+{
+    char *child = memory_printf(memory, "%s/%s/%s", path, folder, name);
+    bool found = is_file(child);
+    memory_free(memory, child);
+    return found;
+}
+
+/* A PROF folder is known by its contents too, because people rename them. */
+static bool classify(struct memory *memory, const struct listing *listing, struct site *site)
+{
+    bool has_framework = false, has_prof = false, has_info = false, has_cann_parts = false;
+    for (size_t i = 0; i < listing->count; i++) {
+        const char *name = listing->names[i];
+        uint32_t device;
+        has_framework |= text_equal(name, "FRAMEWORK") && has_folder(memory, site->path, name);
+        has_prof |= is_prof_name(name) && has_folder(memory, site->path, name);
+        has_info = has_info || is_info_name(name, &site->rank);
+        if (text_equal(name, "host") || is_device_name(name, &device))
+            has_cann_parts |= is_prof_name(path_name(site->path)) || has_file(memory, site->path, name, "sample.json");
+    }
+    if (has_framework || (has_prof && (has_info || ends_with(site->path, "_ascend_pt"))) ||
+        is_collected_capture(memory, listing, site))
+        return true;
+    site->is_bare = true;
+    return has_cann_parts;
+}
+
+static bool visit(struct search *search, const char *path, const char *relative, struct error *error)
+{
+    struct memory *memory = search->memory;
+    struct sites *sites = search->sites;
+    struct listing listing;
+    if (!list_folder(memory, path, &listing, error))
+        return false;
+    struct site site = {path, relative, false, -1};
+    bool is_capture = classify(memory, &listing, &site);
+    if (is_capture) {
+        sites->items = memory_grow(memory, sites->items, &sites->capacity, sites->count + 1, sizeof site);
+        sites->items[sites->count++] = site;
+    }
+    for (size_t i = 0; !is_capture && i < listing.count; i++) {
+        char *child = path_join(memory, path, listing.names[i]);
+        struct stat status;
+        if (stat(child, &status) != 0 || !S_ISDIR(status.st_mode)) {
+            memory_free(memory, child);
+            continue;
+        }
+        struct byte_entry *seen = byte_map_at(&search->visited, (uint64_t[]){status.st_dev, status.st_ino}, 16);
+        if (seen->value != KEY_ABSENT)
+            continue;
+        seen->value = 0;
+        if (!visit(search, child, path_join(memory, relative, listing.names[i]), error)) {
+            sites->unreadable = memory_grow(memory, sites->unreadable, &sites->unreadable_capacity,
+                                            sites->unreadable_count + 1, sizeof(char *));
+            sites->unreadable[sites->unreadable_count++] = memory_printf(memory, "%s", error->text);
+        }
+    }
+    listing_free(memory, &listing);
+    return true;
+}
+
+bool find_captures(struct memory *memory, const char *folder, struct sites *sites, struct error *error)
+{
+    *sites = (struct sites){0};
+    char *path = memory_printf(memory, "%s", folder);
+    for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--)
+        path[length - 1] = '\0';
+    struct search search = {memory, sites, byte_map_empty(memory)};
+    struct stat status;
+    if (stat(path, &status) == 0)
+        byte_map_at(&search.visited, (uint64_t[]){status.st_dev, status.st_ino}, 16)->value = 0;
+    bool searched = visit(&search, path, "", error);
+    byte_map_free(&search.visited);
+    return searched;
+}

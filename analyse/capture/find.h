@@ -1,0 +1,30 @@
+/* Finds the captures at or below a folder, at any depth, in the order of their paths. */
+#ifndef CAPTURE_FIND_H
+#define CAPTURE_FIND_H
+
+#include "analyse/base/files.h"
+
+struct site {
+    const char *path;     /* the capture's folder */
+    const char *relative; /* the same below the searched folder; "" if it is that folder */
+    bool is_bare;         /* a PROF folder with no PyTorch capture around it */
+    int64_t rank;         /* as its file names say; -1 if they do not */
+};
+
+struct sites {
+    struct site *items;
+    size_t count, capacity;
+    const char **unreadable; /* one message for each folder that could not be searched */
+    size_t unreadable_count, unreadable_capacity;
+};
+
+/* The budget owns the result. Fails only if `folder` itself cannot be read. Links are followed, each folder once. */
+bool find_captures(struct memory *memory, const char *folder, struct sites *sites, struct error *error);
+
+bool is_prof_name(const char *name);
+/* Matches device_<id>. */
+bool is_device_name(const char *name, uint32_t *id);
+/* Matches profiler_info[_<rank>].json, giving -1 for no rank. */
+bool is_info_name(const char *name, int64_t *rank);
+
+#endif

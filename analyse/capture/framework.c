@@ -1,0 +1,83 @@
+#include "analyse/capture/framework.h"
+
+#include "analyse/base/json.h"
+#include "analyse/model/table.h"
+
+static void read_profiler_info(struct capture *capture, const struct listing *listing)
+{
+    const char *name = "profiler_info.json";
+    int64_t rank;
+    for (size_t i = listing->count; i--;)
+        if (is_info_name(listing->names[i], &rank))
+            name = listing->names[i];
+    /* npucollect's own ACL captures have a PROF folder, and no PyTorch profiler. */
+    bool is_optional = !(capture->facts.traits & TRAIT_FRAMEWORK) && !ends_with(capture->site->path, "_ascend_pt");
+    capture->profiler_info =
+        capture_read_json(capture, path_join(capture->memory, capture->site->path, name), is_optional);
+}
+
+static void describe_run(struct capture *capture)
+{
+    struct facts *facts = &capture->facts;
+    const json_t *info = capture->profiler_info;
+    const json_t *settings = json_object_get(json_object_get(info, "config"), "experimental_config");
+    const char *level = json_text_at(settings, "_profiler_level");
+    if (info ? !*level || text_equal(level, "Level0") : facts->traits & TRAIT_NO_DETAILS)
+        facts->traits |= TRAIT_PRUNED;
+    if (text_equal(level, "Level_none"))
+        facts->traits |= TRAIT_LEVEL_NONE;
+    facts->level = *level ? level : facts->level;
+    facts->rank = MAX(json_integer_at(info, "rank_id", facts->rank), -1);
+    facts->torch_npu_version = json_text_at(info, "torch_npu_version");
+    if (!*facts->cann_version)
+        facts->cann_version = json_text_at(info, "cann_version");
+
+    json_t *metadata =
+        capture_read_json(capture, path_join(capture->memory, capture->site->path, "profiler_metadata.json"), true);
+    json_object_update(facts->metadata, metadata);
+    json_decref(metadata);
+}
+
+static void set_clock(struct capture *capture)
+{
+    const json_t *start = json_object_get(capture->profiler_info, "start_info");
+    const json_t *end = json_object_get(capture->profiler_info, "end_info");
+    int64_t offset = capture->host.wall_offset;
+    if (!offset)
+        offset = clamp_time(json_integer_at(end, "collectionTimeEnd", 0)) -
+                 clamp_time(json_integer_at(end, "MonotonicTimeEnd", 0));
+    if (!capture->profiler_info && capture->prof_path)
+        /* The job was killed. Both sides read the same counter where there is one. */
+        capture->framework_clock = capture->host.host_clock;
+    else if (!json_is_true(json_object_get(start, "syscnt_enable")))
+        capture->framework_clock = clock_anchored(0, offset, 0);
+    else if (capture->host.torch_clock.anchor_stamp)
+        capture->framework_clock = capture->host.torch_clock;
+    else
+        capture->framework_clock =
+            clock_anchored((uint64_t)json_integer_at(start, "start_cnt", 0),
+                           MIN(clamp_time(json_integer_at(start, "start_monotonic", 0)), LATEST_TIME / 4) + offset,
+                           json_real_at(start, "freq", 100));
+    json_object_set_new(capture->facts.clocks, "framework",
+                        json_pack("{sI}", "anchor_ns", (json_int_t)capture->framework_clock.anchor_time));
+}
+
+bool open_framework(struct capture *capture, const struct listing *listing, struct error *error)
+{
+    struct memory *memory = capture->memory;
+    char *folder = path_join(memory, capture->site->path, "FRAMEWORK");
+    if (is_folder(folder)) {
+        struct listing files;
+        if (!list_folder(memory, folder, &files, error))
+            return false;
+        capture->facts.traits |= TRAIT_FRAMEWORK;
+        for (size_t i = 0; i < files.count; i++)
+            if (files.names[i][0] != '.')
+                capture_add_slice(capture, files.names[i], NULL, false, path_join(memory, folder, files.names[i]), 0);
+        listing_free(memory, &files);
+    }
+    read_profiler_info(capture, listing);
+    describe_run(capture);
+    set_clock(capture);
+    return true;
+}

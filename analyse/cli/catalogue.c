@@ -1,0 +1,36 @@
+#include "analyse/cli/catalogue.h"
+
+#include "analyse/cli/parts_collected.h"
+#include "analyse/cli/parts_samplers.h"
+#include "analyse/decode/decode.h"
+#include "analyse/link/link.h"
+#include "analyse/report/report.h"
+#include "export/functions.h"
+#include "schemas/views.h"
+
+/* Entries list only the members that they need. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+#define DECODE(function, only, raw_kinds, reads, writes) {#function, only, raw_kinds, reads, writes, function, NULL},
+#define DERIVE(function, only, reads, writes) {#function, only, "", reads, writes, NULL, function},
+const struct pass PASSES[] = {
+#include "analyse/cli/passes.def"
+};
+const size_t PASS_COUNT = COUNT_OF(PASSES);
+
+const struct output OUTPUTS[] = {
+#include "analyse/cli/outputs.def"
+};
+const size_t OUTPUT_COUNT = COUNT_OF(OUTPUTS);
+
+bool list_holds(const char *list, char separator, const char *name)
+{
+    size_t length = strlen(name);
+    for (const char *item = list;; item++) {
+        if (strncmp(item, name, length) == 0 && (!item[length] || item[length] == separator))
+            return true;
+        item = strchr(item, separator);
+        if (!item)
+            return false;
+    }
+}

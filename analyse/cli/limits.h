@@ -1,0 +1,14 @@
+/* What this process may use, by its affinity mask, its cgroups, its resource limits and Slurm's variables. */
+#ifndef CLI_LIMITS_H
+#define CLI_LIMITS_H
+
+#include "analyse/base/memory.h"
+
+/* `root` is where /proc and /sys are found: "" but in tests. */
+unsigned allowed_cores(struct memory *memory, const char *root);
+size_t allowed_memory(struct memory *memory, const char *root);
+
+/* Where to spill: SLURM_TMPDIR or TMPDIR, or else /var/tmp, which unlike /tmp is seldom held in memory. */
+const char *scratch_folder(void);
+
+#endif

@@ -1,0 +1,31 @@
+/* The options of the main command, checked. */
+#ifndef CLI_SETTINGS_H
+#define CLI_SETTINGS_H
+
+#include "analyse/base/error.h"
+#include "analyse/base/ranges.h"
+#include "export/output.h"
+
+#include <stdio.h>
+
+#define LEAST_MEMORY (32 * MIB)
+
+struct settings {
+    const char *folder, *output_folder; /* the second is NULL without -o */
+    bool only_databases;
+    const char *only; /* output keys with commas between them, or NULL */
+    struct ranges ranks, steps;
+    const char *steps_text; /* "" without --steps */
+    unsigned jobs;
+    size_t memory;
+    const char *scratch;
+    bool force, sync, json, quiet, timings, help, version;
+};
+
+bool parse_settings(struct memory *memory, int count, char *const *words, struct settings *settings,
+                    struct error *error);
+void print_help(FILE *out);
+
+bool is_requested(const struct settings *settings, const struct output *output);
+
+#endif

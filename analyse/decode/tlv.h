@@ -1,0 +1,41 @@
+/* The framing of torch_npu's files: a type, a length, a fixed part, and tagged text fields. */
+#ifndef DECODE_TLV_H
+#define DECODE_TLV_H
+
+#include "analyse/decode/decode.h"
+
+#define TLV_HEAD 6
+#define TLV_FRAMING (&(const struct framing){.size = TLV_HEAD, .length_offset = 2})
+
+static inline struct record tlv_body(const struct reader *reader)
+{
+    return record_part(reader->record, TLV_HEAD, SIZE_MAX);
+}
+
+/* Takes the next field off the front of `fields`. Returns false at their end, or if the field overruns it. */
+static inline bool tlv_next_field(struct record *fields, unsigned *tag, struct record *text)
+{
+    size_t length = record_u32(*fields, 2);
+    if (fields->size < TLV_HEAD || length > fields->size - TLV_HEAD)
+        return false;
+    *tag = record_u16(*fields, 0);
+    *text = (struct record){fields->bytes + TLV_HEAD, length};
+    *fields = (struct record){text->bytes + length, fields->size - TLV_HEAD - length};
+    return true;
+}
+
+/* The one field behind a fixed part, whatever its tag. An empty text may be left out. */
+static inline bool tlv_only_field(struct record body, size_t fixed_size, struct record *text)
+{
+    unsigned tag;
+    struct record fields = record_part(body, fixed_size, SIZE_MAX);
+    *text = fields;
+    return body.size == fixed_size || (tlv_next_field(&fields, &tag, text) && !fields.size);
+}
+
+static inline int64_t framework_time(const struct capture *capture, struct record record, size_t offset)
+{
+    return clock_time(&capture->framework_clock, record_u64(record, offset));
+}
+
+#endif

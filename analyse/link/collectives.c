@@ -1,0 +1,270 @@
+/* Gathers the tasks of each run of a collective, names it, and lays out its lanes. */
+#include "analyse/link/link.h"
+#include "analyse/model/sort.h"
+#include "analyse/model/transfers.h"
+
+#define DIGITS_IN_NAME 3
+/* Far above any topology; a larger number is damage, and must not blow up the lane numbers. */
+#define MOST_PLANES 4096
+
+/* One run, as a part of the sorted tasks. */
+struct gathered {
+    size_t first, end;
+    struct collective_row row;
+};
+
+struct gatherer {
+    struct profile *profile;
+    struct sort_item *items; /* tasks, by launch and run */
+    struct gathered *runs;
+    size_t run_count, run_capacity;
+    struct key_map counts; /* launches so far, by group */
+    row_id counted_launch;
+};
+
+static row_id info_of(const struct profile *profile, row_id task)
+{
+    return profile->launch->hccl_info[profile->task->launch[task]];
+}
+
+static struct collective_row describe_launch(const struct profile *profile, row_id launch)
+{
+    const struct collective_launch_table *launches = profile->collective_launch;
+    const struct hccl_op_info_table *infos = profile->hccl_op_info;
+    struct collective_row row = {.start = INT64_MAX,
+                                 .type = launches->type[launch],
+                                 .call = launches->call[launch],
+                                 .model = launches->model[launch],
+                                 .relay = NO_INTEGER,
+                                 .retry = NO_INTEGER,
+                                 .data_type = HCCL_NOT_AVAILABLE,
+                                 .elements = -1};
+    row_id info = launches->info[launch];
+    if (info != NO_ROW) {
+        row.group_hash = infos->group_hash[info];
+        row.group = infos->group[info];
+        row.relay = infos->relay[info];
+        row.retry = infos->retry[info];
+        row.data_type = infos->data_type[info];
+        row.algorithm = infos->algorithm[info];
+        row.elements = infos->elements[info];
+    }
+    return row;
+}
+
+/* Launches are numbered within their group, from the first that ran inside the session. */
+static void name_run(struct gatherer *gatherer, row_id launch, uint32_t replay, struct collective_row *row)
+{
+    const struct profile *profile = gatherer->profile;
+    const char *base = text_of(profile, profile->api->item[profile->call->api[row->call]]);
+    const char *hash = text_of(profile, row->group_hash);
+    uint32_t counter = row->device << 1 | (strstr(base, "AicpuKernel") != NULL);
+    uint32_t *index = key_map_at(&gatherer->counts, key_of_pair(row->group_hash, counter));
+    *index += gatherer->counted_launch != launch;
+    gatherer->counted_launch = launch;
+    row->name = strings_printf(profile->strings, "%s_%s_%u_%u", base,
+                               hash + strlen(hash) - MIN(strlen(hash), DIGITS_IN_NAME), *index, replay + 1);
+}
+
+static void gather_run(struct gatherer *gatherer, size_t first, size_t end)
+{
+    const struct profile *profile = gatherer->profile;
+    const struct task_table *tasks = profile->task;
+    row_id launch = (row_id)(gatherer->items[first].key >> 32);
+    struct collective_row row = describe_launch(profile, launch);
+    for (size_t i = first; i < end; i++) {
+        row_id task = gatherer->items[i].row, info = info_of(profile, task);
+        row.device = tasks->device[task];
+        if (profile->launch->is_master[tasks->launch[task]]) {
+            row.start = MIN(row.start, tasks->start[task]);
+            row.end = MAX(row.end, tasks->end[task]);
+        }
+        if (info != NO_ROW) {
+            row.rank_count = profile->hccl_info->rank_count[info];
+            row.group_hash = profile->hccl_info->group_hash[info];
+            row.group = profile->hccl_info->group[info];
+        }
+    }
+    if (row.start == INT64_MAX || row.start < device_session_start(profile->facts, row.device))
+        return;
+    if (row.group_hash == NO_STRING)
+        row.group_hash = intern(profile, "N/A");
+    name_run(gatherer, launch, (uint32_t)gatherer->items[first].key, &row);
+    gatherer->runs = memory_grow(profile->memory, gatherer->runs, &gatherer->run_capacity, gatherer->run_count + 1,
+                                 sizeof *gatherer->runs);
+    gatherer->runs[gatherer->run_count++] = (struct gathered){first, end, row};
+}
+
+static struct collective_task_row describe_task(const struct profile *profile, row_id collective, row_id task)
+{
+    const struct hccl_info_table *infos = profile->hccl_info;
+    row_id info = info_of(profile, task);
+    uint8_t is_master = profile->launch->is_master[profile->task->launch[task]];
+    if (info == NO_ROW)
+        return (struct collective_task_row){collective,
+                                            task,
+                                            is_master,
+                                            .plane = NO_ID,
+                                            .local_rank = NO_ID,
+                                            .remote_rank = NO_ID,
+                                            .notify = -1,
+                                            .bytes = -1,
+                                            .data_type = HCCL_NOT_AVAILABLE,
+                                            .link = HCCL_NOT_AVAILABLE,
+                                            .transport = HCCL_NOT_AVAILABLE,
+                                            .rdma = HCCL_NOT_AVAILABLE};
+    return (struct collective_task_row){.collective = collective,
+                                        .task = task,
+                                        .is_master = is_master,
+                                        .is_described = infos->plane[info] < MOST_PLANES,
+                                        .name = infos->name[info],
+                                        .plane = infos->plane[info],
+                                        .local_rank = infos->local_rank[info],
+                                        .remote_rank = infos->remote_rank[info],
+                                        .notify = infos->notify[info],
+                                        .estimated_us = infos->estimated_us[info],
+                                        .bytes = infos->bytes[info],
+                                        .data_type = infos->data_type[info],
+                                        .link = infos->link[info],
+                                        .transport = infos->transport[info],
+                                        .rdma = infos->rdma[info]};
+}
+
+static void add_run(struct gatherer *gatherer, const struct gathered *run)
+{
+    struct profile *profile = gatherer->profile;
+    row_id collective = collective_add(profile->collective, run->row);
+    struct sort_item *items = gatherer->items + run->first;
+    for (size_t i = 0; i < run->end - run->first; i++) {
+        row_id info = info_of(profile, items[i].row);
+        items[i].key = info == NO_ROW ? NO_ID : profile->hccl_info->plane[info];
+    }
+    sort_items(profile->memory, items, run->end - run->first);
+    for (size_t i = 0; i < run->end - run->first; i++)
+        collective_task_add(profile->collective_task, describe_task(profile, collective, items[i].row));
+}
+
+static double rate_of(double bytes, int64_t duration)
+{
+    return duration > 0 && bytes > 0 ? bytes / (double)duration : 0;
+}
+
+/* The payload tasks of a transfer share its bandwidth. */
+static void measure_plane(struct profile *profile, row_id first, row_id end)
+{
+    struct collective_task_table *parts = profile->collective_task;
+    for (row_id part = first; part < end; part++)
+        parts->bandwidth[part] = rate_of((double)parts->bytes[part], profile->task->end[parts->task[part]] -
+                                                                         profile->task->start[parts->task[part]]);
+    for (row_id part = first; part < end; part++) {
+        if (parts->rdma[part] != RDMA_SEND_PAYLOAD)
+            continue;
+        struct transfer transfer = transfer_at(profile, part, end);
+        for (; transfer.end != NO_ROW && part < transfer.payload_end; part++)
+            parts->bandwidth[part] = rate_of(transfer.bytes, transfer.duration);
+        part = transfer.payload_end - 1;
+    }
+}
+
+struct lane_group {
+    row_id first_collective;
+    uint32_t base, highest_plane;
+};
+
+static uint32_t group_number(struct key_map *numbers, const struct collective_table *collectives, row_id collective)
+{
+    return key_map_number(numbers, key_of_pair(collectives->device[collective], collectives->group[collective]));
+}
+
+static void name_lanes(struct profile *profile, const struct lane_group *groups, size_t count, const uint8_t *is_used)
+{
+    for (const struct lane_group *group = groups; group < groups + count; group++) {
+        uint32_t device = profile->collective->device[group->first_collective];
+        string_id name = profile->collective->group[group->first_collective];
+        name = name == NO_STRING ? intern(profile, "Communication")
+                                 : strings_printf(profile->strings, "Group %s Communication", text_of(profile, name));
+        collective_lane_add(profile->collective_lane, (struct collective_lane_row){device, group->base, name});
+        for (uint32_t plane = 0, lane = group->base + 1; plane <= group->highest_plane; plane++, lane++)
+            if (is_used[lane])
+                collective_lane_add(
+                    profile->collective_lane,
+                    (struct collective_lane_row){device, lane, strings_printf(profile->strings, "Plane %u", plane)});
+    }
+}
+
+/* Each group gets a lane for its collectives, in order of first use, and behind it one for each plane. */
+static void lay_out_lanes(struct profile *profile)
+{
+    struct collective_table *collectives = profile->collective;
+    struct collective_task_table *parts = profile->collective_task;
+    struct key_map numbers = {.memory = profile->memory};
+    struct lane_group *groups = ALLOCATE(profile->memory, struct lane_group, collectives->count);
+    row_id *order = rows_in_order(profile->memory, collectives->count);
+    sort_rows_by_id(profile->memory, order, collectives->count, collectives->device);
+    for (row_id i = 0; i < collectives->count; i++) {
+        collectives->lane[order[i]] = group_number(&numbers, collectives, order[i]);
+        groups[collectives->lane[order[i]]].first_collective = order[i];
+    }
+    for (row_id part = 0; part < parts->count; part++) {
+        struct lane_group *group = &groups[collectives->lane[parts->collective[part]]];
+        parts->lane[part] = parts->is_described[part] ? parts->plane[part] : 0;
+        group->highest_plane = MAX(group->highest_plane, parts->lane[part]);
+    }
+    uint32_t lanes = 0;
+    for (size_t group = 0; group < numbers.count; group++) {
+        groups[group].base = lanes;
+        lanes += groups[group].highest_plane + 2;
+    }
+    uint8_t *is_used = ALLOCATE(profile->memory, uint8_t, lanes);
+    for (row_id collective = 0; collective < collectives->count; collective++)
+        collectives->lane[collective] = groups[collectives->lane[collective]].base;
+    for (row_id part = 0; part < parts->count; part++) {
+        parts->lane[part] += collectives->lane[parts->collective[part]] + 1;
+        is_used[parts->lane[part]] = true;
+    }
+    name_lanes(profile, groups, numbers.count, is_used);
+    key_map_free(&numbers);
+    memory_free(profile->memory, groups);
+    memory_free(profile->memory, order);
+    memory_free(profile->memory, is_used);
+}
+
+void link_collectives(struct profile *profile)
+{
+    struct memory *memory = profile->memory;
+    const struct task_table *tasks = profile->task;
+    if (!profile->collective_launch->count)
+        return;
+    struct gatherer gatherer = {.profile = profile,
+                                .items = ALLOCATE(memory, struct sort_item, tasks->count),
+                                .counts = {.memory = memory},
+                                .counted_launch = NO_ROW};
+    size_t count = 0;
+    for (row_id task = 0; task < tasks->count; task++) {
+        row_id launch = tasks->launch[task] == NO_ROW ? NO_ROW : profile->launch->collective[tasks->launch[task]];
+        if (launch != NO_ROW)
+            gatherer.items[count++] = (struct sort_item){key_of_pair(launch, tasks->replay[task]), task};
+    }
+    sort_items(memory, gatherer.items, count);
+    for (size_t first = 0, end; first < count; first = end) {
+        end = end_of_key(gatherer.items, count, first);
+        gather_run(&gatherer, first, end);
+    }
+
+    struct sort_item *by_start = ALLOCATE(memory, struct sort_item, gatherer.run_count);
+    for (size_t run = 0; run < gatherer.run_count; run++)
+        by_start[run] = (struct sort_item){(uint64_t)gatherer.runs[run].row.start, (row_id)run};
+    sort_items(memory, by_start, gatherer.run_count);
+    table_reserve(&profile->collective_task->any, count);
+    for (size_t i = 0; i < gatherer.run_count; i++)
+        add_run(&gatherer, &gatherer.runs[by_start[i].row]);
+    for (row_id first = 0, end; first < profile->collective_task->count; first = end) {
+        end = plane_end(profile, first);
+        measure_plane(profile, first, end);
+    }
+    lay_out_lanes(profile);
+    memory_free(memory, by_start);
+    memory_free(memory, gatherer.items);
+    memory_free(memory, gatherer.runs);
+    key_map_free(&gatherer.counts);
+}

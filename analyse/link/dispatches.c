@@ -1,0 +1,74 @@
+/* Follows each launch back from its CANN call to the operator that caused it. Threads are kept apart. */
+#include "analyse/link/link.h"
+#include "analyse/link/op_cursors.h"
+
+void link_op_tree(struct profile *profile)
+{
+    struct spans spans = op_spans(profile);
+    table_resize(&profile->op_node->any, profile->op->count);
+    nest_spans(profile->memory, &spans, profile->op_node->parent);
+}
+
+void link_enqueue_owners(struct profile *profile)
+{
+    const struct enqueue_table *enqueues = profile->enqueue;
+    struct span_cursor ops = span_cursor_for(profile->memory, op_spans(profile), profile->op_node->parent);
+    row_id *order = rows_by_integer(profile->memory, enqueues->start, enqueues->count);
+    table_resize(&profile->enqueue_owner->any, enqueues->count);
+    for (size_t i = 0; i < enqueues->count; i++) {
+        int64_t time = enqueues->start[order[i]];
+        profile->enqueue_owner->op[order[i]] = span_cursor_find(&ops, enqueues->thread[order[i]], time, time);
+    }
+    memory_free(profile->memory, order);
+    span_cursor_free(&ops);
+}
+
+/* With a task queue, only what a dequeue launched has an operator; without one, the operator calls CANN itself. */
+static struct dispatch_row trace_back(const struct profile *profile, struct op_cursors *cursors, uint32_t thread,
+                                      int64_t time)
+{
+    struct dispatch_row row = {NO_ROW, NO_ROW, NO_ROW, NO_ROW, NO_ROW};
+    if (!profile->dequeue->count) {
+        row.op = span_cursor_find(&cursors->ops, thread, time, time + 1);
+        return row;
+    }
+    row.dequeue = span_cursor_find(&cursors->dequeues, thread, time, time);
+    row.enqueue = row.dequeue == NO_ROW ? NO_ROW : profile->dequeue->enqueue[row.dequeue];
+    row.op = row.enqueue == NO_ROW ? NO_ROW : profile->enqueue_owner->op[row.enqueue];
+    return row;
+}
+
+void link_dispatches(struct profile *profile)
+{
+    const struct call_table *calls = profile->call;
+    const struct launch_arrow_table *arrows = profile->launch_arrow;
+    struct op_cursors cursors = op_cursors_for(profile);
+    table_reserve(&profile->dispatch->any, arrows->count);
+    for (row_id call = 0, arrow = 0; call < calls->count; call++) {
+        while (arrow < arrows->count && arrows->call[arrow] < call)
+            arrow++;
+        bool has_work = arrow < arrows->count && arrows->call[arrow] == call;
+        if (!has_work && !(calls->in_session[call] && profile->api->roles[calls->api[call]] & API_LAUNCH))
+            continue;
+        struct dispatch_row row = trace_back(profile, &cursors, calls->thread[call], calls->start[call]);
+        row.call = call;
+        row.work = has_work ? arrow : NO_ROW;
+        dispatch_add(profile->dispatch, row);
+    }
+    op_cursors_free(profile, &cursors);
+}
+
+void link_marker_owners(struct profile *profile)
+{
+    const struct marker_table *markers = profile->marker;
+    if (!markers->count || !profile->dequeue->count)
+        return;
+    struct op_cursors cursors = op_cursors_for(profile);
+    for (row_id marker = 0; marker < markers->count; marker++) {
+        row_id op = trace_back(profile, &cursors, markers->thread[marker], markers->start[marker]).op;
+        if (op != NO_ROW && !markers->is_legacy[marker] &&
+            starts_with(text_of(profile, profile->op->name[op]), "mstx_"))
+            marker_owner_add(profile->marker_owner, (struct marker_owner_row){op, markers->connection[marker]});
+    }
+    op_cursors_free(profile, &cursors);
+}

@@ -1,0 +1,171 @@
+#include "export/terminal.h"
+
+#include "analyse/base/escape.h"
+#include "analyse/base/json.h"
+
+#include <inttypes.h>
+
+#define LISTED_CAPTURES 8
+#define NAME_WIDTH 64
+
+struct printer {
+    FILE *out;
+    struct buffer text;
+};
+
+/* Valid until the next call. */
+static const char *escaped(struct printer *printer, const char *text)
+{
+    printer->text.length = 0;
+    escape_terminal(&printer->text, text);
+    return buffer_text(&printer->text);
+}
+
+void print_message(struct memory *memory, FILE *out, const char *text)
+{
+    struct printer printer = {out, {.memory = memory}};
+    fprintf(out, "npuanalyse: %s\n", escaped(&printer, text));
+    buffer_free(&printer.text);
+}
+
+static void print_count(FILE *out, int64_t count)
+{
+    if (count >= 1000) {
+        print_count(out, count / 1000);
+        fprintf(out, ",%03d", (int)(count % 1000));
+    } else {
+        fprintf(out, "%" PRId64, count);
+    }
+}
+
+static void print_size(FILE *out, int64_t bytes)
+{
+    if (bytes >= 1000000000)
+        fprintf(out, "%.2f GB", (double)bytes / 1e9);
+    else if (bytes >= 1000000)
+        fprintf(out, "%.1f MB", (double)bytes / 1e6);
+    else
+        fprintf(out, "%.0f kB", (double)bytes / 1e3);
+}
+
+static int64_t sum_of(const json_t *list, const char *key)
+{
+    int64_t sum = 0;
+    for (size_t i = 0; i < json_array_size(list); i++)
+        sum += json_integer_at(json_array_get(list, i), key, 0);
+    return sum;
+}
+
+/* Sums the entries of every capture's list by their code; "file" is the first one's, and "files" counts them. */
+static json_t *merged_by_code(const json_t *captures, const char *list_name)
+{
+    json_t *merged = json_object();
+    for (size_t i = 0; i < json_array_size(captures); i++) {
+        const json_t *capture = json_array_get(captures, i), *list = json_object_get(capture, list_name);
+        for (size_t j = 0; j < json_array_size(list); j++) {
+            json_t *entry = json_array_get(list, j), *sum = json_object_get(merged, json_text_at(entry, "code"));
+            if (!sum) {
+                sum = json_pack("{sO sO}", "first", entry, "path", json_object_get(capture, "path"));
+                json_object_set_new(merged, json_text_at(entry, "code"), sum);
+            }
+            json_object_set_new(sum, "count",
+                                json_integer(json_integer_at(sum, "count", 0) + json_integer_at(entry, "count", 0)));
+            json_object_set_new(sum, "files", json_integer(json_integer_at(sum, "files", 0) + 1));
+        }
+    }
+    return merged;
+}
+
+static void print_problem(struct printer *printer, const char *lead, const json_t *sum, bool names_capture)
+{
+    const json_t *first = json_object_get(sum, "first");
+    const char *file = json_text_at(first, "file");
+    fprintf(printer->out, "%s%s: ", lead, escaped(printer, json_text_at(first, "meaning")));
+    print_count(printer->out, json_integer_at(sum, "count", 0));
+    if (*file && names_capture)
+        fprintf(printer->out, " (%s/", escaped(printer, json_text_at(sum, "path")));
+    if (*file)
+        fprintf(printer->out, "%s%s", names_capture ? "" : " (", escaped(printer, file));
+    if (*file && json_integer_at(sum, "files", 1) > 1)
+        fprintf(printer->out, " and %" PRId64 " more; --json lists them", json_integer_at(sum, "files", 1) - 1);
+    fprintf(printer->out, "%s. %s\n", *file ? ")" : "", escaped(printer, json_text_at(first, "advice")));
+}
+
+static void print_problems(struct printer *printer, const json_t *captures, const char *list_name, const char *lead)
+{
+    json_t *merged = merged_by_code(captures, list_name), *sum;
+    const char *code;
+    json_object_foreach(merged, code, sum) print_problem(printer, lead, sum, json_array_size(captures) > 1);
+    json_decref(merged);
+}
+
+void print_warnings(struct memory *memory, FILE *out, const json_t *summary)
+{
+    struct printer printer = {out, {.memory = memory}};
+    const json_t *captures = json_object_get(summary, "captures");
+    for (size_t i = 0; i < json_array_size(captures); i++)
+        if (*json_text_at(json_array_get(captures, i), "error"))
+            print_message(memory, out, json_text_at(json_array_get(captures, i), "error"));
+    print_problems(&printer, captures, "problems", "npuanalyse: warning: ");
+    buffer_free(&printer.text);
+}
+
+static void print_reading(struct printer *printer, const json_t *capture)
+{
+    FILE *out = printer->out;
+    const json_t *inputs = json_object_get(capture, "inputs");
+    if (json_is_integer(json_object_get(capture, "rank")))
+        fprintf(out, "rank %" PRId64 ", ", json_integer_at(capture, "rank", 0));
+    if (*json_text_at(capture, "chip"))
+        fprintf(out, "%s, ", escaped(printer, json_text_at(capture, "chip")));
+    if (*json_text_at(capture, "level"))
+        fprintf(out, "%s, ", escaped(printer, json_text_at(capture, "level")));
+    print_count(out, sum_of(inputs, "records"));
+    fprintf(out, " records in ");
+    print_size(out, sum_of(inputs, "bytes"));
+    fprintf(out, "%s%s\n", text_equal(json_text_at(capture, "status"), "partial") ? ", damaged" : "",
+            json_is_true(json_object_get(capture, "reused")) ? " (outputs were up to date; --force redoes them)" : "");
+}
+
+static void print_top_kernels(struct printer *printer, const json_t *capture)
+{
+    const json_t *kernels = json_object_get(capture, "top_kernels");
+    if (json_array_size(kernels))
+        fprintf(printer->out, "\n%12s %6s %9s  %s\n", "time (ms)", "share", "calls", "top kernels");
+    for (size_t i = 0; i < json_array_size(kernels); i++) {
+        const json_t *kernel = json_array_get(kernels, i);
+        const char *name = escaped(printer, json_text_at(kernel, "name"));
+        int width = (int)MIN(strlen(name), NAME_WIDTH);
+        while ((name[width] & 0xC0) == 0x80)
+            width--;
+        fprintf(printer->out, "%12.3f %5.1f%% %9" PRId64 "  %.*s%s\n", json_real_at(kernel, "ms", 0),
+                json_real_at(kernel, "percent", 0), json_integer_at(kernel, "calls", 0), width, name,
+                name[width] ? "..." : "");
+    }
+}
+
+void print_summary(struct memory *memory, FILE *out, const json_t *summary)
+{
+    struct printer printer = {out, {.memory = memory}};
+    const json_t *captures = json_object_get(summary, "captures"), *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(captures); i++) {
+        const json_t *capture = json_array_get(captures, i);
+        if (text_equal(json_text_at(capture, "status"), "failed"))
+            continue;
+        first = first ? first : capture;
+        if (count++ >= LISTED_CAPTURES)
+            continue;
+        fprintf(out, "Read %s: ", escaped(&printer, json_text_at(capture, "path")));
+        print_reading(&printer, capture);
+    }
+    if (count > LISTED_CAPTURES)
+        fprintf(out, "and %zu more captures\n", count - LISTED_CAPTURES);
+    print_problems(&printer, captures, "notes", "Note: ");
+    if (first) {
+        print_top_kernels(&printer, first);
+        fprintf(out, "\nOutputs: %s", escaped(&printer, json_text_at(first, "output")));
+        fprintf(out, count > 1 ? ", and likewise for the others; the kernels are the first capture's\n" : "\n");
+    }
+    buffer_free(&printer.text);
+}
