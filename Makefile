@@ -13,13 +13,16 @@ COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-.PHONY: all clean
+.PHONY: all clean compile-flags
 .DELETE_ON_ERROR:
 all:
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
+
+compile-flags:
+	@echo $(PROJECT_CPPFLAGS) $(PROJECT_CFLAGS)
 
 clean:
 	rm -rf $(BUILD)

@@ -1,7 +1,7 @@
 # `make test`: the quick suites, which need nothing outside the repository.
 
-.PHONY: test test-unit
-test: test-unit
+.PHONY: test test-unit test-e2e
+test: test-unit test-e2e
 
 $(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c)) $(ANALYSE_ARCHIVE)
 	@mkdir -p $(@D)
@@ -9,3 +9,6 @@ $(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c)) $(ANALYSE_ARCHIV
 
 test-unit: $(BUILD)/tests/unit
 	$<
+
+test-e2e: all
+	BUILD=$(BUILD) $(PYTHON) -B -m unittest discover -s tests/e2e
