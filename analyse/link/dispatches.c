@@ -65,7 +65,10 @@ void link_marker_owners(struct profile *profile)
         return;
     struct op_cursors cursors = op_cursors_for(profile);
     for (row_id marker = 0; marker < markers->count; marker++) {
-        row_id op = trace_back(profile, &cursors, markers->thread[marker], markers->start[marker]).op;
+        struct dispatch_row way = trace_back(profile, &cursors, markers->thread[marker], markers->start[marker]);
+        /* A range outlasts the dequeue that opened it, and the vendor links only what lies inside one. */
+        row_id op =
+            way.dequeue != NO_ROW && markers->end[marker] < profile->dequeue->end[way.dequeue] ? way.op : NO_ROW;
         if (op != NO_ROW && !markers->is_legacy[marker] &&
             starts_with(text_of(profile, profile->op->name[op]), "mstx_"))
             marker_owner_add(profile->marker_owner, (struct marker_owner_row){op, markers->connection[marker]});

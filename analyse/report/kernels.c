@@ -52,29 +52,40 @@ void report_kernels(struct profile *profile)
     step_finder_free(&steps);
 }
 
+static void add_frequency_point(struct profile *profile, struct frequency_point_row point, bool is_repeated)
+{
+    frequency_point_add(profile->frequency_point, point);
+    point.is_repeat = true;
+    if (is_repeated && profile->facts->chip->has_two_sides)
+        frequency_point_add(profile->frequency_point, point);
+}
+
 /* The series has a point at each end of the session, and one where the device's clock was tied to the host's. */
 static void add_frequency_series(struct profile *profile, const struct device_facts *device)
 {
     const struct frequency_change_table *changes = profile->frequency_change;
-    struct frequency_point_table *points = profile->frequency_point;
-    struct frequency_point_row point = {device->start, device->id, (int64_t)MIN(fabs(device->pmu[SIDE_CUBE].mhz), 1e9)};
-    row_id opening = frequency_point_add(points, point), anchored = NO_ROW;
+    int64_t nominal = (int64_t)MIN(fabs(device->pmu[SIDE_CUBE].mhz), 1e9);
+    struct frequency_point_row opening = {device->start, device->id, nominal, false}, anchor = opening, last = opening;
+    row_id first = NO_ROW;
     for (row_id row = 0; row < changes->count; row++) {
         if (changes->device[row] != device->id)
             continue;
-        if (anchored == NO_ROW) {
-            point.time = device->clock_start;
-            anchored = point.time < device->start ? opening : frequency_point_add(points, point);
-        }
-        point = (struct frequency_point_row){changes->time[row], device->id, changes->mhz[row]};
-        if (point.time <= device->clock_start || point.time < device->start)
-            points->mhz[point.time <= device->clock_start ? anchored : opening] = point.mhz;
-        else
-            frequency_point_add(points, point);
+        first = MIN(first, row);
+        last = (struct frequency_point_row){changes->time[row], device->id, changes->mhz[row], false};
+        if (last.time < device->clock_start)
+            anchor.mhz = last.mhz;
+        if (MAX(last.time, device->clock_start) < device->start)
+            opening.mhz = last.mhz;
+        if (last.time >= MAX(device->clock_start, device->start))
+            add_frequency_point(profile, last, changes->times_kernels[row]);
     }
-    point.time = device->end;
+    add_frequency_point(profile, opening, false);
+    anchor.time = device->clock_start;
+    if (first != NO_ROW && anchor.time >= device->start)
+        add_frequency_point(profile, anchor, changes->times_kernels[first]);
+    last.time = device->end;
     if (device->end != NO_INTEGER)
-        frequency_point_add(points, point);
+        add_frequency_point(profile, last, false);
 }
 
 void report_frequency(struct profile *profile)
