@@ -14,7 +14,7 @@
 static const struct chip CHIPS[] = {
     {1, "Ascend910A", LOG_HWTS, .has_batches = true, .logs_aicpu_apart = true, .pmu_counters = 8,
      .pmu_family = PMU_910A, .l2 = {EVENTS(0x59), EVENTS(0x5b), EVENTS(0x5c)}},
-    {4, "Ascend310P", LOG_HWTS, .has_batches = true, .pmu_counters = 8,
+    {4, "Ascend310P", LOG_HWTS, .has_batches = true, .has_frequency_lane = true, .pmu_counters = 8,
      .pmu_family = PMU_310P, .l2 = {EVENTS(0x78, 0x79), EVENTS(0x6a), EVENTS(0x71)}},
     {5, "Ascend910B", LOG_STARS, .has_batches = true, .has_two_sides = true, .has_frequency_lane = true,
      .pmu_counters = 8,

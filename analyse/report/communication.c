@@ -4,6 +4,8 @@
 #include "analyse/report/report.h"
 #include "schemas/enumerations.h"
 
+#include <stdlib.h>
+
 #define NS_IN_MS 1e6
 #define BYTES_IN_MB 1e6
 #define LARGE_RDMA_MB 0.5
@@ -224,6 +226,18 @@ static void analyse_collective(struct analysis *analysis, row_id first, row_id e
     comm_op_add(profile->comm_op, *op);
 }
 
+/* The vendor places a collective by the start that it prints, which a double has rounded to a quarter of a µs. */
+static int64_t printed_start(double start_us)
+{
+    char text[NUMBER_ROOM + 1];
+    *put_double(text, start_us) = '\0';
+    char *decimals;
+    int64_t ns = strtoll(text, &decimals, 10) * 1000;
+    for (int64_t weight = 100; weight && *++decimals; weight /= 10)
+        ns += weight * (*decimals - '0');
+    return ns;
+}
+
 /* In the text files a single step takes every collective; the database always looks at the time. */
 static void assign_steps(struct profile *profile)
 {
@@ -236,7 +250,7 @@ static void assign_steps(struct profile *profile)
     for (row_id step = 0; step < db->count; step++)
         labels[step] = strings_printf(profile->strings, "step%s", text_of(profile, db->label[step]));
     for (row_id op = 0; op < ops->count; op++) {
-        int64_t start = profile->collective->start[ops->collective[op]];
+        int64_t start = printed_start(ops->start_us[op]);
         ops->text_step[op] = text->count == 1 ? 0 : step_at(&text_steps, start);
         ops->in_text[op] = !text->count || ops->text_step[op] != NO_ROW;
         row_id step = step_at(&db_steps, start);

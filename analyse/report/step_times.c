@@ -107,7 +107,7 @@ static bool has_replays(const struct profile *profile)
 }
 
 /* A range begins with the first task of a node call inside the step, and lasts until the last one or the step ends. */
-static void bound_steps(struct profile *profile)
+void report_db_step_ranges(struct profile *profile)
 {
     const struct task_table *tasks = profile->task;
     const struct step_table *steps = profile->step;
@@ -134,20 +134,6 @@ static void bound_steps(struct profile *profile)
         if (ranges->start[step] == INT64_MAX)
             ranges->start[step] = steps->count ? steps->host_start[step] : 0;
     step_finder_free(&finder);
-}
-
-/* The vendor counts every replay of a graph towards the step that captured it; the CSV's ranges do not. */
-void report_db_step_ranges(struct profile *profile)
-{
-    const struct step_range_table *ranges = profile->step_range;
-    if (!ranges->count || !has_replays(profile)) {
-        bound_steps(profile);
-        return;
-    }
-    for (row_id row = 0; row < ranges->count; row++)
-        db_step_range_add(profile->db_step_range,
-                          (struct db_step_range_row){ranges->label[row], ranges->host_start[row], ranges->start[row],
-                                                     ranges->end[row]});
 }
 
 static struct step_sums sum_range(const struct profile *profile, uint32_t device, int64_t start, int64_t end)
@@ -184,22 +170,32 @@ static struct step_sums sum_range(const struct profile *profile, uint32_t device
     return sums;
 }
 
+static void add_db_step_time(struct profile *profile, uint32_t device, struct db_step_range_row range)
+{
+    if (!keeps_host_time(profile, range.host_start))
+        return;
+    struct step_sums sums = sum_range(profile, device, range.start, range.end);
+    struct step_time_row row = step_time_of(device, range.label, range.host_start, &sums);
+    /* The two tables have the same columns. */
+    struct db_step_time_row stored;
+    memcpy(&stored, &row, sizeof stored);
+    db_step_time_add(profile->db_step_time, stored);
+}
+
+#define RANGE_AT(table, row) \
+    ((struct db_step_range_row){(table)->label[row], (table)->host_start[row], (table)->start[row], (table)->end[row]})
+
+/* The database's ranges stretch the step that captured a graph over all its replays; the CSV's do not. */
 void report_db_step_times(struct profile *profile)
 {
-    const struct db_step_range_table *ranges = profile->db_step_range;
+    const struct db_step_range_table *stored = profile->db_step_range;
+    const struct step_range_table *exact = profile->step_range;
+    bool uses_exact = exact->count && has_replays(profile);
     for (size_t i = 0; i < profile->facts->device_count; i++) {
         uint32_t device = profile->facts->devices[i].id;
         if (!sum_range(profile, device, 0, INT64_MAX).span.end)
             continue;
-        for (row_id step = 0; step < ranges->count; step++) {
-            if (!keeps_host_time(profile, ranges->host_start[step]))
-                continue;
-            struct step_sums sums = sum_range(profile, device, ranges->start[step], ranges->end[step]);
-            struct step_time_row row = step_time_of(device, ranges->label[step], ranges->host_start[step], &sums);
-            /* The two tables have the same columns. */
-            struct db_step_time_row stored;
-            memcpy(&stored, &row, sizeof stored);
-            db_step_time_add(profile->db_step_time, stored);
-        }
+        for (row_id step = 0; step < (uses_exact ? exact->count : stored->count); step++)
+            add_db_step_time(profile, device, uses_exact ? RANGE_AT(exact, step) : RANGE_AT(stored, step));
     }
 }
