@@ -73,6 +73,10 @@ enum hccl_placeholder { HCCL_NOT_AVAILABLE = 65534, HCCL_INVALID = 65535 };
 /* The sort index of each process of the trace, which is also part of its pid. */
 enum layer_index {
     LAYER_GC = 1,
+    LAYER_SPANS = 2,
+    LAYER_PERF = 3,
+    LAYER_HOST_COUNTERS = 4,
+    LAYER_DEVICE_MEMORY = 5,
     LAYER_MARKERS = 6,
     LAYER_CANN = 7,
     LAYER_HARDWARE = 14,

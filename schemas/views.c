@@ -1,11 +1,13 @@
 #include "schemas/views.h"
 
+#include "schemas/capture_format.h"
 #include "schemas/codes.h"
 
 /* Cells list only the members that they need. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 #include "schemas/views/csv.def"
+#include "schemas/views/csv_collected.def"
 
 const struct trace_view TRACE_VIEWS[] = {
 #include "schemas/views/trace.def"

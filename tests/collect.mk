@@ -12,7 +12,7 @@ test: test-collect
 bench: bench-collect
 collect-fixtures: npucollect $(COLLECT_FIXTURES)
 
-test-collect: collect-fixtures $(COLLECT_TESTS)/unit
+test-collect: all collect-fixtures $(COLLECT_TESTS)/unit
 	$(COLLECT_TESTS)/unit
 	BUILD=$(BUILD) $(PYTHON) tests/collect/run.py
 

@@ -15,7 +15,7 @@ static bool note_input(struct capture *capture, const char *path, uint64_t *size
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
-    const char *name = path + strlen(capture->site->path);
+    const char *name = capture->site->trace ? path_name(path) : path + strlen(capture->site->path);
     capture->fingerprint += hash_mix(hash_bytes(name, strlen(name)), (uint64_t)status.st_size);
     capture->latest_change = MAX(capture->latest_change, modification_time(&status));
     *size = (uint64_t)status.st_size;
@@ -143,7 +143,9 @@ bool capture_open(struct capture *capture, struct memory *memory, const struct s
                                           .clocks = json_object()},
                                 .streams = ALLOCATE(memory, struct raw_stream, 0),
                                 .prof_path = site->is_bare ? site->path : NULL};
-    struct listing listing;
+    struct listing listing = {0};
+    if (site->trace)
+        return open_collected(capture, &listing, error);
     if (!list_folder(memory, site->path, &listing, error))
         return false;
     if (!site->is_bare)

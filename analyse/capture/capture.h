@@ -50,6 +50,7 @@ struct capture {
     struct cann_folder *devices; /* in step with the facts' devices */
     json_t *profiler_info;       /* NULL if missing */
     struct clock framework_clock;
+    const struct collected *collected; /* NULL in a bare PROF folder */
 
     struct raw_stream *streams; /* the host's first, unaging before aging, then by device */
     size_t stream_count, stream_capacity;

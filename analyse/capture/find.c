@@ -81,6 +81,22 @@ static bool classify(struct memory *memory, const struct listing *listing, struc
     return has_cann_parts;
 }
 
+static void add_site(struct search *search, struct site site)
+{
+    struct sites *sites = search->sites;
+    sites->items = memory_grow(search->memory, sites->items, &sites->capacity, sites->count + 1, sizeof site);
+    sites->items[sites->count++] = site;
+}
+
+static bool add_if_trace(struct search *search, const char *file, const char *relative)
+{
+    struct site site;
+    bool is_trace = is_trace_capture(search->memory, file, relative, &site);
+    if (is_trace)
+        add_site(search, site);
+    return is_trace;
+}
+
 static bool visit(struct search *search, const char *path, const char *relative, struct error *error)
 {
     struct memory *memory = search->memory;
@@ -88,16 +104,16 @@ static bool visit(struct search *search, const char *path, const char *relative,
     struct listing listing;
     if (!list_folder(memory, path, &listing, error))
         return false;
-    struct site site = {path, relative, false, -1};
+    struct site site = {.path = path, .relative = relative, .rank = -1};
     bool is_capture = classify(memory, &listing, &site);
-    if (is_capture) {
-        sites->items = memory_grow(memory, sites->items, &sites->capacity, sites->count + 1, sizeof site);
-        sites->items[sites->count++] = site;
-    }
-    for (size_t i = 0; !is_capture && i < listing.count; i++) {
+    if (is_capture)
+        add_site(search, site);
+    for (size_t i = 0; (!is_capture || site.may_hold_others) && i < listing.count; i++) {
         char *child = path_join(memory, path, listing.names[i]);
         struct stat status;
         if (stat(child, &status) != 0 || !S_ISDIR(status.st_mode)) {
+            if (ends_with(child, ".json") || ends_with(child, ".gz"))
+                add_if_trace(search, child, path_join(memory, relative, listing.names[i]));
             memory_free(memory, child);
             continue;
         }
@@ -125,7 +141,7 @@ bool find_captures(struct memory *memory, const char *folder, struct sites *site
     struct stat status;
     if (stat(path, &status) == 0)
         byte_map_at(&search.visited, (uint64_t[]){status.st_dev, status.st_ino}, 16)->value = 0;
-    bool searched = visit(&search, path, "", error);
+    bool searched = add_if_trace(&search, path, path_name(path)) || visit(&search, path, "", error);
     byte_map_free(&search.visited);
     return searched;
 }

@@ -9,6 +9,8 @@ struct site {
     const char *relative; /* the same below the searched folder; "" if it is that folder */
     bool is_bare;         /* a PROF folder with no PyTorch capture around it */
     int64_t rank;         /* as its file names say; -1 if they do not */
+    const char *trace;    /* a PyTorch trace that is the whole capture, or NULL */
+    bool may_hold_others; /* it is any folder in which the vendor's sampler left its files */
 };
 
 struct sites {

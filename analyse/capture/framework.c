@@ -1,6 +1,7 @@
 #include "analyse/capture/framework.h"
 
 #include "analyse/base/json.h"
+#include "analyse/capture/collected.h"
 #include "analyse/model/table.h"
 
 static void read_profiler_info(struct capture *capture, const struct listing *listing)
@@ -11,7 +12,8 @@ static void read_profiler_info(struct capture *capture, const struct listing *li
         if (is_info_name(listing->names[i], &rank))
             name = listing->names[i];
     /* npucollect's own ACL captures have a PROF folder, and no PyTorch profiler. */
-    bool is_optional = !(capture->facts.traits & TRAIT_FRAMEWORK) && !ends_with(capture->site->path, "_ascend_pt");
+    bool is_optional = !(capture->facts.traits & TRAIT_FRAMEWORK) &&
+                       (!ends_with(capture->site->path, "_ascend_pt") || has_collected_manifest(listing));
     capture->profiler_info =
         capture_read_json(capture, path_join(capture->memory, capture->site->path, name), is_optional);
 }

@@ -117,8 +117,11 @@ static const struct choice *find_choice(const struct choice *choices, const char
 
 bool value_choice(const json_t *value, const struct choice *choices, int64_t *chosen, struct failure *failure)
 {
-    const char *name = json_string_value(value);
-    const struct choice *choice = name ? find_choice(choices, name, strlen(name)) : NULL;
+    const char *text = json_string_value(value);
+    const char *name = NULL;
+    size_t length = 0;
+    const struct choice *choice =
+        text && list_next(&text, '\n', &name, &length) ? find_choice(choices, name, length) : NULL;
     if (!choice)
         return expected_choice(choices, failure);
     *chosen = choice->value;

@@ -78,12 +78,14 @@ static bool saved_anew(struct settings_file *file)
 
 bool settings_file_poll(struct settings_file *file, struct settings *settings)
 {
+    bool is_first = !file->modified_ns;
     if (saved_anew(file)) {
         bool valid = settings_parse(file->text, file->length, settings, &file->problem);
         if (!valid && file->length == sizeof(file->text) - 1)
             failure_set(&file->problem, "it is longer than %d bytes", SETTINGS_FILE_MAX - 1);
-        file->warn_at_ns = valid ? 0 : steady_ns() + SECOND_NS;
-        return valid;
+        file->warn_at_ns = valid ? 0 : steady_ns() + (is_first ? 0 : SECOND_NS);
+        if (valid)
+            return true;
     }
     if (file->warn_at_ns && steady_ns() >= file->warn_at_ns) {
         if (!file->quiet)

@@ -1,6 +1,6 @@
 /*
  * Watches the JSON settings file. It is only ever read. A file that is missing, half-written or wrong changes nothing,
- * and is warned of once it has stayed so for a second.
+ * and is warned of at the start, or once it has stayed so for a second.
  */
 #ifndef COLLECT_COMMON_SETTINGS_FILE_H
 #define COLLECT_COMMON_SETTINGS_FILE_H

@@ -99,10 +99,12 @@ static void open_capture(void)
     conductor_lock();
     int64_t limit = own.control.settings.step_limit;
     /* A step that is under way does not count, unless the program itself chose this moment. */
-    shared.steps_left = limit > 0 ? limit + (shared.steps > 0 && !own.control.by_request) : 0;
+    bool in_mid_step = shared.steps > 0 && !own.control.by_request;
+    shared.steps_left = limit > 0 ? limit + in_mid_step : 0;
     shared.step_limit_reached = false;
     capture_number = ++own.starts;
     conductor_unlock();
+    json_object_set_new(own.capture.folder.manifest, "starts_with_step", json_boolean(!in_mid_step));
     own.capturing = true;
     notify(NPUCOLLECT_CAPTURE_START, false);
 }

@@ -113,5 +113,10 @@ class SettingsFile(CollectorTest):
         self.assertEqual([(span.name, span.domain, span.level) for span in spans],
                          [("a", "Request", 10), ("a", "KVCache", 10), ("b", "Request", 10), ("b", "Request", 20)])
 
+    def test_a_file_that_is_wrong_from_the_start_is_warned_of_at_once(self):
+        self.configure(enable=1, profiler_level="loud")
+        self.assertIn('"profiler_level": expected one of',
+                      self.collect("--device none --config", self.config, JOB).stderr)
+
     def test_a_file_that_cannot_be_made_is_an_error(self):
         self.assertIn("settings file", self.collect("--host-usage --config no/such/file", status=1).stderr)

@@ -7,7 +7,8 @@ import textwrap
 from collections import Counter
 from pathlib import Path
 
-from harness import ROOT, CollectorTest, manifest, metadata, span_names
+from analysis import OUTPUT, AnalysisTest, column, lane
+from harness import ROOT, manifest, metadata, span_names
 
 PYTHON = Path(os.environ["TORCH_PYTHON"])
 TRAIN = ROOT / "tests/collect/train.py"
@@ -45,7 +46,7 @@ def two_ranks():
     return f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
 
 
-class TorchTest(CollectorTest):
+class TorchTest(AnalysisTest):
     def setUp(self):
         super().setUp()
         del self.env["PYTHONDONTWRITEBYTECODE"]
@@ -62,11 +63,17 @@ class UnchangedScript(TorchTest):
         result = self.collect("--torch --perf", *options, "--", PYTHON, launcher, TRAIN)
         self.assertEqual(result.stdout, by_hand.stdout)
         self.assertNotIn("npucollect: warning", result.stderr)
+        self.assertEqual([capture["status"] for capture in self.analyse()], ["complete"] * len(self.folders()))
         for folder in self.folders():
             expected = operator_counts(self.scratch / f"rank{manifest(folder).get('rank', 0)}.json")
             self.assertEqual(expected["aten::conv2d"], 6)
             self.assertEqual(operator_counts(folder / "torch_trace.json"), expected)
             self.assertEqual(step_numbers(folder), [2, 3, 4])
+            listed = Counter(column(folder, "operator_details.csv", "Name"))
+            self.assertEqual({name: listed[name] for name in expected}, expected)
+            self.assertEqual({name for name in listed if "::" in name}, {name for name in expected if "::" in name})
+            self.assertTrue((folder / OUTPUT / "flamegraph_perf.svg").exists())
+            self.assertIn(manifest(folder)["pid"], {sample["args"]["pid"] for sample in lane(folder, "perf", "X")})
 
     def test_one_process(self):
         self.compare("", "--record-shapes --with-modules --profile-memory")

@@ -1,0 +1,138 @@
+#include "analyse/base/json_stream.h"
+
+#include <jansson.h>
+
+static const char *skip_separators(const char *at, const char *end)
+{
+    while (at < end && (is_blank(*at) || *at == ',' || *at == ':'))
+        at++;
+    return at;
+}
+
+static bool closes(char letter)
+{
+    return letter == '}' || letter == ']';
+}
+
+/* These return NULL when the value does not end before `end`. */
+static const char *string_end(const char *at, const char *end)
+{
+    for (at++; at < end; at++) {
+        if (*at == '"')
+            return at + 1;
+        at += *at == '\\' && at + 1 < end;
+    }
+    return NULL;
+}
+
+static const char *value_end(const char *at, const char *end)
+{
+    if (*at == '"')
+        return string_end(at, end);
+    if (*at != '{' && *at != '[') {
+        while (at < end && !is_blank(*at) && *at != ',' && !closes(*at))
+            at++;
+        return at < end ? at : NULL;
+    }
+    for (size_t depth = 0; at && at < end;) {
+        if (*at == '"') {
+            at = string_end(at, end);
+            continue;
+        }
+        depth += *at == '{' || *at == '[';
+        if (closes(*at++) && !--depth)
+            return at;
+    }
+    return NULL;
+}
+
+/* The first letter of what comes next, or 0 at the end. */
+static char peek(struct text_stream *stream)
+{
+    do {
+        const char *bytes = stream->window.bytes;
+        stream->position = (size_t)(skip_separators(bytes + stream->position, bytes + stream->window.length) - bytes);
+        if (stream->position < stream->window.length)
+            return bytes[stream->position];
+    } while (text_stream_more(stream));
+    return '\0';
+}
+
+bool json_stream_enter(struct text_stream *stream, char bracket)
+{
+    bool opens = peek(stream) == bracket;
+    stream->position += opens;
+    return opens;
+}
+
+bool json_stream_leave(struct text_stream *stream)
+{
+    bool closed = closes(peek(stream));
+    stream->position += closed;
+    return closed;
+}
+
+bool json_stream_next(struct text_stream *stream, struct text_span *value)
+{
+    char first = peek(stream);
+    if (!first || closes(first))
+        return false;
+    do {
+        value->at = stream->window.bytes + stream->position;
+        value->end = value_end(value->at, stream->window.bytes + stream->window.length);
+    } while (!value->end && text_stream_more(stream));
+    if (value->end)
+        stream->position += span_length(*value);
+    return value->end;
+}
+
+struct text_span json_inside(struct text_span value)
+{
+    bool is_container = span_length(value) >= 2 && (*value.at == '{' || *value.at == '[');
+    return is_container ? (struct text_span){value.at + 1, value.end - 1} : (struct text_span){value.end, value.end};
+}
+
+bool json_next(struct text_span *inside, struct text_span *value)
+{
+    value->at = skip_separators(inside->at, inside->end);
+    if (value->at == inside->end || closes(*value->at))
+        return false;
+    const char *end = value_end(value->at, inside->end);
+    inside->at = value->end = end ? end : inside->end;
+    return true;
+}
+
+static struct text_span without_quotes(struct text_span value)
+{
+    return span_length(value) >= 2 && *value.at == '"' ? (struct text_span){value.at + 1, value.end - 1} : value;
+}
+
+bool json_next_member(struct text_span *inside, struct text_span *key, struct text_span *value)
+{
+    if (!json_next(inside, key))
+        return false;
+    *key = without_quotes(*key);
+    return json_next(inside, value);
+}
+
+void json_unquote(struct buffer *out, struct text_span value)
+{
+    /* Escapes are rare. A string that jansson refuses, as it does invalid UTF-8, keeps them. */
+    json_t *string = span_find(value, "\\")
+                         ? json_loadb(value.at, span_length(value), JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL)
+                         : NULL;
+    if (json_is_string(string))
+        buffer_add(out, json_string_value(string), json_string_length(string));
+    else
+        buffer_add(out, without_quotes(value).at, span_length(without_quotes(value)));
+    json_decref(string);
+}
+
+int64_t json_fixed_point(struct text_span value, int decimals, int64_t otherwise)
+{
+    uint64_t number;
+    bool is_negative;
+    if (!span_fixed_point(without_quotes(value), decimals, &number, &is_negative))
+        return otherwise;
+    return !number || ((int64_t)number < 0) == is_negative ? (int64_t)number : otherwise;
+}

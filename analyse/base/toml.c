@@ -1,0 +1,219 @@
+#include "analyse/base/toml.h"
+
+#include "analyse/base/text_stream.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#define DEEPEST_VALUE 64
+#define BARE_KEY_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+struct parser {
+    const char *text, *at;
+    struct buffer word; /* the last string or key */
+    struct error *error;
+};
+
+static bool fail(const struct parser *parser, const char *cause)
+{
+    unsigned line = 1;
+    for (const char *at = parser->text; at < parser->at; at++)
+        line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+    return error_set(parser->error, "line %u: %s", line, cause);
+}
+
+static void skip_space(struct parser *parser, bool across_lines)
+{
+    for (const char *before = NULL; before != parser->at;) {
+        before = parser->at;
+        parser->at += strspn(parser->at, across_lines ? " \t\r\n" : " \t");
+        if (*parser->at == '#')
+            parser->at += strcspn(parser->at, "\r\n");
+    }
+}
+
+static bool take(struct parser *parser, const char *token)
+{
+    bool found = starts_with(parser->at, token);
+    parser->at += found ? strlen(token) : 0;
+    return found;
+}
+
+static void add_code_point(struct buffer *out, unsigned long code)
+{
+    int rest = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    buffer_add(out, &(uint8_t){(uint8_t)(rest ? 0xFF80 >> rest | code >> 6 * rest : code)}, 1);
+    while (rest--)
+        buffer_add(out, &(uint8_t){0x80 | (code >> 6 * rest & 0x3F)}, 1);
+}
+
+static bool read_escape(struct parser *parser, bool is_long)
+{
+    static const char LETTERS[] = "btnfr\"\\", MEANINGS[] = "\b\t\n\f\r\"\\";
+    const char *known = *parser->at ? strchr(LETTERS, *parser->at) : NULL;
+    size_t digits = *parser->at == 'u' ? 4 : *parser->at == 'U' ? 8 : 0;
+    if (known) {
+        buffer_add(&parser->word, &MEANINGS[known - LETTERS], 1);
+        parser->at++;
+    } else if (digits && strspn(parser->at + 1, "0123456789abcdefABCDEF") >= digits) {
+        char hex[9] = "";
+        add_code_point(&parser->word, strtoul(memcpy(hex, parser->at + 1, digits), NULL, 16));
+        parser->at += 1 + digits;
+    } else if (is_long && is_blank(*parser->at)) {
+        parser->at += strspn(parser->at, " \t\r\n");
+    } else {
+        return fail(parser, "unknown escape; write a backslash as \\\\, or use single quotes");
+    }
+    return true;
+}
+
+static bool read_string(struct parser *parser)
+{
+    bool has_escapes = *parser->at == '"';
+    const char *quote = has_escapes ? "\"\"\"" : "'''";
+    bool is_long = take(parser, quote);
+    if (is_long) {
+        take(parser, "\r");
+        take(parser, "\n");
+    } else {
+        take(parser, quote += 2);
+    }
+    parser->word.length = 0;
+    while (!take(parser, quote)) {
+        if (!*parser->at || (!is_long && (*parser->at == '\n' || *parser->at == '\r')))
+            return fail(parser, "a string is not closed");
+        if (!has_escapes || !take(parser, "\\"))
+            buffer_add(&parser->word, parser->at++, 1);
+        else if (!read_escape(parser, is_long))
+            return false;
+    }
+    return true;
+}
+
+/* Follows a dotted key. Returns the table of its last part, which is left in `word`. */
+static json_t *read_key(struct parser *parser, json_t *table)
+{
+    for (int depth = 0;; depth++) {
+        skip_space(parser, false);
+        size_t length = strspn(parser->at, BARE_KEY_LETTERS);
+        parser->word.length = 0;
+        buffer_add(&parser->word, parser->at, length);
+        parser->at += length;
+        if (!length &&
+            !(*parser->at == '"' || *parser->at == '\'' ? read_string(parser) : fail(parser, "expected a key")))
+            return NULL;
+        skip_space(parser, false);
+        if (!take(parser, "."))
+            return table;
+        const char *key = buffer_text(&parser->word);
+        if (!json_object_get(table, key))
+            json_object_set_new(table, key, json_object());
+        table = json_object_get(table, key);
+        if (json_is_array(table))
+            table = json_array_get(table, json_array_size(table) - 1);
+        if (!json_is_object(table) || depth == DEEPEST_VALUE) {
+            fail(parser, "this key is not a table");
+            return NULL;
+        }
+    }
+}
+
+/* A number, a boolean or a date. */
+static json_t *read_scalar(struct parser *parser)
+{
+    struct text_span word = span_trimmed((struct text_span){parser->at, parser->at + strcspn(parser->at, ",]}#\r\n")});
+    parser->word.length = 0;
+    for (const char *at = word.at + (*word.at == '+'); at < word.end; at++)
+        buffer_add(&parser->word, at, *at != '_');
+    const char *text = buffer_text(&parser->word);
+    json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
+    bool is_other = (is_digit(text[0]) && (strpbrk(text, "-:") || (text[0] == '0' && isalpha((uint8_t)text[1])))) ||
+                    text_equal(text + (*text == '-'), "inf") || text_equal(text + (*text == '-'), "nan");
+    if (!value && is_other)
+        value = json_string(text);
+    if (!value)
+        fail(parser, "expected a value, such as 0.05 or \"text\"");
+    parser->at = word.end;
+    return value;
+}
+
+static bool read_pair(struct parser *parser, json_t *table, int depth);
+
+static json_t *read_value(struct parser *parser, int depth)
+{
+    if (*parser->at == '"' || *parser->at == '\'') {
+        if (!read_string(parser))
+            return NULL;
+        json_t *string = json_stringn(buffer_text(&parser->word), parser->word.length);
+        if (!string)
+            fail(parser, "a string is not valid UTF-8");
+        return string;
+    }
+    const char *closing = take(parser, "[") ? "]" : take(parser, "{") ? "}" : NULL;
+    if (!closing)
+        return read_scalar(parser);
+    json_t *container = *closing == ']' ? json_array() : json_object();
+    bool valid = depth < DEEPEST_VALUE || fail(parser, "values are nested too deeply");
+    for (skip_space(parser, true); valid && !take(parser, closing); skip_space(parser, true)) {
+        valid = *closing == ']' ? json_array_append_new(container, read_value(parser, depth + 1)) == 0
+                                : read_pair(parser, container, depth + 1);
+        skip_space(parser, true);
+        valid = valid &&
+                (take(parser, ",") || *parser->at == *closing || fail(parser, "expected a comma or a closing bracket"));
+    }
+    if (!valid)
+        json_decref(container);
+    return valid ? container : NULL;
+}
+
+static bool read_pair(struct parser *parser, json_t *table, int depth)
+{
+    if (!(table = read_key(parser, table)))
+        return false;
+    if (!take(parser, "="))
+        return fail(parser, "expected = behind the key");
+    if (json_object_get(table, buffer_text(&parser->word)))
+        return fail(parser, "this key is given twice");
+    char *key = memory_printf(parser->word.memory, "%s", buffer_text(&parser->word));
+    skip_space(parser, false);
+    json_t *value = read_value(parser, depth);
+    bool valid = value && (json_object_set_new(table, key, value) == 0 || fail(parser, "a key is not valid UTF-8"));
+    memory_free(parser->word.memory, key);
+    return valid;
+}
+
+/* [table] or [[array of tables]]. Returns the table that the next keys go into. */
+static json_t *read_heading(struct parser *parser, json_t *document)
+{
+    bool is_array = take(parser, "[");
+    json_t *parent = read_key(parser, document);
+    if (!parent)
+        return NULL;
+    const char *key = buffer_text(&parser->word);
+    if (!json_object_get(parent, key))
+        json_object_set_new(parent, key, is_array ? json_array() : json_object());
+    json_t *table = json_object_get(parent, key);
+    if (is_array)
+        table =
+            json_array_append_new(table, json_object()) == 0 ? json_array_get(table, json_array_size(table) - 1) : NULL;
+    if (json_is_object(table) && take(parser, is_array ? "]]" : "]"))
+        return table;
+    fail(parser, "expected a heading such as [perf]");
+    return NULL;
+}
+
+json_t *toml_parse(struct memory *memory, const char *text, struct error *error)
+{
+    struct parser parser = {text, text, {.memory = memory}, error};
+    json_t *document = json_object(), *table = document;
+    bool valid = true;
+    for (skip_space(&parser, true); valid && *parser.at; skip_space(&parser, true)) {
+        valid = take(&parser, "[") ? (table = read_heading(&parser, document)) != NULL : read_pair(&parser, table, 0);
+        skip_space(&parser, false);
+        valid = valid && (strchr("\r\n", *parser.at) || fail(&parser, "expected the end of the line"));
+    }
+    buffer_free(&parser.word);
+    if (!valid)
+        json_decref(document);
+    return valid ? document : NULL;
+}

@@ -1,0 +1,33 @@
+/* Reads `perf script` text, or stacks that are folded already, and gives each sample as one folded stack. */
+#ifndef DECODE_PERF_TEXT_H
+#define DECODE_PERF_TEXT_H
+
+#include "analyse/base/text_stream.h"
+
+/* As the options of FlameGraph's stackcollapse-perf.pl. */
+struct perf_naming {
+    bool pid, tid;    /* behind the command */
+    bool kernel, jit; /* _[k] and _[j] behind such frames */
+    bool addresses;   /* of frames without a symbol */
+};
+
+struct perf_reading {
+    struct text_span stack; /* the command, then the frames from the outermost, joined by ';' */
+    uint64_t weight;        /* the period, else 1 */
+    int64_t time;           /* ns; 0 if the text has none */
+    uint32_t pid, thread;
+    bool is_folded;
+};
+
+struct perf_tally {
+    uint64_t samples;
+    uint64_t other_events; /* only the first kind of event counts */
+    uint64_t unread_lines, first_unread_line;
+};
+
+typedef void perf_consumer(void *context, const struct perf_reading *reading);
+
+struct perf_tally perf_text_read(struct text_stream *text, struct perf_naming naming, perf_consumer *consume,
+                                 void *context);
+
+#endif
