@@ -1,10 +1,12 @@
-/* communication.json and communication_matrix.json: both by step, and within a step by kind. */
+/* communication.json and communication_matrix.json: for PyTorch by step and kind, for msprof as one flat list. */
+#include "export/communication.h"
+
 #include "analyse/model/sort.h"
-#include "export/functions.h"
 #include "export/json_text.h"
 #include "schemas/enumerations.h"
 
 #define DRAIN_FROM (256 * KIB)
+#define FLAT_TOTAL "Total HCCL Operators"
 
 struct times {
     double elapse, transit, wait, synchronization, idle;
@@ -17,6 +19,7 @@ struct size_total {
 
 struct transport_total {
     double size, time;
+    double packets, large_packets;
     struct key_map places;
     struct size_total *sizes;
     size_t capacity;
@@ -96,10 +99,22 @@ static void add_traffic(struct buffer *out, const struct profile *profile, row_i
             if (size.packets) {
                 add_size(out, size);
                 count_size(total, size);
+                total->packets += (double)size.packets;
+                total->large_packets += (double)size.packets * packets->large_ratio[packet];
             }
         }
         buffer_add_text(out, "}}");
     }
+}
+
+static void open_collective(struct buffer *out, const struct profile *profile, row_id op)
+{
+    row_id collective = profile->comm_op->collective[op];
+    json_begin_key(out);
+    json_add_part(out, profile->strings, profile->collective->name[collective]);
+    buffer_add_text(out, "@");
+    json_add_part(out, profile->strings, profile->collective->group_hash[collective]);
+    buffer_add_text(out, "\": {");
 }
 
 static void add_op(struct buffer *out, const struct profile *profile, row_id op, struct totals *totals)
@@ -110,11 +125,7 @@ static void add_op(struct buffer *out, const struct profile *profile, row_id op,
     *sum = (struct times){sum->elapse + times.elapse, sum->transit + or_zero(times.transit),
                           sum->wait + or_zero(times.wait), sum->synchronization + or_zero(times.synchronization),
                           sum->idle + times.idle};
-    json_begin_key(out);
-    json_add_part(out, profile->strings, profile->collective->name[ops->collective[op]]);
-    buffer_add_text(out, "@");
-    json_add_part(out, profile->strings, profile->collective->group_hash[ops->collective[op]]);
-    buffer_add_text(out, "\": {");
+    open_collective(out, profile, op);
     json_open(out, "Communication Time Info");
     json_add_real(out, "Start Timestamp(us)", ops->start_us[op]);
     add_times(out, times);
@@ -124,10 +135,18 @@ static void add_op(struct buffer *out, const struct profile *profile, row_id op,
     buffer_add_text(out, "}}");
 }
 
-static void add_totals(struct buffer *out, const struct totals *totals)
+static double quotient_of(double part, double whole)
 {
-    json_open(out, "Total Op Info");
+    return whole > 0 ? round_to(part / whole, 4) : NO_REAL;
+}
+
+/* msprof's total has every member of a collective; PyTorch's has only the sums. */
+static void add_totals(struct buffer *out, const struct totals *totals, bool is_flat)
+{
+    json_open(out, is_flat ? FLAT_TOTAL : "Total Op Info");
     json_open(out, "Communication Time Info");
+    if (is_flat)
+        json_add_real(out, "Start Timestamp(us)", NO_REAL);
     add_times(out, totals->times);
     json_close(out);
     json_open(out, "Communication Bandwidth Info");
@@ -136,6 +155,10 @@ static void add_totals(struct buffer *out, const struct totals *totals)
         json_open(out, COMM_TRANSPORTS[transport].name);
         json_add_real(out, "Transit Time(ms)", total->time);
         json_add_real(out, "Transit Size(MB)", total->size);
+        if (is_flat) {
+            json_add_real(out, "Bandwidth(GB/s)", quotient_of(total->size, total->time));
+            json_add_real(out, "Large Packet Ratio", quotient_of(total->large_packets, total->packets));
+        }
         json_open(out, "Size Distribution");
         for (size_t i = 0; i < total->places.count; i++)
             add_size(out, total->sizes[i]);
@@ -157,7 +180,7 @@ static bool write_section(const struct profile *profile, const struct sort_item 
         written = out->length < DRAIN_FROM || sink_drain(sink, out, error);
     }
     if (count)
-        add_totals(out, &totals);
+        add_totals(out, &totals, has_trait(profile, TRAIT_BARE));
     for (size_t transport = 0; transport < COMM_TRANSPORT_COUNT; transport++) {
         key_map_free(&totals.transports[transport].places);
         memory_free(profile->memory, totals.transports[transport].sizes);
@@ -215,18 +238,44 @@ bool write_communication(const struct profile *profile, struct sink *sink, struc
     return written;
 }
 
+bool write_flat_communication(const struct profile *profile, struct sink *sink, struct error *error)
+{
+    size_t count = profile->comm_op->count;
+    if (!count)
+        return true;
+    struct sort_item *items = ALLOCATE(profile->memory, struct sort_item, count);
+    for (row_id op = 0; op < count; op++)
+        items[op].row = op;
+    struct buffer out = {.memory = profile->memory};
+    buffer_add_text(&out, "{");
+    bool written = write_section(profile, items, count, &out, sink, error);
+    json_close(&out);
+    written = written && sink_drain(sink, &out, error);
+    buffer_free(&out);
+    memory_free(profile->memory, items);
+    return written;
+}
+
+/* Leaves the link's object open. */
+static void open_link(struct buffer *out, const struct profile *profile, struct comm_link_row link)
+{
+    json_begin_key(out);
+    buffer_add_unsigned(out, link.source);
+    buffer_add_text(out, "-");
+    buffer_add_unsigned(out, link.destination);
+    buffer_add_text(out, "\": {");
+    json_add_string(out, "Transport Type", profile->strings, link.transport);
+    json_add_real(out, "Transit Size(MB)", link.size);
+    json_add_real(out, "Transit Time(ms)", link.time);
+    json_add_real(out, "Bandwidth(GB/s)", link.bandwidth);
+}
+
 static void add_link(struct buffer *out, const struct profile *profile, row_id pick)
 {
     const struct comm_pick_table *picks = profile->comm_pick;
-    json_begin_key(out);
-    buffer_add_unsigned(out, picks->source[pick]);
-    buffer_add_text(out, "-");
-    buffer_add_unsigned(out, picks->destination[pick]);
-    buffer_add_text(out, "\": {");
-    json_add_string(out, "Transport Type", profile->strings, picks->transport[pick]);
-    json_add_real(out, "Transit Size(MB)", picks->size[pick]);
-    json_add_real(out, "Transit Time(ms)", picks->time[pick]);
-    json_add_real(out, "Bandwidth(GB/s)", picks->bandwidth[pick]);
+    open_link(out, profile,
+              (struct comm_link_row){NO_ROW, picks->source[pick], picks->destination[pick], picks->transport[pick],
+                                     picks->size[pick], picks->time[pick], picks->bandwidth[pick]});
     if (picks->op_name[pick] != NO_STRING)
         json_add_string(out, "Op Name", profile->strings, picks->op_name[pick]);
     json_close(out);
@@ -277,4 +326,48 @@ bool write_communication_matrix(const struct profile *profile, struct sink *sink
     }
     buffer_free(&out);
     return written && sink_write(sink, "}", 1, error);
+}
+
+bool write_flat_communication_matrix(const struct profile *profile, struct sink *sink, struct error *error)
+{
+    const struct comm_link_table *links = profile->comm_link;
+    if (!profile->comm_op->count)
+        return true;
+    struct key_map places = {.memory = profile->memory};
+    struct comm_link_row *totals = ALLOCATE(profile->memory, struct comm_link_row, links->count);
+    struct buffer out = {.memory = profile->memory};
+    buffer_add_text(&out, "{");
+    bool written = true;
+    for (row_id op = 0, row = 0; written && op < profile->comm_op->count; op++) {
+        open_collective(&out, profile, op);
+        for (; row < links->count && links->op[row] == op; row++) {
+            struct comm_link_row link = {op,
+                                         links->source[row],
+                                         links->destination[row],
+                                         links->transport[row],
+                                         links->size[row],
+                                         links->time[row],
+                                         links->bandwidth[row]};
+            open_link(&out, profile, link);
+            json_close(&out);
+            struct comm_link_row *total = &totals[key_map_number(&places, key_of_pair(link.source, link.destination))];
+            link.size += total->size;
+            link.time += total->time;
+            link.bandwidth = quotient_of(link.size, link.time);
+            *total = link;
+        }
+        json_close(&out);
+        written = out.length < DRAIN_FROM || sink_drain(sink, &out, error);
+    }
+    json_open(&out, FLAT_TOTAL);
+    for (size_t i = 0; i < places.count; i++) {
+        open_link(&out, profile, totals[i]);
+        json_close(&out);
+    }
+    buffer_add_text(&out, "}}");
+    written = written && sink_drain(sink, &out, error);
+    buffer_free(&out);
+    key_map_free(&places);
+    memory_free(profile->memory, totals);
+    return written;
 }

@@ -67,6 +67,8 @@ enum hccl_rdma { RDMA_SEND_PAYLOAD = 1 };
 /* In every HCCL enumeration. */
 enum hccl_placeholder { HCCL_NOT_AVAILABLE = 65534, HCCL_INVALID = 65535 };
 
+/* A higher number of an HBM stack or an LLC slice is damage. */
+#define MOST_MEMORY_PARTS 256
 #define OTHER_COPY_DIRECTION 65535
 #define FIRST_MARKER_CONNECTION 4000000001
 
@@ -83,6 +85,17 @@ enum layer_index {
     LAYER_FREQUENCY = 15,
     LAYER_COMMUNICATION = 16,
     LAYER_MEMORY = 17,
+    LAYER_DDR = 18,
+    LAYER_ACCELERATORS = 19,
+    LAYER_HCCS = 20,
+    LAYER_NIC = 21,
+    LAYER_ROCE = 22,
+    LAYER_PCIE = 23,
+    LAYER_HBM = 24,
+    LAYER_SOC = 25,
+    LAYER_LLC = 27,
+    LAYER_SIO = 28,
+    LAYER_QOS = 29,
     LAYER_OVERLAP = 31,
 };
 

@@ -3,12 +3,14 @@
 #include <stddef.h>
 
 /* clang-format off */
-#define BEFORE_950 (PMU_910A | PMU_310P | PMU_910B | PMU_310B)
+#define ONE_SIDED (PMU_910A | PMU_310P | PMU_310B)
+#define BEFORE_950 (ONE_SIDED | PMU_910B)
 #define BOTH SHOWN_ON_BOTH
 #define ONLY_CUBE HIDDEN_ON_VECTOR
 #define ONLY_VECTOR HIDDEN_ON_CUBE
 
-#define METRIC(name, formula, hidden, ...) {GROUP, FAMILIES, name, FORMULA_##formula, hidden, {__VA_ARGS__}}
+#define METRIC_ON(families, name, formula, hidden, ...) {GROUP, families, name, FORMULA_##formula, hidden, {__VA_ARGS__}}
+#define METRIC(...) METRIC_ON(FAMILIES, __VA_ARGS__)
 #define PIPE(name, hidden, ...) METRIC(name "_time", TIME, hidden, __VA_ARGS__), METRIC(name "_ratio", RATIO, hidden, __VA_ARGS__)
 
 const struct metric_definition METRICS[] = {
@@ -47,31 +49,37 @@ const struct metric_definition METRICS[] = {
     METRIC("vec_int32_ratio", RATIO, ONLY_VECTOR, {0x4e, 1}),
     METRIC("vec_misc_ratio", RATIO, ONLY_VECTOR, {0x4f, 1}),
     METRIC("cube_fops", SUM, ONLY_CUBE, {0x49, 8192}, {0x4a, 16384}),
-    METRIC("vector_fops", SUM, ONLY_VECTOR, {0x4c, 128}, {0x4d, 64}, {0x4b, 64}, {0x4e, 64}, {0x4f, 32}),
+    METRIC_ON(FAMILIES & ~PMU_310P, "vector_fops", SUM, ONLY_VECTOR,
+              {0x4c, 128}, {0x4d, 64}, {0x4b, 64}, {0x4e, 64}, {0x4f, 32}),
+    METRIC_ON(PMU_310P, "vector_fops", SUM, ONLY_VECTOR, {0x4c, 128}, {0x4d, 64}, {0x4b, 64}, {0x4e, 16}, {0x4f, 16}),
 #undef GROUP
 #define GROUP "Memory"
     METRIC("ub_read_bw", BANDWIDTH, ONLY_VECTOR, {0x15, 1024}),
     METRIC("ub_write_bw", BANDWIDTH, ONLY_VECTOR, {0x16, 1024}),
     METRIC("l1_read_bw", BANDWIDTH, ONLY_CUBE, {0x31, 4096}),
-    METRIC("l1_write_bw", BANDWIDTH, ONLY_CUBE, {0x32, 1024}),
+    METRIC_ON(PMU_910B, "l1_write_bw", BANDWIDTH, ONLY_CUBE, {0x32, 1024}),
+    METRIC_ON(ONE_SIDED, "l1_write_bw", BANDWIDTH, ONLY_CUBE, {0x32, 2048}),
     METRIC("main_mem_read_bw", BANDWIDTH, BOTH, {0x12, 64}),
     METRIC("main_mem_write_bw", BANDWIDTH, BOTH, {0x13, 64}),
-    METRIC("l2_read_bw", BANDWIDTH, BOTH, {0xf, 2048}),
-    METRIC("l2_write_bw", BANDWIDTH, BOTH, {0x10, 2048}),
+    METRIC_ON(PMU_910B, "l2_read_bw", BANDWIDTH, BOTH, {0xf, 2048}),
+    METRIC_ON(PMU_910B, "l2_write_bw", BANDWIDTH, BOTH, {0x10, 2048}),
 #undef GROUP
 #define GROUP "MemoryL0"
     METRIC("l0a_read_bw", BANDWIDTH, ONLY_CUBE, {0x1b, 4096}),
     METRIC("l0a_write_bw", BANDWIDTH, ONLY_CUBE, {0x1c, 4096}),
-    METRIC("l0b_read_bw", BANDWIDTH, ONLY_CUBE, {0x21, 4096}),
+    METRIC_ON(PMU_910B, "l0b_read_bw", BANDWIDTH, ONLY_CUBE, {0x21, 4096}),
+    METRIC_ON(ONE_SIDED, "l0b_read_bw", BANDWIDTH, ONLY_CUBE, {0x21, 2048}),
     METRIC("l0b_write_bw", BANDWIDTH, ONLY_CUBE, {0x22, 2048}),
     METRIC("l0c_read_bw", BANDWIDTH, ONLY_VECTOR, {0x27, 2048}),
     METRIC("l0c_write_bw", BANDWIDTH, ONLY_VECTOR, {0x29, 2048}),
-    METRIC("l0c_read_bw_cube", BANDWIDTH, ONLY_CUBE, {0x28, 8192}),
-    METRIC("l0c_write_bw_cube", BANDWIDTH, ONLY_CUBE, {0x2a, 8192}),
+    METRIC_ON(PMU_910B, "l0c_read_bw_cube", BANDWIDTH, ONLY_CUBE, {0x28, 8192}),
+    METRIC_ON(ONE_SIDED, "l0c_read_bw_cube", BANDWIDTH, ONLY_CUBE, {0x28, 2048}),
+    METRIC_ON(PMU_910B, "l0c_write_bw_cube", BANDWIDTH, ONLY_CUBE, {0x2a, 8192}),
+    METRIC_ON(ONE_SIDED, "l0c_write_bw_cube", BANDWIDTH, ONLY_CUBE, {0x2a, 2048}),
 #undef GROUP
-#define GROUP "MemoryUB"
-    METRIC("ub_read_bw_vector", BANDWIDTH, ONLY_VECTOR, {0x43, 256}),
-    METRIC("ub_write_bw_vector", BANDWIDTH, ONLY_VECTOR, {0x44, 256}),
+#define GROUP "MemoryUB" /* the 310B counts the vector unit with the later events */
+    METRIC("ub_read_bw_vector", BANDWIDTH, ONLY_VECTOR, {0x43, 256}, {0x17f, 256}, {0x180, 256}),
+    METRIC("ub_write_bw_vector", BANDWIDTH, ONLY_VECTOR, {0x44, 256}, {0x191, 256}),
     METRIC("ub_read_bw_scalar", BANDWIDTH, BOTH, {0x37, 128}),
     METRIC("ub_write_bw_scalar", BANDWIDTH, BOTH, {0x38, 128}),
 #undef GROUP
@@ -109,5 +117,46 @@ const struct metric_definition METRICS[] = {
     PIPE("mte3", BOTH, {0x203, 1}),
     PIPE("fixpipe", ONLY_CUBE, {0x714, 1}),
     METRIC("icache_miss_rate", QUOTIENT, BOTH, {0x35, 1}, {0x34, 1}),
+#undef GROUP
+#define GROUP "ArithmeticUtilization"
+    METRIC("mac_fp16_ratio", RATIO, ONLY_CUBE, {0x323, 1}),
+    METRIC("mac_int8_ratio", RATIO, ONLY_CUBE, {0x324, 1}),
+    METRIC("cube_fops", SUM, ONLY_CUBE, {0x323, 8192}, {0x324, 16384}),
+#undef GROUP
+#define GROUP "Memory" /* collectors from August 2026 on count main memory with 0x422 and 0x423 */
+    METRIC("ub_read_bw", BANDWIDTH, ONLY_VECTOR, {0x56f, 1024}, {0x571, 256}),
+    METRIC("ub_write_bw", BANDWIDTH, ONLY_VECTOR, {0x570, 1024}),
+    METRIC("l1_read_bw", BANDWIDTH, ONLY_CUBE, {0x707, 4096}),
+    METRIC("l1_write_bw", BANDWIDTH, ONLY_CUBE, {0x709, 2048}),
+    METRIC("main_mem_read_bw", BANDWIDTH, BOTH, {0x400, 64}, {0x422, 64}),
+    METRIC("main_mem_write_bw", BANDWIDTH, BOTH, {0x401, 64}, {0x423, 64}),
+#undef GROUP
+#define GROUP "MemoryL0"
+    METRIC("l0a_read_bw", BANDWIDTH, ONLY_CUBE, {0x304, 4096}),
+    METRIC("l0a_write_bw", BANDWIDTH, ONLY_CUBE, {0x703, 4096}),
+    METRIC("l0b_read_bw", BANDWIDTH, ONLY_CUBE, {0x306, 2048}),
+    METRIC("l0b_write_bw", BANDWIDTH, ONLY_CUBE, {0x705, 2048}),
+    METRIC("l0c_read_bw", BANDWIDTH, ONLY_VECTOR, {0x712, 2048}),
+    METRIC("l0c_read_bw_cube", BANDWIDTH, ONLY_CUBE, {0x30a, 2048}),
+    METRIC("l0c_write_bw_cube", BANDWIDTH, ONLY_CUBE, {0x308, 2048}),
+#undef GROUP
+#define GROUP "MemoryUB"
+    METRIC("ub_read_bw_vector", BANDWIDTH, ONLY_VECTOR, {0x571, 256}),
+    METRIC("ub_write_bw_vector", BANDWIDTH, ONLY_VECTOR, {0x572, 256}),
+    METRIC("ub_read_bw_scalar", BANDWIDTH, BOTH, {0x3, 128}),
+    METRIC("ub_write_bw_scalar", BANDWIDTH, BOTH, {0x5, 128}),
+    METRIC("fixp2ub_write_bw", BANDWIDTH, BOTH, {0x70c, 2048}),
+#undef GROUP
+#define GROUP "ResourceConflictRatio"
+    METRIC("vec_bank_cflt_ratio", RATIO, ONLY_VECTOR, {0x540, 1}, {0x556, 1}),
+    METRIC("vec_resc_cflt_ratio", QUOTIENT, ONLY_VECTOR, {0x528, 1}, {0x502, 1}),
+#undef GROUP
+#define GROUP "L2Cache"
+    METRIC("read_local_l2_hit", SUM, BOTH, {0x424, 1}),
+    METRIC("read_local_l2_miss", SUM, BOTH, {0x425, 1}),
+    METRIC("read_local_l2_victim", SUM, BOTH, {0x426, 1}),
+    METRIC("write_local_l2_hit", SUM, BOTH, {0x42a, 1}),
+    METRIC("write_local_l2_miss", SUM, BOTH, {0x42b, 1}),
+    METRIC("write_local_l2_victim", SUM, BOTH, {0x42c, 1}),
     {NULL}};
 /* clang-format on */

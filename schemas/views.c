@@ -2,6 +2,7 @@
 
 #include "schemas/capture_format.h"
 #include "schemas/codes.h"
+#include "schemas/views_samplers.h"
 
 /* Cells list only the members that they need. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -25,3 +26,6 @@ const struct db_view PROFILE_DB_VIEWS[] = {
 const struct db_view ANALYSIS_DB_VIEWS[] = {
 #include "schemas/views/analysis_db.def"
     {NULL}};
+
+#include "schemas/views/csv_samplers.def"
+#include "schemas/views/msprof.def"

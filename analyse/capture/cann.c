@@ -99,9 +99,11 @@ static void set_clocks(struct capture *capture, struct cann_folder *folder)
         host_mhz == 1000 ? clock_anchored(0, folder->wall_offset, 0) : clock_anchored(host.counter, anchored, host_mhz);
     folder->torch_clock = clock_anchored(host.counter, sampled, stated_mhz > 0 ? stated_mhz : 100);
     folder->sampler_clock = clock_anchored(0, anchored, 1);
-    if (folder->is_device)
-        folder->device_clock =
-            clock_anchored(read_anchor(capture, folder, "dev_start.log", true).counter, anchored, device_mhz);
+    if (folder->is_device) {
+        struct anchor device = read_anchor(capture, folder, "dev_start.log", true);
+        folder->device_clock = clock_anchored(device.counter, anchored, device_mhz);
+        folder->uptime_clock = clock_anchored(device.monotonic, anchored, 0);
+    }
     json_object_set_new(capture->facts.clocks, path_name(folder->path),
                         json_pack("{sf sI}", "counter_mhz", folder->is_device ? device_mhz : host_mhz, "anchor_ns",
                                   (json_int_t)anchored));

@@ -21,6 +21,7 @@ struct cann_folder {
     int64_t wall_offset;   /* from the host's monotonic clock to the wall clock */
     struct clock host_clock, device_clock;
     struct clock sampler_clock; /* for offsets in µs */
+    struct clock uptime_clock;  /* for the device's own monotonic ns */
     struct clock torch_clock;   /* as torch_npu reads the same anchors */
 };
 

@@ -1,6 +1,6 @@
 /* aicpu.data: what the AI CPU reports about its own work. */
 #include "analyse/decode/device.h"
-#include "analyse/decode/host.h"
+#include "analyse/decode/expansion.h"
 
 #define TYPE_KERNEL 0
 
@@ -11,11 +11,12 @@ static int64_t microseconds_between(struct record record, size_t from, size_t to
 
 void decode_aicpu(const struct capture *capture, struct profile *profile)
 {
+    struct names names = names_for(profile);
     struct reader reader = reader_open(capture, "aicpu.data", &ADDITIONAL_FRAMING);
     while (reader_next(&reader)) {
         struct record record = reader.record;
         if (record_u32(record, 4) != TYPE_KERNEL) {
-            reader_skip(&reader);
+            read_expansion_record(profile, &names, &reader);
             continue;
         }
         struct task_ids ids = split_ids(id_scheme_of(profile), record_u32(record, 24), 0);
@@ -32,5 +33,7 @@ void decode_aicpu(const struct capture *capture, struct profile *profile)
                                       .total = reader_device_time(&reader, 120) - reader_device_time(&reader, 96)});
     }
     reader_close(&reader);
+    names_free(&names);
+    order_expansion_records(profile);
     table_sort(&profile->aicpu_record->any, profile->aicpu_record->start);
 }

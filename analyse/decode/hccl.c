@@ -1,10 +1,5 @@
 /* hccl_info and hccl_op_info: what the host knows of collectives and their tasks. */
-#include "analyse/decode/host.h"
-
-static uint32_t code_in(const struct enumerator *list, uint32_t value)
-{
-    return enumerator_name(list, value) ? value : HCCL_INVALID;
-}
+#include "analyse/decode/expansion.h"
 
 static struct hccl_info_row read_task(struct names *names, const struct reader *reader)
 {
@@ -22,10 +17,10 @@ static struct hccl_info_row read_task(struct names *names, const struct reader *
                                   .notify = record_i64(record, 72),
                                   .estimated_us = record_f64(record, 88),
                                   .bytes = record_i64(record, 112),
-                                  .data_type = code_in(HCCL_DATA_TYPES, record_u32(record, 124)),
-                                  .link = code_in(HCCL_LINKS, record_u32(record, 128)),
-                                  .transport = code_in(HCCL_TRANSPORTS, record_u32(record, 132)),
-                                  .rdma = code_in(HCCL_RDMA_TYPES, record_u32(record, 136))};
+                                  .data_type = hccl_code(HCCL_DATA_TYPES, record_u32(record, 124)),
+                                  .link = hccl_code(HCCL_LINKS, record_u32(record, 128)),
+                                  .transport = hccl_code(HCCL_TRANSPORTS, record_u32(record, 132)),
+                                  .rdma = hccl_code(HCCL_RDMA_TYPES, record_u32(record, 136))};
 }
 
 static struct hccl_op_info_row read_op(struct names *names, const struct reader *reader)
@@ -35,7 +30,7 @@ static struct hccl_op_info_row read_op(struct names *names, const struct reader 
                                      .thread = host_thread(reader),
                                      .relay = record_u8(record, 24) & 1,
                                      .retry = record_u8(record, 24) >> 1 & 1,
-                                     .data_type = code_in(HCCL_DATA_TYPES, record_u8(record, 25)),
+                                     .data_type = hccl_code(HCCL_DATA_TYPES, record_u8(record, 25)),
                                      .algorithm = name_of_hash(names, record_u64(record, 26)),
                                      .elements = record_i64(record, 34),
                                      .group_hash = name_of_number(names, record_u64(record, 42)),

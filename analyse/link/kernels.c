@@ -22,8 +22,12 @@ struct describer describer_for(struct profile *profile, const struct call_tree *
                                   empty,
                                   empty,
                                   empty,
+                                  empty,
                                   {intern(profile, "dynamic"), intern(profile, "static")},
                                   {intern(profile, "NO"), intern(profile, "YES")}};
+    for (row_id row = 0; row < profile->group_stream->count; row++)
+        if (profile->group_stream->runs_kernels[row])
+            *key_map_at(&describer.scheduler_streams, profile->group_stream->stream[row]) = row;
     const struct captured_op_table *captured = profile->captured_op;
     for (row_id row = 0; row < captured->count; row++)
         *key_map_at(&describer.captured,
@@ -49,6 +53,7 @@ void describer_free(struct describer *describer)
     key_map_free(&describer->run_time_blocks);
     key_map_free(&describer->core_names);
     key_map_free(&describer->name_roles);
+    key_map_free(&describer->scheduler_streams);
 }
 
 static string_id core_name(struct describer *describer, uint32_t core)
@@ -86,7 +91,7 @@ static struct description finish(struct describer *describer, struct kernel_row 
     row.core = core == NO_ID ? NO_STRING : core_name(describer, core);
     row.roles =
         (is_hidden ? 0 : KERNEL_LISTED) | (of_name ? 0 : KERNEL_COMPUTES) | (core == CORE_CUBE ? KERNEL_ON_CUBE : 0);
-    row.is_stored = true;
+    row.is_stored = of_name != NAME_AICPU_KERNEL;
     return (struct description){DESCRIBED, row};
 }
 
@@ -174,6 +179,10 @@ row_id add_kernel(struct describer *describer, const struct description *descrip
     struct kernel_row row = description->row;
     row.global_task = profile->launch->count;
     row.model = row.model == NO_ID ? launch->model : row.model;
+    if (key_map_get(&describer->scheduler_streams, tracks->stream[track]) != KEY_ABSENT) {
+        row.is_stored = false;
+        row.roles &= ~KERNEL_COMPUTES;
+    }
     row.grid_size = tracks->grid_size[track];
     row.block_size = tracks->block_size[track];
     if (tracks->blocks[track] != NO_ID) {

@@ -8,7 +8,7 @@
 struct describer {
     struct profile *profile;
     struct attached nodes, attributes, tensors;
-    struct key_map captured, run_time_blocks, core_names, name_roles;
+    struct key_map captured, run_time_blocks, core_names, name_roles, scheduler_streams;
     string_id states[2], answers[2];
 };
 

@@ -106,6 +106,11 @@ void link_tasks(struct profile *profile)
                        (struct stream_events){.time = runs->start, .count = runs->count, .key = runs->key});
     struct match *matches = match_runs(profile, batches);
     struct copy_share *shares = share_copies(profile);
+    /* Where task ids have 32 bits, only the AI CPU knows the streams of the tasks that it issued. */
+    const struct issued_task_table *issued = profile->issued_task;
+    struct key_map issued_streams = {.memory = memory};
+    for (row_id row = 0; has_wide_task_ids(profile->facts) && row < issued->count; row++)
+        *key_map_at(&issued_streams, key_of_pair(issued->device[row], issued->task[row])) = issued->stream[row];
 
     table_reserve(&profile->task->any, runs->count);
     for (row_id run = 0; run < runs->count; run++) {
@@ -114,11 +119,14 @@ void link_tasks(struct profile *profile)
             continue;
         if (task.launch != NO_ROW)
             add_host_side(profile, shares, &task);
+        else if (key_map_get(&issued_streams, key_of_pair(task.device, task.task)) != KEY_ABSENT)
+            task.stream = key_map_get(&issued_streams, key_of_pair(task.device, task.task));
         uint32_t lane = key_map_get(&lanes, task.stream);
         task.lane = lane == KEY_ABSENT ? task.stream : lane;
         task_add(profile->task, task);
     }
     key_map_free(&lanes);
+    key_map_free(&issued_streams);
     memory_free(memory, batches);
     memory_free(memory, matches);
     memory_free(memory, shares);

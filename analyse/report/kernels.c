@@ -33,10 +33,11 @@ void report_kernels(struct profile *profile)
             kernel_detail_add(rows, kernel_detail_of(profile, task));
     string_id communication = intern(profile, "COMMUNICATION");
     for (row_id row = 0; row < collectives->count; row++)
-        kernel_detail_add(
-            rows, (struct kernel_detail_row){collectives->start[row], collectives->end[row], collectives->device[row],
-                                             collectives->model[row], collectives->name[row], collectives->type[row],
-                                             communication, .task = NO_ROW, .kernel = NO_ROW, .metrics = NO_ROW});
+        if (!collectives->is_fused[row])
+            kernel_detail_add(rows, (struct kernel_detail_row){
+                                        collectives->start[row], collectives->end[row], collectives->device[row],
+                                        collectives->model[row], collectives->name[row], collectives->type[row],
+                                        communication, .task = NO_ROW, .kernel = NO_ROW, .metrics = NO_ROW});
     row_id *order = rows_by_integer(profile->memory, rows->start, rows->count);
     sort_rows_by_id(profile->memory, order, rows->count, rows->device);
     table_select(&rows->any, order, rows->count);
