@@ -15,6 +15,7 @@ enum trait {
     TRAIT_MSPTI = 1 << 9,       /* device work comes from mspti records */
     TRAIT_KINETO = 1 << 10,     /* operators come from PyTorch's own trace */
     TRAIT_DEVICE = 1 << 11,     /* NPU activity was captured, by whatever means */
+    TRAIT_PARSED = 1 << 12,     /* only the vendor's database is left, and no raw data */
 };
 
 /* Holds if the capture has every trait of `when` and none of `unless`. */

@@ -4,6 +4,7 @@
 #include "analyse/capture/cann.h"
 #include "analyse/capture/collected.h"
 #include "analyse/capture/framework.h"
+#include "analyse/capture/parsed.h"
 #include "analyse/model/table.h"
 
 #include <stdlib.h>
@@ -144,6 +145,8 @@ bool capture_open(struct capture *capture, struct memory *memory, const struct s
                                 .streams = ALLOCATE(memory, struct raw_stream, 0),
                                 .prof_path = site->is_bare ? site->path : NULL};
     struct listing listing = {0};
+    if (site->database)
+        return open_parsed(capture, error);
     if (site->trace)
         return open_collected(capture, &listing, error);
     if (!list_folder(memory, site->path, &listing, error))

@@ -41,3 +41,11 @@ const struct chip *chip_for_platform(const char *platform, struct error *error)
     error_set(error, "unknown chip: platform_version is \"%s\", and this release reads %s", platform, known);
     return NULL;
 }
+
+const struct chip *chip_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(CHIPS); i++)
+        if (text_equal(CHIPS[i].name, name))
+            return &CHIPS[i];
+    return NULL;
+}

@@ -7,5 +7,7 @@
 
 /* Takes info.json's platform_version. An unknown one gives NULL, and an error that lists those that are known. */
 const struct chip *chip_for_platform(const char *platform, struct error *error);
+/* By its name in the vendor's database; NULL if it is unknown. */
+const struct chip *chip_named(const char *name);
 
 #endif

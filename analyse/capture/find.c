@@ -2,6 +2,7 @@
 
 #include "analyse/base/byte_map.h"
 #include "analyse/capture/collected.h"
+#include "analyse/capture/parsed.h"
 
 #include <sys/stat.h>
 
@@ -106,7 +107,9 @@ static bool visit(struct search *search, const char *path, const char *relative,
         return false;
     struct site site = {.path = path, .relative = relative, .rank = -1};
     bool is_capture = classify(memory, &listing, &site);
-    if (is_capture)
+    if (add_parsed_sites(memory, &listing, site, is_capture, sites))
+        is_capture = true;
+    else if (is_capture)
         add_site(search, site);
     for (size_t i = 0; (!is_capture || site.may_hold_others) && i < listing.count; i++) {
         char *child = path_join(memory, path, listing.names[i]);
@@ -142,6 +145,7 @@ bool find_captures(struct memory *memory, const char *folder, struct sites *site
     if (stat(path, &status) == 0)
         byte_map_at(&search.visited, (uint64_t[]){status.st_dev, status.st_ino}, 16)->value = 0;
     bool searched = add_if_trace(&search, path, path_name(path)) || visit(&search, path, "", error);
+    drop_output_copies(memory, sites);
     byte_map_free(&search.visited);
     return searched;
 }

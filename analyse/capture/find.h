@@ -11,6 +11,8 @@ struct site {
     int64_t rank;         /* as its file names say; -1 if they do not */
     const char *trace;    /* a PyTorch trace that is the whole capture, or NULL */
     bool may_hold_others; /* it is any folder in which the vendor's sampler left its files */
+    /* Where no raw data is left: the vendor's database, and the folder below `path` that takes our outputs. */
+    const char *database, *own_outputs;
 };
 
 struct sites {

@@ -1,8 +1,10 @@
 #include "analyse/cli/catalogue.h"
 
+#include "analyse/capture/parsed.h"
 #include "analyse/cli/parts_collected.h"
 #include "analyse/cli/parts_samplers.h"
 #include "analyse/decode/decode.h"
+#include "analyse/decode/stored.h"
 #include "analyse/link/link.h"
 #include "analyse/report/report.h"
 #include "export/functions.h"

@@ -7,11 +7,15 @@
 #include <inttypes.h>
 
 #define MANIFEST_FORMAT 1
+/* What is made of the vendor's database. Its other outputs would lack what only raw data holds. */
+#define PARSED_OUTPUTS "summary analysis_db stacks flamegraphs metadata"
 
 const char *output_root(struct memory *memory, const struct settings *settings, const struct site *site)
 {
     const char *capture =
         settings->output_folder ? path_join(memory, settings->output_folder, site->relative) : site->path;
+    if (site->database)
+        return path_join(memory, capture, site->own_outputs);
     return site->is_bare ? capture : path_join(memory, capture, "ASCEND_PROFILER_OUTPUT");
 }
 
@@ -19,6 +23,8 @@ const char *output_name(const struct capture *capture, const struct output *outp
 {
     const char *pattern = capture->site->is_bare ? output->bare_file : output->file;
     if (!pattern || !condition_holds(output->only, capture->facts.traits))
+        return NULL;
+    if (capture->site->database && !list_holds(PARSED_OUTPUTS, ' ', output->key))
         return NULL;
     int before = (int)strcspn(pattern, "%");
     if (!pattern[before])

@@ -12,7 +12,7 @@ struct calls {
     size_t event_capacity;
 };
 
-static uint8_t roles_of(const struct profile *profile, const struct api_row *api)
+uint8_t api_roles(const struct profile *profile, const struct api_row *api)
 {
     const char *name = text_of(profile, api->name), *mode = text_of(profile, api->mode);
     uint8_t roles = text_equal(name, "ModelLoad") ? API_MODEL_LOAD : 0;
@@ -48,7 +48,7 @@ static row_id add_api(struct calls *calls, uint32_t level, uint32_t type, uint64
     }
     api.name = level == LEVEL_HCCL ? api.item : type_name;
     api.label = strings_printf(profile->strings, "%s@%s", prefix ? prefix : "Api", text_of(profile, api.name));
-    api.roles = roles_of(profile, &api);
+    api.roles = api_roles(profile, &api);
     return api_add(profile->api, api);
 }
 
@@ -104,6 +104,15 @@ static uint64_t higher_level_first(const void *context, row_id call)
     return ~(uint64_t)profile->api->level[profile->call->api[call]];
 }
 
+void order_calls(struct profile *profile)
+{
+    struct memory *memory = profile->memory;
+    row_id *order = rows_by_integer(memory, profile->call->start, profile->call->count);
+    sort_ties(memory, order, profile->call->count, profile->call->start, higher_level_first, profile);
+    table_select(&profile->call->any, order, profile->call->count);
+    memory_free(memory, order);
+}
+
 /* What ended before the session began is shown only if it belongs to the loading of a model. */
 static void number_calls(struct profile *profile)
 {
@@ -136,10 +145,6 @@ void decode_calls(const struct capture *capture, struct profile *profile)
     byte_map_free(&calls.apis);
     byte_map_free(&calls.open_events);
     memory_free(memory, calls.event_starts);
-
-    row_id *order = rows_by_integer(memory, profile->call->start, profile->call->count);
-    sort_ties(memory, order, profile->call->count, profile->call->start, higher_level_first, profile);
-    table_select(&profile->call->any, order, profile->call->count);
-    memory_free(memory, order);
+    order_calls(profile);
     number_calls(profile);
 }

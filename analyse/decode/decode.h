@@ -15,6 +15,10 @@ decoder decode_ops, decode_queue_marks, decode_python, decode_gc, decode_memory_
 
 /* Takes the table op in order of arrival; sorts it, and fills op_arrival. */
 void order_ops(struct profile *profile);
+/* Sorts the table call. */
+void order_calls(struct profile *profile);
+/* Its bits of enum api_role, by its level and names. */
+uint8_t api_roles(const struct profile *profile, const struct api_row *api);
 
 /* What ties an mstx mark on the host to its stamps on the device. */
 static inline int64_t marker_connection(uint64_t mark_id)

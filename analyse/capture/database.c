@@ -1,0 +1,128 @@
+#include "analyse/capture/database.h"
+
+#include "analyse/base/files.h"
+
+#include <unistd.h>
+
+static sqlite3 *open_immutable(const char *path)
+{
+    char *uri = sqlite3_mprintf("file:%s", *path == '/' ? "//" : "./");
+    for (; uri && *path; path++)
+        uri = sqlite3_mprintf(strchr("%?#", *path) ? "%z%%%02X" : "%z%c", uri, *path);
+    uri = uri ? sqlite3_mprintf("%z?immutable=1", uri) : NULL;
+    sqlite3 *db = NULL;
+    if (uri)
+        sqlite3_open_v2(uri, &db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    sqlite3_free(uri);
+    return db;
+}
+
+/* Asks whether a query with two texts has a row. */
+static bool finds(struct stored_rows *rows, const char *sql, const char *column, size_t length)
+{
+    sqlite3_stmt *statement = NULL;
+    int status = sqlite3_prepare_v2(rows->db, sql, -1, &statement, NULL);
+    if (status == SQLITE_OK) {
+        sqlite3_bind_text(statement, 1, rows->table, -1, NULL);
+        sqlite3_bind_text(statement, 2, column, (int)length, NULL);
+        status = sqlite3_step(statement);
+    }
+    sqlite3_finalize(statement);
+    rows->is_damaged |= status != SQLITE_ROW && status != SQLITE_DONE;
+    return status == SQLITE_ROW;
+}
+
+/* Takes the names of one column off the list, and appends the one that exists. */
+static char *add_column(struct stored_rows *rows, char *sql, const char **list)
+{
+    const char *found = "NULL";
+    size_t found_length = 0;
+    for (bool has_more = true; has_more;) {
+        size_t length = strcspn(*list, "| ");
+        if (!found_length &&
+            finds(rows, "SELECT 1 FROM pragma_table_info(?1) WHERE name = ?2 COLLATE NOCASE", *list, length)) {
+            found = *list;
+            found_length = length;
+        }
+        has_more = (*list)[length] == '|';
+        *list += length + ((*list)[length] != '\0');
+    }
+    return sqlite3_mprintf("%z %.*s%s", sql, (int)(found_length ? found_length : strlen(found)), found,
+                           **list ? "," : "");
+}
+
+struct stored_rows stored_open(struct diagnostics *diagnostics, const char *path, const char *table,
+                               const char *columns)
+{
+    struct stored_rows rows = {.path = path, .table = table, .diagnostics = diagnostics, .db = open_immutable(path)};
+    /* A view of that name could run for ever. */
+    if (!finds(&rows, "SELECT 1 FROM sqlite_master WHERE name = ?1 AND type = ?2 AND rootpage", "table",
+               strlen("table")))
+        return rows;
+    char *sql = sqlite3_mprintf("SELECT");
+    while (*columns)
+        sql = add_column(&rows, sql, &columns);
+    sql = sqlite3_mprintf("%z FROM %s NOT INDEXED", sql, table);
+    rows.is_damaged |= sqlite3_prepare_v2(rows.db, sql, -1, &rows.statement, NULL) != SQLITE_OK;
+    sqlite3_free(sql);
+    return rows;
+}
+
+bool stored_next(struct stored_rows *rows)
+{
+    int status = rows->statement ? sqlite3_step(rows->statement) : SQLITE_DONE;
+    rows->is_damaged |= status != SQLITE_ROW && status != SQLITE_DONE;
+    rows->tally.used += status == SQLITE_ROW;
+    return status == SQLITE_ROW;
+}
+
+void stored_reject(struct stored_rows *rows)
+{
+    rows->tally.used--;
+    rows->tally.rejected++;
+}
+
+void stored_close(struct stored_rows *rows)
+{
+    if (rows->diagnostics) {
+        diagnostics_raise(rows->diagnostics, PROBLEM_damaged_table, rows->is_damaged, rows->path);
+        diagnostics_raise(rows->diagnostics, PROBLEM_invalid_record, rows->tally.rejected, rows->path);
+        if (rows->statement)
+            diagnostics_tally(rows->diagnostics, rows->table, rows->tally);
+    }
+    sqlite3_finalize(rows->statement);
+    sqlite3_close(rows->db);
+}
+
+int64_t stored_integer(const struct stored_rows *rows, int column, int64_t otherwise)
+{
+    sqlite3_value *value = sqlite3_column_value(rows->statement, column);
+    return sqlite3_value_type(value) == SQLITE_NULL ? otherwise : sqlite3_value_int64(value);
+}
+
+const char *stored_text(const struct stored_rows *rows, int column)
+{
+    const char *text = (const char *)sqlite3_column_text(rows->statement, column);
+    return text ? text : "";
+}
+
+bool stored_has_rows(const char *path, const char *table)
+{
+    struct stored_rows rows = stored_open(NULL, path, table, "rowid");
+    bool has_rows = stored_next(&rows);
+    stored_close(&rows);
+    return has_rows;
+}
+
+bool stored_is_readable(const char *path, struct error *error)
+{
+    int file = open_regular(path, error);
+    if (file < 0)
+        return false;
+    close(file);
+    sqlite3 *db = open_immutable(path);
+    bool is_readable = sqlite3_exec(db, "SELECT count(*) FROM sqlite_master", NULL, NULL, NULL) == SQLITE_OK ||
+                       error_set(error, "cannot read %s: %s", path, sqlite3_errmsg(db));
+    sqlite3_close(db);
+    return is_readable;
+}
