@@ -62,8 +62,8 @@ static bool open_database(struct export *export, struct error *error)
         return fail(database, error);
     export->sink.created = true;
     return execute(database,
-                   "PRAGMA page_size=16384; PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF;"
-                   "PRAGMA locking_mode=EXCLUSIVE; PRAGMA cache_size=-512; BEGIN",
+                   "PRAGMA page_size=65536; PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF;"
+                   "PRAGMA locking_mode=EXCLUSIVE; PRAGMA cache_size=-2048; BEGIN",
                    error);
 }
 
@@ -89,16 +89,16 @@ static bool create_table(struct database *database, const char *name, const stru
     return execute(database, buffer_text(sql), error);
 }
 
-static bool load_source(struct database *database, size_t columns, struct error *error)
+static bool load_rows(struct database *database, const struct db_view *view, const struct rows *rows,
+                      struct error *error)
 {
     struct buffer *sql = &database->sql;
     sql->length = 0;
+    /* OR FAIL spares SQLite the means to undo the statement. */
     buffer_add_text(sql, "INSERT OR FAIL INTO ");
-    buffer_add_text(sql, database->last_table);
-    for (size_t i = 0; i < columns; i++) {
-        buffer_add_text(sql, i ? ",c" : " SELECT c");
-        buffer_add_unsigned(sql, i);
-    }
+    buffer_add_text(sql, view->name);
+    buffer_add_text(sql, " SELECT ");
+    db_source_show(database->source, view, rows, sql);
     buffer_add_text(sql, " FROM source");
     return execute(database, buffer_text(sql), error);
 }
@@ -130,8 +130,7 @@ static bool load_view(struct database *database, const struct profile *profile, 
         return load_enumeration(database, view, error);
     struct rows rows = rows_bind(profile, &view->rows);
     if ((view->even_if_empty || rows_exist(&rows, NULL)) &&
-        !(create_table(database, view->name, view->cells, error) &&
-          load_source(database, db_source_show(database->source, view, &rows), error)))
+        !(create_table(database, view->name, view->cells, error) && load_rows(database, view, &rows, error)))
         return false;
     return !view->index || !is_last_table(database, view->name) || execute(database, view->index, error);
 }
@@ -141,7 +140,8 @@ static bool finish(struct export *export, struct error *error)
     struct database *database = export->state;
     const struct cell *columns = CELLS({.name = "id INTEGER PRIMARY KEY"}, {.name = "value TEXT"});
     if (db_source_show_strings(database->source, export->profile) &&
-        !(create_table(database, "STRING_IDS", columns, error) && load_source(database, 2, error)))
+        !(create_table(database, "STRING_IDS", columns, error) &&
+          execute(database, "INSERT INTO STRING_IDS SELECT c0,c1 FROM source", error)))
         return false;
     /* Without a table there is nothing to publish. */
     export->sink.created = database->last_table;

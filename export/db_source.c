@@ -130,16 +130,12 @@ static int is_at_end(sqlite3_vtab_cursor *cursor)
 }
 
 /* A column that gets no result is NULL. */
-static int give_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int number)
+__attribute__((noinline)) static void give_other(const struct db_source *source, struct db_column *column, int64_t bits,
+                                                 sqlite3_context *result)
 {
-    struct db_source *source = (struct db_source *)cursor;
-    struct db_column *column = &source->columns[number];
-    int64_t bits = column->batch[source->position];
     if (bits == NO_INTEGER) {
         if (column->stand_in != NO_INTEGER)
             sqlite3_result_int64(result, column->stand_in);
-    } else if (column->storage <= STORE_STRING_ID) {
-        sqlite3_result_int64(result, bits);
     } else if (column->storage == STORE_REAL) {
         sqlite3_result_double(result,
                               (column->value.type == VALUE_REAL ? real_of(bits) : (double)bits) / column->scale);
@@ -151,6 +147,18 @@ static int give_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int
         sqlite3_result_text64(result, string->text[SPELL_PLAIN], string->length[SPELL_PLAIN], SQLITE_STATIC,
                               SQLITE_UTF8);
     }
+}
+
+/* This runs for every cell, and most hold an integer. */
+static int give_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int number)
+{
+    struct db_source *source = (struct db_source *)cursor;
+    struct db_column *column = &source->columns[number];
+    int64_t bits = column->batch[source->position];
+    if (bits != NO_INTEGER && column->storage <= STORE_STRING_ID)
+        sqlite3_result_int64(result, bits);
+    else
+        give_other(source, column, bits, result);
     return SQLITE_OK;
 }
 
@@ -213,16 +221,35 @@ static void set_column(struct db_column *column, const struct profile *profile, 
     column->stand_in_text = is_text ? intern(profile, absent) : NO_STRING;
 }
 
-size_t db_source_show(struct db_source *source, const struct db_view *view, const struct rows *rows)
+/* SQLite makes a constant itself faster than it asks for it. */
+static bool add_constant(struct buffer *list, const struct db_column *column)
+{
+    int64_t constant = column->value.left.constant;
+    if (!value_is_constant(&column->value) || column->stand_in_text != NO_STRING ||
+        (constant != NO_INTEGER && column->storage != STORE_INTEGER))
+        return false;
+    constant = constant == NO_INTEGER ? column->stand_in : constant;
+    if (constant == NO_INTEGER)
+        buffer_add_text(list, "NULL");
+    else
+        buffer_add_integer(list, constant);
+    return true;
+}
+
+void db_source_show(struct db_source *source, const struct db_view *view, const struct rows *rows, struct buffer *list)
 {
     source->rows = *rows;
     source->column_count = 0;
     for (const struct cell *cell = view->cells; cell->name; cell++) {
         assert(source->column_count < MOST_DB_COLUMNS);
-        set_column(&source->columns[source->column_count++], rows->profile,
-                   cell_bind(rows->profile, view->rows.table, cell), cell->absent);
+        struct db_column *column = &source->columns[source->column_count];
+        set_column(column, rows->profile, cell_bind(rows->profile, view->rows.table, cell), cell->absent);
+        buffer_add_text(list, cell == view->cells ? "" : ",");
+        if (!add_constant(list, column)) {
+            buffer_add_text(list, "c");
+            buffer_add_unsigned(list, source->column_count++);
+        }
     }
-    return source->column_count;
 }
 
 bool db_source_show_strings(struct db_source *source, const struct profile *profile)

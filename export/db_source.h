@@ -18,9 +18,9 @@ struct db_source;
 struct db_source *db_source_create(sqlite3 *db, struct memory *memory);
 void db_source_free(struct db_source *source);
 
-/* Makes the view's rows the contents of `source`, until the next call. Returns the number of columns. */
-size_t db_source_show(struct db_source *source, const struct db_view *view, const struct rows *rows);
-/* The same with the id and text of every string that was numbered. Returns false if there is none. */
+/* Makes the view's rows the contents of `source`, until the next call. Appends what to SELECT from it. */
+void db_source_show(struct db_source *source, const struct db_view *view, const struct rows *rows, struct buffer *list);
+/* The same with every string that was numbered: c0 is its id and c1 its text. Returns false if there is none. */
 bool db_source_show_strings(struct db_source *source, const struct profile *profile);
 
 #endif

@@ -118,6 +118,20 @@ static int64_t bits_of(double real)
     return isfinite(real) ? bits : NO_INTEGER;
 }
 
+static bool fetch_run(const struct operand *operand, row_id first, size_t count, int64_t *restrict out)
+{
+    if (operand->column_type == COLUMN_I64) {
+        memcpy(out, (const int64_t *)operand->column + first, count * sizeof *out);
+    } else if (operand->column_type == COLUMN_U32 && count == BATCH_ROWS) {
+        const uint32_t *values = (const uint32_t *)operand->column + first;
+        for (size_t i = 0; i < BATCH_ROWS; i++)
+            out[i] = values[i];
+    } else {
+        return false;
+    }
+    return true;
+}
+
 #define FETCH(type, expression)                                 \
     for (size_t i = 0; i < count; i++) {                        \
         if (rows[i] == NO_ROW) {                                \
@@ -129,13 +143,18 @@ static int64_t bits_of(double real)
     }                                                           \
     break
 
-static void fetch_operand(const struct operand *operand, const row_id *rows, size_t count, int64_t *out)
+static void fetch_operand(const struct operand *restrict operand, const row_id *rows, size_t count,
+                          int64_t *restrict out)
 {
     if (operand->source != FROM_COLUMN) {
         for (size_t i = 0; i < count; i++)
             out[i] = operand->source == FROM_CONSTANT ? operand->constant : rows[i];
         return;
     }
+    /* Rows are in order, so this is an unbroken run: the usual batch, which needs no look-ups. */
+    if (!operand->hop_count && count && rows[count - 1] - rows[0] == count - 1 &&
+        fetch_run(operand, rows[0], count, out))
+        return;
     row_id reached[BATCH_ROWS];
     for (size_t hop = 0; hop < operand->hop_count; hop++) {
         for (size_t i = 0; i < count; i++)

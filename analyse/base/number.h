@@ -33,7 +33,7 @@ static inline char *put_below_1e8(char *out, uint64_t value)
     return put_digits(out, digits >> 8 * zeros, 8 - zeros);
 }
 
-static inline char *put_unsigned(char *out, uint64_t value)
+__attribute__((always_inline)) static inline char *put_unsigned(char *out, uint64_t value)
 {
     if (value < 100000000)
         return put_below_1e8(out, value);
