@@ -7,6 +7,8 @@
 
 #include <errno.h>
 
+#define LARGE_CAPTURE (8 * MIB)
+
 struct database {
     sqlite3 *db;
     struct db_source *source;
@@ -61,9 +63,12 @@ static bool open_database(struct export *export, struct error *error)
     if (status != SQLITE_OK || !(database->source = db_source_create(database->db, memory)))
         return fail(database, error);
     export->sink.created = true;
-    return execute(database,
-                   "PRAGMA page_size=65536; PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF;"
-                   "PRAGMA locking_mode=EXCLUSIVE; PRAGMA cache_size=-2048; BEGIN",
+    /* Every table takes at least a page, so large pages only pay for large captures. */
+    bool is_large = export->profile->raw_bytes >= LARGE_CAPTURE;
+    return execute(database, is_large ? "PRAGMA page_size=65536" : "PRAGMA page_size=4096", error) &&
+           execute(database,
+                   "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; PRAGMA locking_mode=EXCLUSIVE;"
+                   "PRAGMA cache_size=-1024; BEGIN",
                    error);
 }
 

@@ -1,7 +1,10 @@
 #include "export/emitter.h"
 
 #define BLOCK ARENA_OVERREAD
-#define CHUNK_ROWS ((size_t)8 * BATCH_ROWS)
+/* Room is reserved for the longest numbers, so the text of a chunk is a third to a half of this. */
+#define CHUNK_ROOM (2 * MIB)
+#define MOST_CHUNK_ROWS ((size_t)32 * BATCH_ROWS)
+#define SAMPLED_BATCHES 32
 
 enum rendering { PUT_INTEGER, PUT_STRING, PUT_TIME, PUT_US, PUT_ROUNDED, PUT_RARE };
 
@@ -183,24 +186,56 @@ static char *put_rows(char *out, const struct emitter *emitter, const int64_t *v
 struct emission {
     const struct emitter *emitter;
     const struct rows *rows;
+    size_t chunk_rows;
 };
+
+/* Fetches the values of the selected rows from `first` up to `end`, a batch at most. Returns the room for their text.
+ */
+static size_t fetch_rows(const struct emission *emission, size_t first, size_t end, int64_t *values, size_t *count)
+{
+    const struct emitter *emitter = emission->emitter;
+    row_id rows[BATCH_ROWS];
+    *count = rows_batch(emission->rows, first, rows);
+    while (*count && rows[*count - 1] >= end)
+        --*count;
+    size_t room = *count * emitter->row_room + BLOCK;
+    for (size_t i = 0; i < emitter->field_count; i++) {
+        value_fetch(&emitter->fields[i].value, rows, *count, values + i * BATCH_ROWS);
+        if (emitter->fields[i].rendering == PUT_STRING)
+            room += string_bytes(emitter, values + i * BATCH_ROWS, *count);
+    }
+    return room;
+}
+
+static int64_t *allocate_values(const struct emitter *emitter)
+{
+    return memory_alloc_resident(emitter->profile->memory, emitter->field_count * BATCH_ROWS * sizeof(int64_t));
+}
 
 static void format_chunk(void *context, size_t chunk, struct buffer *out)
 {
     const struct emission *emission = context;
-    const struct emitter *emitter = emission->emitter;
-    int64_t *values = memory_alloc_resident(out->memory, emitter->field_count * BATCH_ROWS * sizeof *values);
-    for (size_t first = chunk * CHUNK_ROWS; first < (chunk + 1) * CHUNK_ROWS; first += BATCH_ROWS) {
-        row_id rows[BATCH_ROWS];
-        size_t count = rows_batch(emission->rows, first, rows), room = count * emitter->row_room + BLOCK;
-        for (size_t i = 0; i < emitter->field_count; i++) {
-            value_fetch(&emitter->fields[i].value, rows, count, values + i * BATCH_ROWS);
-            if (emitter->fields[i].rendering == PUT_STRING)
-                room += string_bytes(emitter, values + i * BATCH_ROWS, count);
-        }
-        buffer_commit(out, put_rows(buffer_room(out, room), emitter, values, count));
+    int64_t *values = allocate_values(emission->emitter);
+    size_t end = (chunk + 1) * emission->chunk_rows;
+    for (size_t first = chunk * emission->chunk_rows, count; first < end; first += BATCH_ROWS) {
+        char *room = buffer_room(out, fetch_rows(emission, first, end, values, &count));
+        buffer_commit(out, put_rows(room, emission->emitter, values, count));
     }
     memory_free(out->memory, values);
+}
+
+/* Sized from a sample of the rows, so that a chunk stays in the cache and within the budget however long they are. */
+static size_t rows_in_a_chunk(const struct emission *emission)
+{
+    int64_t *values = allocate_values(emission->emitter);
+    size_t total = emission->rows->total, widest = 0;
+    for (size_t first = 0, count; first < total; first += MAX(total / SAMPLED_BATCHES, MOST_CHUNK_ROWS)) {
+        size_t room = fetch_rows(emission, first, total, values, &count);
+        widest = MAX(widest, room / MAX(count, 1));
+    }
+    memory_free(emission->emitter->profile->memory, values);
+    size_t rows = MIN(CHUNK_ROOM / MAX(widest, 1), MOST_CHUNK_ROWS);
+    return rows >= BATCH_ROWS ? rows / BATCH_ROWS * BATCH_ROWS : MAX(rows, 1);
 }
 
 bool emitter_write(struct emitter *emitter, const struct rows *rows, struct sink *sink, struct error *error)
@@ -208,7 +243,8 @@ bool emitter_write(struct emitter *emitter, const struct rows *rows, struct sink
     const struct profile *profile = emitter->profile;
     add_field(emitter, (struct field){.absent = take_literal(emitter), .value = value_bind(profile, NULL, "")});
     memset(buffer_room(&emitter->literals, BLOCK), 0, BLOCK);
-    size_t chunks = (rows->total + CHUNK_ROWS - 1) / CHUNK_ROWS;
-    return sink_write_chunks(sink, profile->worker, profile->memory, chunks, format_chunk,
-                             &(struct emission){emitter, rows}, error);
+    struct emission emission = {emitter, rows, 0};
+    emission.chunk_rows = rows_in_a_chunk(&emission);
+    size_t chunks = (rows->total + emission.chunk_rows - 1) / emission.chunk_rows;
+    return sink_write_chunks(sink, profile->worker, profile->memory, chunks, format_chunk, &emission, error);
 }

@@ -186,7 +186,8 @@ bool plan_run(const struct plan_request *request, struct profile *profile, struc
 {
     const struct capture *capture = request->capture;
     struct memory *memory = capture->memory;
-    *profile = (struct profile){memory, strings_create(memory), &capture->facts, capture->diagnostics, .worker = NULL};
+    *profile = (struct profile){memory, strings_create(memory), &capture->facts, capture->diagnostics,
+                                .raw_bytes = capture->raw_bytes};
     for (size_t table = 0; table < TABLE_COUNT; table++)
         profile->tables[table] = table_create(memory, &TABLE_SCHEMAS[table]);
     note_unread_kinds(capture);

@@ -71,8 +71,9 @@ struct attached call_tree_attach(const struct call_tree *tree, enum anchor ancho
 {
     struct memory *memory = tree->profile->memory;
     if (!count)
-        return (struct attached){memory, NULL, NULL};
-    struct attached attached = {memory, no_rows(memory, tree->profile->call->count), ALLOCATE(memory, row_id, count)};
+        return (struct attached){.memory = memory};
+    struct attached attached = {memory, no_rows(memory, tree->profile->call->count), ALLOCATE(memory, row_id, count),
+                                ALLOCATE(memory, row_id, count)};
     struct span_cursor cursor = span_cursor_for(memory, tree->spans, tree->parent);
     /* Until the lists are linked, `next` holds each row's call. */
     for (size_t row = 0; row < count; row++) {
@@ -85,6 +86,7 @@ struct attached call_tree_attach(const struct call_tree *tree, enum anchor ancho
         if (call == NO_ROW)
             continue;
         attached.next[row] = attached.first[call];
+        attached.last[row] = attached.next[row] == NO_ROW ? (row_id)row : attached.last[attached.next[row]];
         attached.first[call] = (row_id)row;
     }
     return attached;
@@ -94,12 +96,5 @@ void attached_free(struct attached *attached)
 {
     memory_free(attached->memory, attached->first);
     memory_free(attached->memory, attached->next);
-}
-
-row_id attached_last(const struct attached *attached, row_id call)
-{
-    row_id row = attached_first(attached, call);
-    while (row != NO_ROW && attached->next[row] != NO_ROW)
-        row = attached->next[row];
-    return row;
+    memory_free(attached->memory, attached->last);
 }

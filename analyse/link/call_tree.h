@@ -31,6 +31,7 @@ struct attached {
     struct memory *memory;
     row_id *first; /* by call; NULL if the table is empty */
     row_id *next;  /* by row */
+    row_id *last;  /* by row: the end of the list that it is in */
 };
 
 /* The table is in order of time. Rows outside any such call are dropped. */
@@ -44,6 +45,10 @@ static inline row_id attached_first(const struct attached *attached, row_id call
     return attached->first ? attached->first[call] : NO_ROW;
 }
 
-row_id attached_last(const struct attached *attached, row_id call);
+static inline row_id attached_last(const struct attached *attached, row_id call)
+{
+    row_id first = attached_first(attached, call);
+    return first == NO_ROW ? NO_ROW : attached->last[first];
+}
 
 #endif

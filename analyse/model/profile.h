@@ -16,6 +16,7 @@ struct profile {
     struct strings *strings;
     const struct facts *facts;
     struct diagnostics *diagnostics;
+    uint64_t raw_bytes; /* of the whole capture, for sizing what depends on it */
     struct worker *worker;
     union {
         struct table *tables[TABLE_COUNT];

@@ -1,0 +1,159 @@
+"""The benchmark of one rank. docs/performance.md says what it measures, and holds its figures.
+
+usage: bench.py [headline] [limits] [shapes] [large]
+PEER is a command in which {dir} and {export} stand for a copy of the capture and for text or db.
+"""
+
+import filecmp
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import shapes
+from measure import bytes_below, floor_seconds, measure, median_run, remove
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("BUILD", "build")
+WORK = BUILD / "bench"
+OUT = WORK / "out"
+REPEATS = int(os.environ.get("REPEATS", "5"))
+MB = 1e6
+
+FULL = "--seed 1 --world 8 --ranks-per-host 4 --layers 32 --micro-batches 16 --level 1 --stacks --shapes --memory --pmu"
+MODES = {"text": ["--export", "text"], "db": ["--export", "db"], "--only trace": ["--only", "trace"]}
+
+
+def capture(name, switches):
+    """Generates it once; the folder gets its name only when it is whole."""
+    folder = WORK / name
+    if not folder.exists():
+        print(f"Generating the simulated capture {folder}", flush=True)
+        partial = WORK / "partial"
+        remove(partial)
+        subprocess.run([sys.executable, "-B", ROOT / "tests/tools/mkcapture", partial, *switches], check=True,
+                       stdout=subprocess.DEVNULL)
+        partial.rename(folder)
+    return folder
+
+
+def benchmark_capture():
+    return capture("benchmark", [*FULL.split(), "--steps", "8"])
+
+
+def analyse(folder, *options, out=OUT, **settings):
+    remove(out)
+    return measure([BUILD / "bin/npuanalyse", folder, "-o", out, "--json", "--quiet", *options], **settings)
+
+
+def typical(folder, *options):
+    return median_run([analyse(folder, *options) for _ in range(REPEATS)])
+
+
+def describe(run):
+    return f"{run.wall:.2f} s wall, {run.cpu:.2f} s CPU, {run.peak / MB:,.0f} MB peak"
+
+
+def stages(run):
+    seconds = Counter()
+    for line in run.stderr.splitlines():
+        if line.startswith("timing "):
+            _, name, value = line.split()
+            group = name.split("_")[0]
+            seconds[group if group in ("decode", "link", "report") else name] += float(value)
+    return ", ".join(f"{name} {value:.2f}" for name, value in seconds.most_common() if value >= 0.01)
+
+
+def run_peer(folder, export):
+    copy = WORK / "peer"
+    remove(copy)
+    shutil.copytree(folder, copy)
+    run = measure([word.format(dir=copy, export=export) for word in shlex.split(os.environ["PEER"])])
+    # The vendor's parser exits with 0 after most failures.
+    for name in ("ascend_pytorch_profiler*.db", "kernel_details.csv" if export == "text" else "analysis.db"):
+        if not any(copy.rglob(name)):
+            raise SystemExit(f"the peer wrote no {name}, so its time means nothing")
+    remove(copy)
+    return run
+
+
+def headline():
+    folder = benchmark_capture()
+    print(f"\nOne simulated rank, {bytes_below(folder) / MB:.0f} MB; medians of {REPEATS} runs")
+    for mode, options in MODES.items():
+        run = typical(folder, *options, "--timings")
+        records = sum(kind["records"] for kind in json.loads(run.stdout)["captures"][0]["inputs"])
+        size = bytes_below(OUT)
+        floors = []
+        for _ in range(REPEATS):
+            remove(OUT)
+            floors.append(floor_seconds(WORK / "floor", size))
+        floor = sorted(floors)[REPEATS // 2]
+        print(f"{mode}: {describe(run)}, {records / run.wall / 1e6:.2f} M records/s, {size / MB:,.0f} MB written")
+        print(f"    seconds by stage: {stages(run)}")
+        print(f"    {run.wall / floor:.1f} times the floor of {floor:.2f} s", flush=True)
+        if os.environ.get("PEER") and mode in ("text", "db"):
+            peer = run_peer(folder, mode)
+            print(f"    {peer.wall / run.wall:.0f} times as fast as the peer: {describe(peer)}", flush=True)
+
+
+def require_same_files(expected, actual):
+    names = sorted(str(path.relative_to(expected)) for path in expected.rglob("*") if path.is_file())
+    _, different, missing = filecmp.cmpfiles(expected, actual, names, shallow=False)
+    if different or missing:
+        raise SystemExit(f"the outputs differ: {different + missing}")
+
+
+def limits():
+    folder = benchmark_capture()
+    pairs = [(analyse(folder, "-j1"), analyse(folder, "-j2")) for _ in range(REPEATS)]
+    one, two = (median_run(runs) for runs in zip(*pairs))
+    print(f"\n-j1: {describe(one)}\n-j2: {describe(two)}; {one.wall / two.wall:.2f} times as fast")
+    small = typical(folder, "-j2", "--memory", "96M")
+    print(f"--memory 96M: {describe(small)}; {small.wall / two.wall:.2f} times as slow")
+    capped = analyse(folder, "-j2", "--memory", "96M", data_limit=160 << 20)
+    analyse(folder, out=WORK / "reference")
+    require_same_files(WORK / "reference", OUT)
+    remove(WORK / "reference")
+    print(f"    with RLIMIT_DATA at 160 MiB: {describe(capped)}; the same bytes", flush=True)
+
+
+def awkward_shapes():
+    base = capture("small", shapes.BASE_SWITCHES)
+    print("\nCPU seconds at sizes 100,000 and 1,000,000; linear growth is 10 times")
+    for shape in shapes.SHAPES:
+        seconds = []
+        for count in (100_000, 1_000_000):
+            folder = WORK / "shape"
+            remove(folder)
+            shutil.copytree(base, folder)
+            shape(folder, count)
+            seconds.append(min(analyse(folder, statuses=(0, 3)).cpu for _ in range(2)))
+            remove(folder)
+        print(f"{shape.__name__:20} {seconds[0]:6.2f} {seconds[1]:6.2f} {seconds[1] / seconds[0]:6.1f} times", flush=True)
+
+
+def large():
+    base = typical(benchmark_capture())
+    folder = capture("ten-times", [*FULL.split(), "--steps", "80"])
+    run = analyse(folder, "--memory", "1G")
+    print(f"\nTen times the capture, {bytes_below(folder) / MB:,.0f} MB, with --memory 1G: {describe(run)}; "
+          f"{run.cpu / base.cpu:.1f} times the CPU time")
+
+
+def main():
+    parts = {"headline": headline, "limits": limits, "shapes": awkward_shapes, "large": large}
+    if not set(sys.argv[1:]) <= parts.keys():
+        raise SystemExit(__doc__)
+    WORK.mkdir(parents=True, exist_ok=True)
+    for name in sys.argv[1:] or ("headline", "limits", "shapes"):
+        parts[name]()
+    remove(OUT)
+
+
+if __name__ == "__main__":
+    main()
