@@ -6,14 +6,16 @@
 #include "export/output.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 #define LARGE_CAPTURE (8 * MIB)
+#define TYPICAL_CELL_BYTES 6
 
 struct database {
     sqlite3 *db;
     struct db_source *source;
     struct buffer sql;
-    const char *name;
+    struct sink *sink;
     const char *last_table; /* the views of one table follow each other */
 };
 
@@ -39,9 +41,9 @@ static bool fail(const struct database *database, struct error *error)
     int status = sqlite3_errcode(database->db), cause = sqlite3_system_errno(database->db);
     if ((status == SQLITE_IOERR || status == SQLITE_CANTOPEN || status == SQLITE_FULL) && cause) {
         errno = cause;
-        return error_system(error, "cannot write %s", database->name);
+        return error_system(error, "cannot write %s", database->sink->name);
     }
-    return error_set(error, "cannot write %s: %s", database->name, sqlite3_errmsg(database->db));
+    return error_set(error, "cannot write %s: %s", database->sink->name, sqlite3_errmsg(database->db));
 }
 
 static bool execute(struct database *database, const char *sql, struct error *error)
@@ -53,16 +55,17 @@ static bool open_database(struct export *export, struct error *error)
 {
     struct memory *memory = export->profile->memory;
     struct database *database = ALLOCATE(memory, struct database, 1);
-    *database = (struct database){.sql = {.memory = memory}, .name = export->sink.name};
+    *database = (struct database){.sql = {.memory = memory}, .sink = &export->sink};
     export->state = database;
+    /* The sink creates the file, and keeps it open only to reserve space. */
+    if (!sink_create(&export->sink, error))
+        return false;
     /* A relative path that begins with file: must not be taken for a URI. */
     char *path = memory_printf(memory, "%s%s", export->sink.path[0] == '/' ? "" : "./", export->sink.path);
-    int status = sqlite3_open_v2(path, &database->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
-                                 "unix-none");
+    int status = sqlite3_open_v2(path, &database->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none");
     memory_free(memory, path);
     if (status != SQLITE_OK || !(database->source = db_source_create(database->db, memory)))
         return fail(database, error);
-    export->sink.created = true;
     /* Every table takes at least a page, so large pages only pay for large captures. */
     bool is_large = export->profile->raw_bytes >= LARGE_CAPTURE;
     return execute(database, is_large ? "PRAGMA page_size=65536" : "PRAGMA page_size=4096", error) &&
@@ -97,6 +100,14 @@ static bool create_table(struct database *database, const char *name, const stru
 static bool load_rows(struct database *database, const struct db_view *view, const struct rows *rows,
                       struct error *error)
 {
+    struct sink *sink = database->sink;
+    struct stat status;
+    uint64_t expected = 0;
+    for (const struct cell *cell = view->cells; cell->name; cell++)
+        expected += (uint64_t)rows->total * TYPICAL_CELL_BYTES;
+    if (fstat(sink->file, &status) == 0)
+        reserve_up_to(&sink->reservation, sink->file, (uint64_t)status.st_size + expected);
+
     struct buffer *sql = &database->sql;
     sql->length = 0;
     /* OR FAIL spares SQLite the means to undo the statement. */

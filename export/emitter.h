@@ -5,17 +5,14 @@
 #ifndef EXPORT_EMITTER_H
 #define EXPORT_EMITTER_H
 
+#include "export/batch_text.h"
 #include "export/rows.h"
 #include "export/sink.h"
 
 struct emitter {
     const struct profile *profile;
-    enum spelling spelling;
-    struct buffer literals;
+    struct row_format format;
     size_t pending; /* where the literal that no field owns yet begins */
-    struct field *fields;
-    size_t field_count, field_capacity;
-    size_t row_room; /* enough for a row without its strings */
 };
 
 struct emitter emitter_for(const struct profile *profile, enum spelling spelling);

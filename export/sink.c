@@ -18,8 +18,11 @@ bool sink_write(struct sink *sink, const void *bytes, size_t length, struct erro
 {
     if (!length)
         return true;
-    return sink_create(sink, error) &&
-           (write_fully(sink->file, bytes, length) || error_system(error, "cannot write %s", sink->name));
+    if (!sink_create(sink, error))
+        return false;
+    sink->size += length;
+    reserve_up_to(&sink->reservation, sink->file, sink->size);
+    return write_fully(sink->file, bytes, length) || error_system(error, "cannot write %s", sink->name);
 }
 
 bool sink_drain(struct sink *sink, struct buffer *buffer, struct error *error)
@@ -61,5 +64,6 @@ bool sink_close(struct sink *sink, struct error *error)
     if (!sink->is_open)
         return true;
     sink->is_open = false;
+    release_reservation(&sink->reservation, sink->file);
     return close(sink->file) == 0 || error_system(error, "cannot write %s", sink->name);
 }

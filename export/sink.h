@@ -3,6 +3,7 @@
 #define EXPORT_SINK_H
 
 #include "analyse/base/error.h"
+#include "analyse/base/reservation.h"
 #include "analyse/base/workers.h"
 
 struct sink {
@@ -10,6 +11,8 @@ struct sink {
     const char *name; /* what errors call it */
     bool created, is_open;
     int file;
+    uint64_t size;
+    struct reservation reservation;
 };
 
 /* For a file that must exist even if it stays empty. */

@@ -146,6 +146,11 @@ static bool fetch_run(const struct operand *operand, row_id first, size_t count,
 static void fetch_operand(const struct operand *restrict operand, const row_id *rows, size_t count,
                           int64_t *restrict out)
 {
+    if (operand->source == FROM_CONSTANT && count == BATCH_ROWS) {
+        for (size_t i = 0; i < BATCH_ROWS; i++)
+            out[i] = operand->constant;
+        return;
+    }
     if (operand->source != FROM_COLUMN) {
         for (size_t i = 0; i < count; i++)
             out[i] = operand->source == FROM_CONSTANT ? operand->constant : rows[i];

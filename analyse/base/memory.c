@@ -12,6 +12,8 @@
 /* Smaller blocks come from malloc and never spill. */
 #define MAPPED_FROM (64 * KIB)
 #define HUGE_PAGE (2 * MIB)
+#define CACHE_LINE 64
+#define STAGGER_SPAN (4 * KIB)
 /* What the program, its libraries, stacks and SQLite take outside the budget. */
 #define UNCHARGED (16 * MIB)
 
@@ -29,7 +31,7 @@ struct memory {
     size_t allowance; /* how much may be ordinary memory */
     pthread_mutex_t lock;
     struct block blocks; /* head of a ring */
-    size_t charged, spilled;
+    size_t charged, spilled, mappings;
     struct scratch *scratch;
 };
 
@@ -95,14 +97,31 @@ static void delist(struct memory *memory, struct block *block)
     pthread_mutex_unlock(&memory->lock);
 }
 
-static struct block *map_ordinary(size_t bytes)
+/* Columns that all began at a page would compete for the same cache sets, so each begins a little later. */
+static size_t next_stagger(struct memory *memory)
 {
-    void *block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (block == MAP_FAILED)
+    return __atomic_fetch_add(&memory->mappings, 1, __ATOMIC_RELAXED) * 5 * CACHE_LINE % STAGGER_SPAN;
+}
+
+static size_t stagger_of(const struct block *block)
+{
+    return (uintptr_t)block % STAGGER_SPAN;
+}
+
+static char *mapping_of(struct block *block)
+{
+    return (char *)block - stagger_of(block);
+}
+
+static struct block *map_ordinary(struct memory *memory, size_t bytes)
+{
+    size_t stagger = next_stagger(memory);
+    char *mapping = mmap(NULL, stagger + bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED)
         return NULL;
     if (bytes >= HUGE_PAGE)
-        madvise(block, bytes, MADV_HUGEPAGE);
-    return block;
+        madvise(mapping, stagger + bytes, MADV_HUGEPAGE);
+    return (struct block *)(mapping + stagger);
 }
 
 static struct block *map_scratch(struct memory *memory, size_t bytes)
@@ -113,12 +132,13 @@ static struct block *map_scratch(struct memory *memory, size_t bytes)
         memory->scratch = scratch_open(memory->settings.scratch_folder, memory->settings.limit, &error);
     struct scratch *scratch = memory->scratch;
     pthread_mutex_unlock(&memory->lock);
-    struct block *block = scratch ? scratch_map(scratch, bytes, &error) : NULL;
-    if (!block) {
+    size_t stagger = next_stagger(memory);
+    char *mapping = scratch ? scratch_map(scratch, stagger + bytes, &error) : NULL;
+    if (!mapping) {
         error_wrap(&error, "out of memory, and cannot spill %zu bytes", bytes);
         memory_exhausted(memory, error.text);
     }
-    return block;
+    return (struct block *)(mapping + stagger);
 }
 
 static size_t block_bytes(struct memory *memory, size_t count, size_t size)
@@ -137,7 +157,7 @@ static void *allocate(struct memory *memory, size_t bytes, bool resident)
             memory_exhausted(memory, "out of memory");
         return enlist(memory, block, bytes, HOME_HEAP, resident);
     }
-    struct block *block = has_room(memory, bytes) ? map_ordinary(bytes) : NULL;
+    struct block *block = has_room(memory, bytes) ? map_ordinary(memory, bytes) : NULL;
     if (block)
         return enlist(memory, block, bytes, HOME_MAPPED, false);
     return enlist(memory, map_scratch(memory, bytes), bytes, HOME_SCRATCH, false);
@@ -160,14 +180,15 @@ static void *remap(struct memory *memory, struct block *block, size_t bytes)
     if (bytes > old_bytes && !has_room(memory, bytes - old_bytes))
         return NULL;
     delist(memory, block);
-    struct block *moved = mremap(block, old_bytes, bytes, MREMAP_MAYMOVE);
+    size_t stagger = stagger_of(block);
+    char *moved = mremap(mapping_of(block), stagger + old_bytes, stagger + bytes, MREMAP_MAYMOVE);
     if (moved == MAP_FAILED) {
         enlist(memory, block, old_bytes, HOME_MAPPED, false);
         return NULL;
     }
     if (bytes >= HUGE_PAGE && old_bytes < HUGE_PAGE)
-        madvise(moved, bytes, MADV_HUGEPAGE);
-    return enlist(memory, moved, bytes, HOME_MAPPED, false);
+        madvise(moved, stagger + bytes, MADV_HUGEPAGE);
+    return enlist(memory, (struct block *)(moved + stagger), bytes, HOME_MAPPED, false);
 }
 
 void *memory_resize(struct memory *memory, void *block, size_t count, size_t size)
@@ -204,9 +225,9 @@ void memory_free(struct memory *memory, const void *block)
     if (header->home == HOME_HEAP)
         free(header);
     else if (header->home == HOME_MAPPED)
-        munmap(header, header->bytes);
+        munmap(mapping_of(header), stagger_of(header) + header->bytes);
     else
-        scratch_unmap(memory->scratch, header);
+        scratch_unmap(memory->scratch, mapping_of(header));
 }
 
 char *memory_printf(struct memory *memory, const char *format, ...)
