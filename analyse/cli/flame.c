@@ -148,7 +148,8 @@ static const char *folder_of(struct memory *memory, const char *path)
 static bool write_stream(const struct flame *flame, const char *path, file_writer *write, struct error *error)
 {
     bool is_stdout = text_equal(path, "-") || text_equal(path, "/dev/stdout");
-    struct sink sink = {path, path, true, true, is_stdout ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_CLOEXEC)};
+    struct sink sink = {path, path, true, true,
+                        .file = is_stdout ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_CLOEXEC)};
     if (sink.file < 0)
         return error_system(error, "cannot write %s", path);
     bool written = write(&flame->profile, &sink, error);

@@ -170,11 +170,14 @@ static bool run_job(void *context, size_t number, struct worker *worker)
     return succeeded;
 }
 
+/* These only say again what another kind says. */
+#define REPEATING_KINDS "compact.task_track_v2 compact.capture_stream_info_v2"
+
 static void note_unread_kinds(const struct capture *capture)
 {
     for (size_t i = 0; i < capture->stream_count; i++) {
         const struct raw_stream *stream = &capture->streams[i];
-        bool is_read = !capture_bytes_of(capture, stream->kind);
+        bool is_read = !capture_bytes_of(capture, stream->kind) || list_holds(REPEATING_KINDS, ' ', stream->kind);
         for (size_t pass = 0; !is_read && pass < PASS_COUNT; pass++)
             is_read = list_holds(PASSES[pass].raw_kinds, ' ', stream->kind);
         if (!is_read)
