@@ -12,10 +12,15 @@
 /* Smaller blocks come from malloc and never spill. */
 #define MAPPED_FROM (64 * KIB)
 #define HUGE_PAGE (2 * MIB)
+#define POPULATED_FROM (512 * KIB)
 #define CACHE_LINE 64
 #define STAGGER_SPAN (4 * KIB)
 /* What the program, its libraries, stacks and SQLite take outside the budget. */
 #define UNCHARGED (16 * MIB)
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
 
 enum home { HOME_HEAP, HOME_MAPPED, HOME_SCRATCH };
 
@@ -121,6 +126,9 @@ static struct block *map_ordinary(struct memory *memory, size_t bytes)
         return NULL;
     if (bytes >= HUGE_PAGE)
         madvise(mapping, stagger + bytes, MADV_HUGEPAGE);
+    /* One call is cheaper than a fault for each page. Kernels before 5.14 refuse, and fault as before. */
+    if (bytes >= POPULATED_FROM)
+        madvise(mapping, stagger + bytes, MADV_POPULATE_WRITE);
     return (struct block *)(mapping + stagger);
 }
 
