@@ -1,6 +1,7 @@
 #include "analyse/capture/cann.h"
 
 #include "analyse/base/json.h"
+#include "analyse/capture/anchors.h"
 #include "analyse/capture/chips.h"
 #include "analyse/model/table.h"
 
@@ -10,49 +11,11 @@
 
 #define FIRST_DRIVER_WITH_FLIPS 467473
 
-struct anchor {
-    uint64_t monotonic, counter, counter_delay;
-};
-
-static char *side_path(struct capture *capture, const struct cann_folder *folder, const char *name)
+char *side_path(struct capture *capture, const struct cann_folder *folder, const char *name)
 {
     if (folder->is_device)
         return memory_printf(capture->memory, "%s/%s.%u", folder->path, name, folder->device);
     return path_join(capture->memory, folder->path, name);
-}
-
-/* Finds a line such as "cntvct: 12". */
-static bool find_number(const char *text, const char *key, uint64_t *value)
-{
-    for (const char *line = text; *line; line += strcspn(line, "\n")) {
-        line += strspn(line, " \t\r\n");
-        if (!starts_with(line, key))
-            continue;
-        const char *rest = line + strlen(key) + strspn(line + strlen(key), " \t");
-        if (*rest != ':')
-            continue;
-        rest += 1 + strspn(rest + 1, " \t");
-        return parse_unsigned(rest, strspn(rest, "0123456789"), value);
-    }
-    return false;
-}
-
-static struct anchor read_anchor(struct capture *capture, const struct cann_folder *folder, const char *name,
-                                 bool is_needed)
-{
-    struct anchor anchor = {0};
-    struct buffer text = {.memory = capture->memory};
-    char *path = side_path(capture, folder, name);
-    bool found = capture_read_text(capture, path, &text) &&
-                 find_number(buffer_text(&text), "clock_monotonic_raw", &anchor.monotonic) &&
-                 find_number(buffer_text(&text), "cntvct", &anchor.counter);
-    if (found)
-        find_number(buffer_text(&text), "cntvct_diff", &anchor.counter_delay);
-    else if (is_needed)
-        diagnostics_raise(capture->diagnostics, PROBLEM_missing_side_file, 1, path);
-    buffer_free(&text);
-    anchor.monotonic = MIN(anchor.monotonic, LATEST_TIME / 4);
-    return anchor;
 }
 
 static int64_t microseconds_at(const json_t *document, const char *key)
@@ -70,7 +33,7 @@ static void read_session(struct capture *capture, struct cann_folder *folder)
     if (folder->start != NO_INTEGER) {
         folder->wall_offset = folder->start - clamp_time(json_integer_at(start, "clockMonotonicRaw", 0));
     } else if (folder->end != NO_INTEGER) {
-        folder->start = 0;
+        folder->start = MAX(capture->host.start, 0);
         folder->wall_offset = folder->end - clamp_time(json_integer_at(end, "clockMonotonicRaw", 0));
     } else {
         folder->start = capture->host.start == NO_INTEGER ? 0 : capture->host.start;
@@ -83,30 +46,6 @@ static void read_session(struct capture *capture, struct cann_folder *folder)
 static const json_t *first_of(const json_t *object, const char *key)
 {
     return json_array_get(json_object_get(object, key), 0);
-}
-
-static void set_clocks(struct capture *capture, struct cann_folder *folder)
-{
-    double stated_mhz = json_real_at(first_of(folder->info, "CPU"), "Frequency", 0);
-    double host_mhz = stated_mhz >= 1e-3 ? stated_mhz : 1000;
-    double device_mhz = json_real_at(first_of(folder->info, "DeviceInfo"), "hwts_frequency", 0);
-    struct anchor host = read_anchor(capture, folder, "host_start.log", folder->is_device || host_mhz != 1000);
-    int64_t sampled = (int64_t)host.monotonic + folder->wall_offset;
-    int64_t anchored = sampled + (int64_t)MIN((double)host.counter_delay * 1000 / host_mhz, 1e15);
-
-    /* Without a counter frequency, host stamps are monotonic ns already. */
-    folder->host_clock =
-        host_mhz == 1000 ? clock_anchored(0, folder->wall_offset, 0) : clock_anchored(host.counter, anchored, host_mhz);
-    folder->torch_clock = clock_anchored(host.counter, sampled, stated_mhz > 0 ? stated_mhz : 100);
-    folder->sampler_clock = clock_anchored(0, anchored, 1);
-    if (folder->is_device) {
-        struct anchor device = read_anchor(capture, folder, "dev_start.log", true);
-        folder->device_clock = clock_anchored(device.counter, anchored, device_mhz);
-        folder->uptime_clock = clock_anchored(device.monotonic, anchored, 0);
-    }
-    json_object_set_new(capture->facts.clocks, path_name(folder->path),
-                        json_pack("{sf sI}", "counter_mhz", folder->is_device ? device_mhz : host_mhz, "anchor_ns",
-                                  (json_int_t)anchored));
 }
 
 /* Takes [un]aging.<kind>.slice_<n> on the host and <kind>.<device>.slice_<n> on a device. */
@@ -122,24 +61,34 @@ static void add_raw_file(struct capture *capture, const struct cann_folder *fold
         *last = '\0';
     bool is_unaging = starts_with(kind, "unaging.");
     size_t prefix = is_unaging || starts_with(kind, "aging.") ? strcspn(kind, ".") + 1 : 0;
-    capture_add_slice(capture, kind + prefix, folder, is_unaging, path, number);
+    capture_add_closed_slice(capture, kind + prefix, folder, is_unaging, path, number);
     memory_free(capture->memory, kind);
 }
 
-static void list_raw_files(struct capture *capture, const struct cann_folder *folder)
+static void list_raw_files(struct capture *capture, struct cann_folder *folder)
 {
     char *data = path_join(capture->memory, folder->path, "data");
     struct listing listing = {0};
     struct error error;
     if (is_folder(data) && !list_folder(capture->memory, data, &listing, &error))
         diagnostics_raise(capture->diagnostics, PROBLEM_unreadable_file, 1, data);
-    size_t streams_before = capture->stream_count;
+    uint64_t bytes_before = capture->raw_bytes;
     for (size_t i = 0; i < listing.count; i++) {
         const char *name = listing.names[i];
-        if (name[0] != '.' && !ends_with(name, ".done") && !ends_with(name, ".complete"))
-            add_raw_file(capture, folder, path_join(capture->memory, data, name));
+        if (name[0] == '.' || ends_with(name, ".complete"))
+            continue;
+        char *path = path_join(capture->memory, data, name);
+        if (!ends_with(name, ".done")) {
+            add_raw_file(capture, folder, path);
+            continue;
+        }
+        struct stat status;
+        path[strlen(path) - strlen(".done")] = '\0';
+        if (lstat(path, &status) != 0)
+            add_raw_file(capture, folder, path);
     }
-    if (folder->is_device && capture->stream_count == streams_before)
+    folder->has_data = capture->raw_bytes > bytes_before;
+    if (folder->is_device && !folder->has_data)
         diagnostics_raise(capture->diagnostics, PROBLEM_missing_device_data, 1, folder->path);
     listing_free(capture->memory, &listing);
 }
@@ -227,8 +176,6 @@ static bool describe_process(struct capture *capture, struct error *error)
     struct facts *facts = &capture->facts;
     const struct cann_folder *informed = folder_with(capture, false);
     const json_t *info = informed->info, *sample = folder_with(capture, true)->sample;
-    if (!info)
-        return error_set(error, "%s has no readable info.json, so its chip is unknown", capture->prof_path);
     const json_t *device_info = facts->device_count && capture->devices[0].info ? capture->devices[0].info : info;
     const struct cann_folder *chip_source = device_info == info ? informed : &capture->devices[0];
     facts->chip = chip_for_platform(json_text_at(device_info, "platform_version"), error);
@@ -267,6 +214,28 @@ static void set_stamp(struct capture *capture)
         strftime(capture->stamp, sizeof capture->stamp, "%Y%m%d%H%M%S", &parts);
 }
 
+static bool go_without_cann(struct capture *capture, struct error *error)
+{
+    if (capture->site->is_bare || !is_folder(path_join(capture->memory, capture->site->path, "FRAMEWORK")))
+        return error_set(error, "%s has no readable info.json, so its chip is unknown", capture->prof_path);
+    diagnostics_raise(capture->diagnostics, PROBLEM_missing_device_data, 1, capture->prof_path);
+    for (size_t i = 0; i < capture->facts.device_count; i++)
+        json_decref(capture->devices[i].sample);
+    capture->devices = NULL;
+    capture->facts.device_count = capture->stream_count = 0;
+    capture->prof_path = NULL;
+    return true;
+}
+
+/* Every folder's files describe the host too, and the settings are the same. */
+static void borrow_side_files(struct capture *capture, struct cann_folder *folder)
+{
+    if (!folder->info)
+        folder->info = json_incref(folder_with(capture, false)->info);
+    if (!folder->sample)
+        folder->sample = json_incref(folder_with(capture, true)->sample);
+}
+
 bool open_cann(struct capture *capture, struct error *error)
 {
     if (!list_devices(capture, error))
@@ -274,19 +243,27 @@ bool open_cann(struct capture *capture, struct error *error)
     struct cann_folder *host = &capture->host;
     host->path = path_join(capture->memory, capture->prof_path, "host");
     open_folder(capture, host);
-    for (size_t i = 0; i < capture->facts.device_count; i++) {
+    for (size_t i = 0; i < capture->facts.device_count; i++)
         open_folder(capture, &capture->devices[i]);
-        set_clocks(capture, &capture->devices[i]);
-        capture->facts.devices[i] = describe_device(&capture->devices[i]);
-    }
-    if (!describe_process(capture, error))
-        return false;
-    /* A device's files describe the host too. */
-    if (!host->info)
-        host->info = json_incref(folder_with(capture, false)->info);
+    if (!folder_with(capture, false)->info)
+        return go_without_cann(capture, error);
     if (!host->wall_offset && capture->facts.device_count)
         host->wall_offset = capture->devices[0].wall_offset;
-    set_clocks(capture, host);
+    if (!host->start && capture->facts.device_count)
+        host->start = capture->devices[0].start;
+    if (host->end == NO_INTEGER && capture->facts.device_count)
+        host->end = capture->devices[0].end;
+    if (!describe_process(capture, error))
+        return false;
+    if (!host->has_data && capture_bytes_of(capture, "stars_soc.data") + capture_bytes_of(capture, "hwts.data"))
+        diagnostics_raise(capture->diagnostics, PROBLEM_missing_host_data, 1, host->path);
+    borrow_side_files(capture, host);
+    for (size_t i = 0; i < capture->facts.device_count; i++)
+        borrow_side_files(capture, &capture->devices[i]);
+    capture_order_streams(capture);
+    set_cann_clocks(capture);
+    for (size_t i = 0; i < capture->facts.device_count; i++)
+        capture->facts.devices[i] = describe_device(&capture->devices[i]);
     set_stamp(capture);
     return true;
 }

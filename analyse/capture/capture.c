@@ -1,6 +1,7 @@
 #include "analyse/capture/capture.h"
 
 #include "analyse/base/byte_map.h"
+#include "analyse/base/json.h"
 #include "analyse/capture/cann.h"
 #include "analyse/capture/collected.h"
 #include "analyse/capture/framework.h"
@@ -9,6 +10,10 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+/* Slices are closed at a few MiB, so a note of more than this is itself damaged. */
+#define LARGEST_CLOSED_SIZE ((uint64_t)1 << 40)
 
 /* Returns whether it is a regular file. */
 static bool note_input(struct capture *capture, const char *path, uint64_t *size)
@@ -33,7 +38,8 @@ json_t *capture_read_json(struct capture *capture, const char *path, bool is_opt
         return document;
     json_decref(document);
     if (exists || !is_optional)
-        diagnostics_raise(capture->diagnostics, PROBLEM_missing_side_file, 1, path);
+        diagnostics_raise(capture->diagnostics, exists ? PROBLEM_invalid_side_file : PROBLEM_missing_side_file, 1,
+                          path);
     return NULL;
 }
 
@@ -59,19 +65,72 @@ static struct raw_stream *stream_for(struct capture *capture, const char *kind, 
     return &capture->streams[capture->stream_count++];
 }
 
+static void append_slice(struct capture *capture, struct raw_stream *stream, struct raw_slice slice)
+{
+    stream->slices = memory_grow(capture->memory, stream->slices, &stream->slice_capacity, stream->slice_count + 1,
+                                 sizeof *stream->slices);
+    stream->slices[stream->slice_count++] = slice;
+    capture->raw_bytes += slice.size;
+}
+
 void capture_add_slice(struct capture *capture, const char *kind, const struct cann_folder *folder, bool is_unaging,
                        const char *path, uint64_t number)
 {
-    uint64_t size;
-    if (!note_input(capture, path, &size)) {
+    struct raw_slice slice = {.path = path, .number = number};
+    if (note_input(capture, path, &slice.size))
+        append_slice(capture, stream_for(capture, kind, folder, is_unaging), slice);
+    else
         diagnostics_raise(capture->diagnostics, PROBLEM_unreadable_file, 1, path);
-        return;
+}
+
+struct record slice_head(const struct raw_slice *slice, uint8_t *bytes, size_t size)
+{
+    struct error error;
+    int file = open_regular(slice->path, &error);
+    if (file < 0)
+        return (struct record){bytes, 0};
+    ssize_t length = pread(file, bytes, size, 0);
+    close(file);
+    return (struct record){bytes, (size_t)MAX(length, 0)};
+}
+
+uint64_t closed_size_of(const struct capture *capture, const char *path)
+{
+    static const char KEY[] = "filesize:";
+    char text[64] = "";
+    struct raw_slice note = {.path = memory_printf(capture->memory, "%s.done", path)};
+    slice_head(&note, (uint8_t *)text, sizeof text - 1);
+    memory_free(capture->memory, note.path);
+    const char *digits = text + strlen(KEY);
+    uint64_t size;
+    bool is_noted = starts_with(text, KEY) && parse_unsigned(digits, strspn(digits, "0123456789"), &size);
+    return is_noted && size <= LARGEST_CLOSED_SIZE ? size : 0;
+}
+
+void capture_add_closed_slice(struct capture *capture, const char *kind, const struct cann_folder *folder,
+                              bool is_unaging, const char *path, uint64_t number)
+{
+    struct raw_slice slice = {.path = path, .number = number, .closed_size = closed_size_of(capture, path)};
+    struct stat status;
+    slice.is_missing = !note_input(capture, path, &slice.size);
+    if (slice.is_missing && lstat(path, &status) == 0) {
+        diagnostics_raise(capture->diagnostics, PROBLEM_unreadable_file, 1, path);
+    } else if (!slice.is_missing || slice.closed_size) {
+        struct raw_stream *stream = stream_for(capture, kind, folder, is_unaging);
+        stream->may_be_edited = ends_with(kind, "_dic");
+        append_slice(capture, stream, slice);
+        capture->fingerprint += slice_is_short(&slice) ? slice.closed_size : 0;
     }
-    struct raw_stream *stream = stream_for(capture, kind, folder, is_unaging);
-    stream->slices = memory_grow(capture->memory, stream->slices, &stream->slice_capacity, stream->slice_count + 1,
-                                 sizeof *stream->slices);
-    stream->slices[stream->slice_count++] = (struct raw_slice){path, size, number};
-    capture->raw_bytes += size;
+}
+
+bool capture_lacks_part_of(const struct capture *capture, const char *kind)
+{
+    for (const struct raw_stream *stream = capture->streams; stream < capture->streams + capture->stream_count;
+         stream++)
+        for (size_t i = 0; text_equal(stream->kind, kind) && i < stream->slice_count; i++)
+            if (slice_is_short(&stream->slices[i]) || stream->slices[i].number != i)
+                return true;
+    return !capture_bytes_of(capture, kind);
 }
 
 uint64_t capture_bytes_of(const struct capture *capture, const char *kind)
@@ -104,7 +163,7 @@ static int compare_streams(const void *a, const void *b)
     return strcmp(((const struct raw_stream *)a)->kind, ((const struct raw_stream *)b)->kind);
 }
 
-static void order_streams(struct capture *capture)
+void capture_order_streams(struct capture *capture)
 {
     for (size_t i = 0; i < capture->stream_count; i++)
         qsort(capture->streams[i].slices, capture->streams[i].slice_count, sizeof(struct raw_slice), compare_slices);
@@ -124,6 +183,15 @@ static void choose_prof_folder(struct capture *capture, const struct listing *li
         else if (is_folder(path))
             capture->prof_path = path;
     }
+}
+
+static int64_t latest_time_of(const struct capture *capture)
+{
+    const struct facts *facts = &capture->facts;
+    int64_t framework_end =
+        json_integer_at(json_object_get(capture->profiler_info, "end_info"), "collectionTimeEnd", 0);
+    int64_t known = MAX(MAX(facts->start, facts->end), clamp_time(framework_end));
+    return MIN(known ? known + MOST_DAYS_BEHIND_SESSION * (int64_t)86400000000000 : INT64_MAX, LATEST_TIME - 1);
 }
 
 bool capture_open(struct capture *capture, struct memory *memory, const struct site *site, struct error *error)
@@ -157,7 +225,8 @@ bool capture_open(struct capture *capture, struct memory *memory, const struct s
         (!capture->prof_path || open_cann(capture, error)) &&
         (site->is_bare || (open_framework(capture, &listing, error) && open_collected(capture, &listing, error)));
     listing_free(memory, &listing);
-    order_streams(capture);
+    capture_order_streams(capture);
+    capture->latest_time = latest_time_of(capture);
     return opened;
 }
 

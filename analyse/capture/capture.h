@@ -6,16 +6,19 @@
 #ifndef CAPTURE_CAPTURE_H
 #define CAPTURE_CAPTURE_H
 
+#include "analyse/base/record.h"
 #include "analyse/capture/clock.h"
 #include "analyse/capture/find.h"
 #include "analyse/model/diagnostics.h"
 #include "analyse/model/facts.h"
+#include "schemas/limits.h"
 
 /* host/ or device_N/ of a PROF folder. */
 struct cann_folder {
     const char *path;
     bool is_device;
     uint32_t device;
+    bool has_data;
     json_t *info, *sample; /* NULL if missing */
     int64_t start, end;    /* of its session, as in struct device_facts */
     int64_t wall_offset;   /* from the host's monotonic clock to the wall clock */
@@ -28,13 +31,24 @@ struct cann_folder {
 struct raw_slice {
     const char *path;
     uint64_t size, number;
+    uint64_t closed_size; /* what the writer noted in <path>.done; 0 without that */
+    bool is_missing;      /* only that note is left */
 };
+
+static inline bool slice_is_short(const struct raw_slice *slice)
+{
+    return slice->size < slice->closed_size;
+}
+
+/* Reads as much of the slice's beginning as fits; nothing if that fails. */
+struct record slice_head(const struct raw_slice *slice, uint8_t *bytes, size_t size);
 
 /* The slices of one kind in one folder, in order. */
 struct raw_stream {
     const char *kind;                 /* such as compact.task_track, stars_soc.data or torch.op_range */
     const struct cann_folder *folder; /* NULL outside a PROF folder */
     bool is_unaging;
+    bool may_be_edited; /* people rewrite dictionaries to hide names, so their size proves no loss */
     struct raw_slice *slices;
     size_t slice_count, slice_capacity;
 };
@@ -51,6 +65,7 @@ struct capture {
     struct cann_folder *devices; /* in step with the facts' devices */
     json_t *profiler_info;       /* NULL if missing */
     struct clock framework_clock;
+    int64_t latest_time;               /* that a record can have */
     const struct collected *collected; /* NULL in a bare PROF folder */
 
     struct raw_stream *streams; /* the host's first, unaging before aging, then by device */
@@ -68,6 +83,16 @@ void capture_close(struct capture *capture);
 void capture_add_slice(struct capture *capture, const char *kind, const struct cann_folder *folder, bool is_unaging,
                        const char *path, uint64_t number);
 uint64_t capture_bytes_of(const struct capture *capture, const char *kind);
+/* Whether the kind is absent, or known to have lost bytes. */
+bool capture_lacks_part_of(const struct capture *capture, const char *kind);
+/* Sorts the streams and their slices. */
+void capture_order_streams(struct capture *capture);
+
+/* The size that CANN noted in <path>.done when it closed the file; 0 without that. */
+uint64_t closed_size_of(const struct capture *capture, const char *path);
+/* As capture_add_slice, for CANN's files: the slice itself may be gone if its .done file is there. */
+void capture_add_closed_slice(struct capture *capture, const char *kind, const struct cann_folder *folder,
+                              bool is_unaging, const char *path, uint64_t number);
 
 /* Reads a side file; NULL if that fails, which raises a counter unless it is optional and absent. */
 json_t *capture_read_json(struct capture *capture, const char *path, bool is_optional);

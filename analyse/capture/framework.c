@@ -18,6 +18,24 @@ static void read_profiler_info(struct capture *capture, const struct listing *li
         capture_read_json(capture, path_join(capture->memory, capture->site->path, name), is_optional);
 }
 
+static bool lists_activity(const json_t *info, const char *name)
+{
+    const json_t *list =
+        json_object_get(json_object_get(json_object_get(info, "config"), "common_config"), "activities");
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_is_string(json_array_get(list, i)) && text_equal(json_string_value(json_array_get(list, i)), name))
+            return true;
+    return false;
+}
+
+static void check_activities(struct capture *capture)
+{
+    if (!capture->host.path && lists_activity(capture->profiler_info, "ProfilerActivity.NPU"))
+        diagnostics_raise(capture->diagnostics, PROBLEM_missing_device_data, 1, NULL);
+    if (!(capture->facts.traits & TRAIT_FRAMEWORK) && lists_activity(capture->profiler_info, "ProfilerActivity.CPU"))
+        diagnostics_raise(capture->diagnostics, PROBLEM_missing_framework, 1, NULL);
+}
+
 static void describe_run(struct capture *capture)
 {
     struct facts *facts = &capture->facts;
@@ -79,6 +97,7 @@ bool open_framework(struct capture *capture, const struct listing *listing, stru
         listing_free(memory, &files);
     }
     read_profiler_info(capture, listing);
+    check_activities(capture);
     describe_run(capture);
     set_clock(capture);
     return true;

@@ -1,46 +1,53 @@
 #include "analyse/capture/reader.h"
 
-#include <errno.h>
-#include <unistd.h>
-
-#define WINDOW_BYTES (128 * KIB)
+#define UNKNOWN_MARK 0x10000
+/* How much of a stream's head must lack an optional magic number for the stream to count as having none. */
+#define PROBED_BYTES (8 * KIB)
 
 struct reader reader_open(const struct capture *capture, const char *kind, const struct framing *framing)
 {
-    size_t capacity = MIN(capture_bytes_of(capture, kind), WINDOW_BYTES) + 1;
     return (struct reader){.capture = capture,
                            .kind = kind,
                            .framing = *framing,
-                           .window = memory_alloc_resident(capture->memory, capacity),
-                           .capacity = capacity,
-                           .file = -1};
-}
-
-static void close_slice(struct reader *reader)
-{
-    if (reader->file >= 0)
-        close(reader->file);
-    reader->file = -1;
+                           .window = window_create(capture, capture_bytes_of(capture, kind))};
 }
 
 void reader_close(struct reader *reader)
 {
-    close_slice(reader);
-    memory_free(reader->capture->memory, reader->window);
+    reader->tally.bytes = reader->window.bytes_read;
     reader->tally.used = reader->records - reader->tally.skipped - reader->tally.rejected;
+    window_free(&reader->window);
     if (reader->stream)
         diagnostics_tally(reader->capture->diagnostics, reader->kind, reader->tally);
 }
 
-static void raise_here(const struct reader *reader, enum problem problem, uint64_t count)
+/* The position lies behind the current record, and perhaps in the next slice. */
+static void raise_for_record(const struct reader *reader, enum problem problem)
 {
-    diagnostics_raise(reader->capture->diagnostics, problem, count, reader->slice->path);
+    struct window at_record = reader->window;
+    at_record.position = (size_t)(reader->record.bytes - at_record.bytes);
+    window_raise(&at_record, problem, 1);
 }
 
 void reader_reject(struct reader *reader)
 {
+    const struct framing *framing = &reader->framing;
     reader->tally.rejected++;
-    raise_here(reader, PROBLEM_invalid_record, 1);
+    reader->losses++;
+    raise_for_record(reader, PROBLEM_invalid_record);
+    /* Its length may be wrong too, and hide whole records. */
+    if (framing->length_offset && framing->recognise && !framing->recognise(reader->record))
+        reader->window.position = (size_t)(reader->record.bytes - reader->window.bytes) + 1;
+}
+
+void reader_quarantine(struct reader *reader, bool has_stamp)
+{
+    if (has_stamp) {
+        reader_reject(reader);
+    } else {
+        reader_skip(reader);
+        raise_for_record(reader, PROBLEM_unstamped_record);
+    }
 }
 
 size_t reader_estimate(const struct reader *reader, size_t typical_size)
@@ -48,173 +55,190 @@ size_t reader_estimate(const struct reader *reader, size_t typical_size)
     return capture_bytes_of(reader->capture, reader->kind) / MAX(reader->framing.size, typical_size);
 }
 
-static size_t available(const struct reader *reader)
+static bool take(struct reader *reader, size_t size, size_t separator)
 {
-    return reader->filled - reader->position;
-}
-
-static struct record rest_of(const struct reader *reader)
-{
-    return (struct record){reader->window + reader->position, available(reader)};
-}
-
-/* Adds bytes of the open slice to the window. Returns false at its end. */
-static bool read_more(struct reader *reader)
-{
-    if (reader->file < 0 || reader->file_offset >= reader->slice->size)
-        return false;
-    memmove(reader->window, reader->window + reader->position, available(reader));
-    reader->filled -= reader->position;
-    reader->position = 0;
-    if (reader->filled == reader->capacity) {
-        reader->capacity *= 2;
-        reader->window = memory_resize(reader->capture->memory, reader->window, reader->capacity, 1);
-    }
-    size_t wanted = MIN(reader->capacity - reader->filled, reader->slice->size - reader->file_offset);
-    ssize_t length;
-    do
-        length = pread(reader->file, reader->window + reader->filled, wanted, (off_t)reader->file_offset);
-    while (length < 0 && errno == EINTR);
-    if (length <= 0) {
-        raise_here(reader, PROBLEM_unreadable_file, 1);
-        close_slice(reader);
-        return false;
-    }
-    reader->filled += (size_t)length;
-    reader->file_offset += (uint64_t)length;
-    reader->tally.bytes += (uint64_t)length;
+    reader->record = record_part(window_rest(&reader->window), 0, size);
+    reader->window.position += size + separator;
+    reader->records++;
     return true;
 }
 
-static void drop_cut_record(struct reader *reader)
+/* Passes over bytes that the window holds. Returns false, as no record was taken. */
+static bool lose(struct reader *reader, size_t bytes, enum problem problem)
 {
-    if (!available(reader))
-        return;
-    raise_here(reader, PROBLEM_cut_record, 1);
-    reader->records++;
-    reader->tally.rejected++;
-    reader->position = reader->filled;
+    bool is_record = problem == PROBLEM_cut_record;
+    window_raise(&reader->window, problem, is_record ? 1 : bytes);
+    reader->window.position += bytes;
+    reader->records += is_record;
+    reader->tally.rejected += is_record;
+    reader->losses++;
+    return false;
 }
 
-/* Without a magic number, records behind a gap can only be counted back from the end of the stream. */
-static uint64_t bytes_before_first_record(const struct reader *reader)
+static bool take_line(struct reader *reader)
+{
+    struct window *window = &reader->window;
+    size_t searched = 0;
+    do {
+        struct record rest = window_rest(window);
+        const uint8_t *end = memchr(rest.bytes + searched, '\n', rest.size - searched);
+        if (end)
+            return take(reader, (size_t)(end - rest.bytes), 1);
+        searched = rest.size;
+        if (searched > LONGEST_RECORD)
+            return lose(reader, searched, PROBLEM_unreadable_bytes);
+    } while (window_fill(window, searched + 1));
+    const struct raw_slice *slice = window->slice;
+    bool is_last = slice + 1 == reader->stream->slices + reader->stream->slice_count;
+    if (!is_last || slice_is_short(slice) || (reader->framing.ends_every_line && !slice->closed_size))
+        return lose(reader, searched, PROBLEM_cut_record);
+    return take(reader, searched, 0);
+}
+
+/* Offsets count from the window's position. */
+
+static size_t stated_size_at(struct reader *reader, size_t offset)
 {
     const struct framing *framing = &reader->framing;
-    if (!framing->size || framing->length_offset || framing->magic || !reader->stream->folder ||
-        !reader->stream->folder->is_device)
-        return 0;
-    uint64_t bytes = 0;
-    for (const struct raw_slice *slice = reader->slice; slice < reader->stream->slices + reader->stream->slice_count;
-         slice++)
-        bytes += slice->size;
-    return bytes % framing->size;
+    if (!framing->length_offset || !window_fill(&reader->window, offset + framing->size))
+        return framing->size;
+    return framing->size + record_u32(window_rest(&reader->window), offset + framing->length_offset);
 }
 
-/* A device's records may straddle two slices; the host's never do. */
-static bool open_next_slice(struct reader *reader)
+/* 0 unless the whole record is there. */
+static size_t size_at(struct reader *reader, size_t offset)
 {
-    const struct raw_stream *stream = reader->stream;
-    if (!stream || reader->next_slice == stream->slice_count)
+    size_t size = stated_size_at(reader, offset);
+    return size <= LONGEST_RECORD && window_fill(&reader->window, offset + size) ? size : 0;
+}
+
+/* UNKNOWN_MARK if the part ends before it. */
+static uint32_t mark_at(struct reader *reader, size_t offset)
+{
+    offset += reader->framing.magic_offset;
+    return window_fill(&reader->window, offset + 2) ? record_u16(window_rest(&reader->window), offset) : UNKNOWN_MARK;
+}
+
+static bool has_mark_at(struct reader *reader, size_t offset)
+{
+    return reader->mark != UNKNOWN_MARK && mark_at(reader, offset) == reader->mark;
+}
+
+static bool is_recognised_at(struct reader *reader, size_t offset)
+{
+    if (!reader->framing.recognise)
+        return has_mark_at(reader, offset) && size_at(reader, offset);
+    size_t size = size_at(reader, offset);
+    return size && reader->framing.recognise(record_part(window_rest(&reader->window), offset, size));
+}
+
+static bool is_record_or_end_at(struct reader *reader, size_t offset)
+{
+    return mark_at(reader, offset) == UNKNOWN_MARK || has_mark_at(reader, offset) || is_recognised_at(reader, offset);
+}
+
+/* Amid damage a mark can be chance, so the next record must confirm it. Lengths that add up need no witness. */
+static bool is_confirmed_at(struct reader *reader, size_t offset)
+{
+    if ((reader->mark != UNKNOWN_MARK && !has_mark_at(reader, offset)) || !is_recognised_at(reader, offset))
         return false;
-    const struct raw_slice *next = &stream->slices[reader->next_slice];
-    uint64_t expected = reader->next_slice ? next[-1].number + 1 : 0;
-    uint64_t missing = next->number > expected ? next->number - expected : 0;
-    bool on_host = stream->folder && !stream->folder->is_device;
-    if (missing || reader->file < 0 || (on_host && reader->framing.size && !reader->framing.length_offset))
-        drop_cut_record(reader);
-    close_slice(reader);
-    reader->next_slice++;
-    reader->slice = next;
-    raise_here(reader, PROBLEM_missing_slice, missing);
-    reader->file_offset = missing ? bytes_before_first_record(reader) : 0;
-    struct error error;
-    reader->file = open_regular(next->path, &error);
-    if (reader->file < 0)
-        raise_here(reader, PROBLEM_unreadable_file, 1);
-    return true;
+    return (reader->framing.recognise && reader->framing.length_offset) ||
+           is_record_or_end_at(reader, offset + size_at(reader, offset));
+}
+
+/* Passes over bytes up to the next record, or the end of the part. */
+static bool resynchronise(struct reader *reader)
+{
+    struct window *window = &reader->window;
+    size_t stated = stated_size_at(reader, 0), skipped = 1, dropped = 0;
+    bool has_head = reader->mark == UNKNOWN_MARK || mark_at(reader, 0) == UNKNOWN_MARK || has_mark_at(reader, 0);
+    for (; window_fill(window, skipped + 1) && !is_confirmed_at(reader, skipped); skipped++) {
+        /* Bytes that were overwritten leave the records behind them in their places. */
+        if (!reader->framing.length_offset && (dropped + skipped) % stated == 0 && has_mark_at(reader, skipped) &&
+            is_recognised_at(reader, skipped))
+            break;
+        if (skipped > MIB) {
+            lose(reader, skipped, PROBLEM_unreadable_bytes);
+            dropped += skipped;
+            skipped = 0;
+        }
+    }
+    bool is_cut = has_head && !dropped && skipped < stated && stated <= LONGEST_RECORD;
+    return lose(reader, skipped, is_cut ? PROBLEM_cut_record : PROBLEM_unreadable_bytes);
+}
+
+static bool take_checked(struct reader *reader)
+{
+    bool is_recognised = is_recognised_at(reader, 0);
+    size_t size = is_recognised || has_mark_at(reader, 0) ? size_at(reader, 0) : 0;
+    if (!size)
+        return resynchronise(reader);
+    if (reader->mark == UNKNOWN_MARK || mark_at(reader, 0) == mark_at(reader, size))
+        reader->mark = mark_at(reader, 0);
+    if (is_record_or_end_at(reader, size))
+        return take(reader, size, 0);
+    if (!is_recognised)
+        return resynchronise(reader);
+    /* Damage follows. If the next record starts within this one, this one lost its tail. */
+    for (size_t inside = 1; inside < size; inside++)
+        if (is_confirmed_at(reader, inside))
+            return lose(reader, inside, PROBLEM_cut_record);
+    return take(reader, size, 0);
+}
+
+static bool take_record(struct reader *reader)
+{
+    if (!reader->framing.size)
+        return take_line(reader);
+    if (reader->is_checked)
+        return take_checked(reader);
+    size_t size = size_at(reader, 0);
+    return size ? take(reader, size, 0) : lose(reader, window_rest(&reader->window).size, PROBLEM_cut_record);
+}
+
+static bool shows_magic(const struct reader *reader)
+{
+    const struct framing *framing = &reader->framing;
+    uint8_t bytes[PROBED_BYTES];
+    struct record head = slice_head(reader->stream->slices, bytes, sizeof bytes);
+    for (size_t offset = framing->magic_offset; offset < head.size; offset++)
+        if (record_u16(head, offset) == framing->magic &&
+            (offset == framing->magic_offset || record_u16(head, offset + framing->size) == framing->magic))
+            return true;
+    return false;
 }
 
 static bool open_next_stream(struct reader *reader)
 {
     const struct capture *capture = reader->capture;
-    close_slice(reader);
+    const struct framing *framing = &reader->framing;
     while (reader->next_stream < capture->stream_count) {
         const struct raw_stream *stream = &capture->streams[reader->next_stream++];
-        if (text_equal(stream->kind, reader->kind)) {
-            reader->stream = stream;
-            reader->next_slice = 0;
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool has_magic_at(const struct reader *reader, size_t offset)
-{
-    return record_u16(rest_of(reader), offset + reader->framing.magic_offset) == reader->framing.magic;
-}
-
-/* Passes over bytes until a magic number that the next record's confirms, as far as the window shows. */
-static void resynchronise(struct reader *reader)
-{
-    size_t size = reader->framing.size, skipped = 1;
-    for (; skipped + size <= available(reader); skipped++) {
-        bool cannot_confirm = reader->framing.length_offset || skipped + 2 * size > available(reader);
-        if (has_magic_at(reader, skipped) && (cannot_confirm || has_magic_at(reader, skipped + size)))
-            break;
-    }
-    raise_here(reader, PROBLEM_unreadable_bytes, skipped);
-    reader->position += skipped;
-}
-
-static bool take(struct reader *reader, size_t size, size_t separator)
-{
-    reader->record = record_part(rest_of(reader), 0, size);
-    reader->position += size + separator;
-    reader->records++;
-    return true;
-}
-
-static void abandon_slice(struct reader *reader)
-{
-    raise_here(reader, PROBLEM_unreadable_bytes, available(reader) + reader->slice->size - reader->file_offset);
-    reader->position = reader->filled;
-    close_slice(reader);
-}
-
-/* Returns false if the window holds no whole record. */
-static bool take_from_window(struct reader *reader)
-{
-    const struct framing *framing = &reader->framing;
-    if (!framing->size) {
-        const uint8_t *end = memchr(rest_of(reader).bytes, '\n', available(reader));
-        if (!end && available(reader) > LONGEST_RECORD)
-            abandon_slice(reader);
-        return end && take(reader, (size_t)(end - rest_of(reader).bytes), 1);
-    }
-    while (available(reader) >= framing->size) {
-        size_t size =
-            framing->size + (framing->length_offset ? record_u32(rest_of(reader), framing->length_offset) : 0);
-        if (size <= LONGEST_RECORD && (!framing->magic || has_magic_at(reader, 0)))
-            return size <= available(reader) && take(reader, size, 0);
-        if (framing->magic)
-            resynchronise(reader);
-        else
-            abandon_slice(reader);
+        if (!text_equal(stream->kind, reader->kind))
+            continue;
+        reader->stream = stream;
+        reader->mark = framing->magic ? framing->magic : UNKNOWN_MARK;
+        reader->is_checked =
+            framing->recognise || (framing->magic && (!framing->may_lack_magic || shows_magic(reader)));
+        /* A device's records may straddle two slices; the host's never do. */
+        size_t fixed_size = framing->length_offset ? 0 : framing->size;
+        window_show(&reader->window, stream, reader->is_checked ? 0 : fixed_size,
+                    fixed_size && stream->folder && !stream->folder->is_device);
+        return true;
     }
     return false;
 }
 
 bool reader_next_slowly(struct reader *reader)
 {
-    while (!take_from_window(reader)) {
-        if (read_more(reader) || open_next_slice(reader))
-            continue;
-        if (!reader->framing.size && available(reader))
-            return take(reader, available(reader), 0);
-        drop_cut_record(reader);
-        if (!open_next_stream(reader))
+    for (;;) {
+        if (window_fill(&reader->window, 1)) {
+            if (take_record(reader))
+                return true;
+        } else if (window_next_part(&reader->window)) {
+            reader->losses += reader->window.follows_loss;
+        } else if (!open_next_stream(reader)) {
             return false;
+        }
     }
-    return true;
 }

@@ -94,6 +94,8 @@ static void read_call(struct calls *calls, struct reader *reader)
         reader_skip(reader);
         return;
     }
+    if (!reader_accepts_time(reader, record_u64(reader->record, 16), call.end))
+        return;
     call.api = api_of(calls, reader->record);
     call_add(calls->profile->call, call);
 }
@@ -141,6 +143,7 @@ void decode_calls(const struct capture *capture, struct profile *profile)
     while (reader_next(&reader))
         read_call(&calls, &reader);
     reader_close(&reader);
+    names_report_lost(&calls.names, capture);
     names_free(&calls.names);
     byte_map_free(&calls.apis);
     byte_map_free(&calls.open_events);

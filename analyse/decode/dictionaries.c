@@ -1,7 +1,34 @@
 /* hash_dic and type_info_dic: lines of a key, a colon and a text. */
-#include "analyse/decode/decode.h"
+#include "analyse/decode/host.h"
 
-static const struct framing LINES = {0};
+static const struct framing LINES = {.ends_every_line = true};
+
+/* The types that tell kernels, copies and collectives apart, as every real dictionary seen so far numbers them. */
+static const struct {
+    uint32_t level, type;
+    const char *name;
+} USUAL_TYPES[] = {
+    {LEVEL_RUNTIME, 0, "KERNEL_AICORE"},
+    {LEVEL_RUNTIME, 1, "KERNEL_AICPU"},
+    {LEVEL_RUNTIME, 2, "EVENT_RECORD"},
+    {LEVEL_RUNTIME, 3, "EVENT_WAIT"},
+    {LEVEL_RUNTIME, 5, "MEMCPY_ASYNC"},
+    {LEVEL_RUNTIME, 13, "MODEL_EXECUTE"},
+    {LEVEL_RUNTIME, 14, "NOTIFY_WAIT"},
+    {LEVEL_RUNTIME, 15, "NOTIFY_RECORD"},
+    {LEVEL_RUNTIME, 16, "RDMA_SEND"},
+    {LEVEL_RUNTIME, 26, "PROFILER_TRACE_EX"},
+    {LEVEL_RUNTIME, 50, "STARS_COMMON"},
+    {LEVEL_RUNTIME, 52, "FFTS_PLUS"},
+    {LEVEL_RUNTIME, 64, "PROFILING_ENABLE"},
+    {LEVEL_RUNTIME, 65, "PROFILING_DISABLE"},
+    {LEVEL_RUNTIME, 66, "KERNEL_AIVEC"},
+    {LEVEL_RUNTIME, 108, "KERNEL_MIX_AIC"},
+    {LEVEL_RUNTIME, 109, "KERNEL_MIX_AIV"},
+    {LEVEL_HCCL, 65537, "master"},
+    {LEVEL_HCCL, 65538, "slave"},
+    {LEVEL_NODE, 5, "launch"},
+};
 
 static bool parse_type_key(const char *text, size_t length, uint64_t *key)
 {
@@ -36,12 +63,18 @@ static bool next_entry(struct reader *reader, const struct profile *profile,
 
 void decode_dictionaries(const struct capture *capture, struct profile *profile)
 {
-    struct reader reader = reader_open(capture, "additional.hash_dic", &LINES);
+    struct reader reader = reader_open(capture, KIND_HASHES, &LINES);
     for (struct hash_name_row row; next_entry(&reader, profile, parse_unsigned, &row.key, &row.text);)
         hash_name_add(profile->hash_name, row);
     reader_close(&reader);
 
-    reader = reader_open(capture, "additional.type_info_dic", &LINES);
+    /* The last entry for a key wins, so these only fill in for what was lost. */
+    size_t usual = capture_lacks_part_of(capture, KIND_TYPES) ? COUNT_OF(USUAL_TYPES) : 0;
+    for (size_t i = 0; i < usual; i++)
+        type_name_add(profile->type_name,
+                      (struct type_name_row){(int64_t)key_of_pair(USUAL_TYPES[i].level, USUAL_TYPES[i].type),
+                                             intern(profile, USUAL_TYPES[i].name)});
+    reader = reader_open(capture, KIND_TYPES, &LINES);
     for (struct type_name_row row; next_entry(&reader, profile, parse_type_key, &row.key, &row.text);)
         type_name_add(profile->type_name, row);
     reader_close(&reader);

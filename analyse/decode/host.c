@@ -9,7 +9,7 @@ const struct framing VARIABLE_FRAMING = {.size = 24, .length_offset = 12, .magic
 struct names names_for(const struct profile *profile)
 {
     struct key_map empty = {.memory = profile->memory};
-    struct names names = {profile->strings, empty, empty, empty};
+    struct names names = {profile->strings, empty, empty, empty, empty, empty};
     for (row_id row = 0; row < profile->hash_name->count; row++)
         *key_map_at(&names.hashes, (uint64_t)profile->hash_name->key[row]) = profile->hash_name->text[row];
     for (row_id row = 0; row < profile->type_name->count; row++)
@@ -22,6 +22,16 @@ void names_free(struct names *names)
     key_map_free(&names->hashes);
     key_map_free(&names->types);
     key_map_free(&names->numbers);
+    key_map_free(&names->unknown_hashes);
+    key_map_free(&names->unknown_types);
+}
+
+void names_report_lost(const struct names *names, const struct capture *capture)
+{
+    if (capture_lacks_part_of(capture, KIND_HASHES))
+        diagnostics_raise(capture->diagnostics, PROBLEM_missing_name, names->unknown_hashes.count, KIND_HASHES);
+    if (capture_lacks_part_of(capture, KIND_TYPES))
+        diagnostics_raise(capture->diagnostics, PROBLEM_missing_name, names->unknown_types.count, KIND_TYPES);
 }
 
 string_id name_of_number(struct names *names, uint64_t number)
@@ -37,13 +47,21 @@ string_id name_of_number(struct names *names, uint64_t number)
 string_id name_of_hash(struct names *names, uint64_t hash)
 {
     string_id name = key_map_get(&names->hashes, hash);
-    return name != KEY_ABSENT ? name : name_of_number(names, hash);
+    if (name != KEY_ABSENT)
+        return name;
+    /* Some fields hold small numbers, or all ones, in place of a hash. */
+    if (hash > UINT32_MAX && hash != UINT64_MAX)
+        key_map_at(&names->unknown_hashes, hash);
+    return name_of_number(names, hash);
 }
 
 string_id name_of_type(struct names *names, uint32_t level, uint32_t type)
 {
     string_id name = key_map_get(&names->types, key_of_pair(level, type));
-    return name != KEY_ABSENT ? name : name_of_number(names, type);
+    if (name != KEY_ABSENT)
+        return name;
+    key_map_at(&names->unknown_types, key_of_pair(level, type));
+    return name_of_number(names, type);
 }
 
 void add_enumerator(struct buffer *out, const struct enumerator *list, uint32_t value)

@@ -5,6 +5,9 @@
 #include "analyse/decode/decode.h"
 #include "schemas/enumerations.h"
 
+#define KIND_HASHES "additional.hash_dic"
+#define KIND_TYPES "additional.type_info_dic"
+
 extern const struct framing COMPACT_FRAMING, ADDITIONAL_FRAMING, VARIABLE_FRAMING;
 
 static inline uint32_t host_level(const struct reader *reader)
@@ -26,11 +29,14 @@ static inline int64_t host_time(const struct reader *reader)
 struct names {
     struct strings *strings;
     struct key_map hashes, types, numbers;
+    struct key_map unknown_hashes, unknown_types;
 };
 
 /* Reads the tables hash_name and type_name. The owner calls names_free. */
 struct names names_for(const struct profile *profile);
 void names_free(struct names *names);
+/* Counts the keys that had no name as damage, if their dictionary is absent or has lost bytes. */
+void names_report_lost(const struct names *names, const struct capture *capture);
 
 string_id name_of_hash(struct names *names, uint64_t hash);
 string_id name_of_type(struct names *names, uint32_t level, uint32_t type);

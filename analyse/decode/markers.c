@@ -36,6 +36,8 @@ static void read_marker(struct markers *markers, struct reader *reader)
         return;
     }
     marker.end = MAX(marker.start, marker.end);
+    if (!reader_accepts_time(reader, record_u64(record, 64), marker.end))
+        return;
     if (marker.is_legacy) {
         marker.category = record_u32(record, 44);
         marker.payload_type = (int32_t)record_u32(record, 52);

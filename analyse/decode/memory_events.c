@@ -21,15 +21,27 @@ static int64_t total_at(struct record body, size_t offset)
     return MAX(MIN(record_i64(body, offset), INT64_MAX / 2), -INT64_MAX / 2);
 }
 
+static const struct memory_layout *layout_of(struct record record)
+{
+    for (const struct memory_layout *layout = LAYOUTS; layout < LAYOUTS + COUNT_OF(LAYOUTS); layout++)
+        if (TLV_HEAD + layout->length == record.size)
+            return layout;
+    return NULL;
+}
+
+static bool is_memory_event(struct record record)
+{
+    const struct memory_layout *layout = layout_of(record);
+    return layout && tlv_is_built(record, layout->length, 0);
+}
+
 static void read_event(const struct capture *capture, struct profile *profile, struct reader *reader)
 {
     struct record body = tlv_body(reader);
-    const struct memory_layout *layout = LAYOUTS;
-    while (layout->length != body.size) {
-        if (++layout == LAYOUTS + COUNT_OF(LAYOUTS)) {
-            reader_reject(reader);
-            return;
-        }
+    const struct memory_layout *layout = layout_of(reader->record);
+    if (!layout) {
+        reader_reject(reader);
+        return;
     }
     unsigned device_type = record_u8(body, layout->device_type);
     if (device_type != NPU_DEVICE_TYPE && device_type != NPU_DEVICE_TYPE_BEFORE_2_1) {
@@ -37,10 +49,12 @@ static void read_event(const struct capture *capture, struct profile *profile, s
         return;
     }
     const struct facts *facts = profile->facts;
-    int64_t size = record_i64(body, 16);
+    int64_t size = record_i64(body, 16), time = framework_time(capture, body, 8);
+    if (!reader_accepts_time(reader, record_u64(body, 8), time))
+        return;
     memory_event_add(
         profile->memory_event,
-        (struct memory_event_row){.time = framework_time(capture, body, 8),
+        (struct memory_event_row){.time = time,
                                   .address = record_i64(body, 0),
                                   .size = size,
                                   .allocated = total_at(body, 24),
@@ -61,7 +75,7 @@ static void read_event(const struct capture *capture, struct profile *profile, s
 
 void decode_memory_events(const struct capture *capture, struct profile *profile)
 {
-    struct reader reader = reader_open(capture, "torch.memory_usage", TLV_FRAMING);
+    struct reader reader = reader_open(capture, "torch.memory_usage", TLV_FRAMING(is_memory_event));
     table_reserve(&profile->memory_event->any, reader_estimate(&reader, TLV_HEAD + LAYOUTS[0].length));
     while (reader_next(&reader))
         read_event(capture, profile, &reader);

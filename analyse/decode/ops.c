@@ -3,6 +3,7 @@
 #include "analyse/model/sort.h"
 
 #define MARK_FIXED_BYTES 40
+#define MOST_OP_FIELDS 32
 
 struct op_layout {
     size_t fixed_size;
@@ -36,12 +37,30 @@ static string_id list_text(struct op_texts *texts, struct record text)
     return entry->value;
 }
 
+static const struct op_layout *layout_of(struct record body)
+{
+    for (const struct op_layout *layout = LAYOUTS; layout < LAYOUTS + COUNT_OF(LAYOUTS); layout++)
+        if (record_u16(body, layout->fixed_size) == layout->name)
+            return layout;
+    return NULL;
+}
+
+static bool is_op(struct record record)
+{
+    const struct op_layout *layout = layout_of(record_part(record, TLV_HEAD, SIZE_MAX));
+    return layout && tlv_is_built(record, layout->fixed_size, MOST_OP_FIELDS);
+}
+
+static bool is_queue_mark(struct record record)
+{
+    return tlv_is_built(record, MARK_FIXED_BYTES, 1) && record_u64(record, TLV_HEAD + 8) <= UINT8_MAX;
+}
+
 static bool read_fields(struct op_texts *texts, struct record body, struct op_row *op)
 {
-    const struct op_layout *layout = LAYOUTS;
-    while (record_u16(body, layout->fixed_size) != layout->name)
-        if (++layout == LAYOUTS + COUNT_OF(LAYOUTS))
-            return false;
+    const struct op_layout *layout = layout_of(body);
+    if (!layout)
+        return false;
     struct record fields = record_part(body, layout->fixed_size, SIZE_MAX), text;
     for (unsigned tag; tlv_next_field(&fields, &tag, &text);) {
         if (tag == layout->name)
@@ -84,7 +103,7 @@ void decode_ops(const struct capture *capture, struct profile *profile)
 {
     struct op_texts texts = {
         string_cache_for(profile->strings), byte_map_empty(profile->memory), {.memory = profile->memory}};
-    struct reader reader = reader_open(capture, "torch.op_range", TLV_FRAMING);
+    struct reader reader = reader_open(capture, "torch.op_range", TLV_FRAMING(is_op));
     table_reserve(&profile->op->any, reader_estimate(&reader, 256));
     while (reader_next(&reader)) {
         struct record body = tlv_body(&reader);
@@ -94,10 +113,10 @@ void decode_ops(const struct capture *capture, struct profile *profile)
                             .pid = record_u32(body, 24),
                             .thread = record_u32(body, 32),
                             .forward_thread = record_u32(body, 48)};
-        if (op.end >= op.start && read_fields(&texts, body, &op))
-            op_add(profile->op, op);
-        else
+        if (!read_fields(&texts, body, &op) || (op.end < op.start && record_u64(body, 8)))
             reader_reject(&reader);
+        else if (reader_accepts_time(&reader, MIN(record_u64(body, 0), record_u64(body, 8)), op.end))
+            op_add(profile->op, op);
     }
     reader_close(&reader);
     string_cache_free(&texts.plain);
@@ -110,7 +129,7 @@ void decode_ops(const struct capture *capture, struct profile *profile)
 void decode_queue_marks(const struct capture *capture, struct profile *profile)
 {
     struct string_cache names = string_cache_for(profile->strings);
-    struct reader reader = reader_open(capture, "torch.op_mark", TLV_FRAMING);
+    struct reader reader = reader_open(capture, "torch.op_mark", TLV_FRAMING(is_queue_mark));
     table_reserve(&profile->queue_mark->any, reader_estimate(&reader, 64));
     while (reader_next(&reader)) {
         struct record body = tlv_body(&reader), name;
@@ -118,8 +137,11 @@ void decode_queue_marks(const struct capture *capture, struct profile *profile)
             reader_reject(&reader);
             continue;
         }
+        int64_t time = framework_time(capture, body, 0);
+        if (!reader_accepts_time(&reader, record_u64(body, 0), time))
+            continue;
         queue_mark_add(profile->queue_mark,
-                       (struct queue_mark_row){.time = framework_time(capture, body, 0),
+                       (struct queue_mark_row){.time = time,
                                                .correlation = record_i64(body, 16) & INT64_MAX / 4,
                                                .pid = record_u32(body, 32),
                                                .thread = record_u32(body, 24),

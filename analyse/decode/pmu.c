@@ -63,7 +63,7 @@ static bool read_aicore(struct profile *profile, const struct reader *reader)
     return true;
 }
 
-static void read_kind(const struct capture *capture, struct profile *profile, const char *kind, uint16_t magic,
+static void read_kind(const struct capture *capture, struct profile *profile, const char *kind, bool may_lack_magic,
                       bool (*read)(struct profile *, const struct reader *))
 {
     /* Sampled counters have another layout, and belong to no task. */
@@ -71,8 +71,9 @@ static void read_kind(const struct capture *capture, struct profile *profile, co
         diagnostics_raise(profile->diagnostics, PROBLEM_unread_kind, capture_bytes_of(capture, kind) > 0, kind);
         return;
     }
-    struct reader reader =
-        reader_open(capture, kind, &(struct framing){.size = 128, .magic = magic, .magic_offset = 2});
+    struct reader reader = reader_open(
+        capture, kind,
+        &(struct framing){.size = 128, .magic = STARS_MAGIC, .magic_offset = 2, .may_lack_magic = may_lack_magic});
     size_t records = profile->pmu_record->count + reader_estimate(&reader, 0);
     table_reserve(&profile->pmu_record->any, records);
     table_reserve(&profile->pmu_counter->any, records * profile->facts->chip->pmu_counters);
@@ -86,9 +87,9 @@ void decode_pmu(const struct capture *capture, struct profile *profile)
 {
     enum id_scheme scheme = id_scheme_of(profile);
     if (scheme == IDS_HWTS) {
-        read_kind(capture, profile, "aicore.data", 0, read_aicore);
-        read_kind(capture, profile, "aiVectorCore.data", 0, read_aicore);
+        read_kind(capture, profile, "aicore.data", true, read_aicore);
+        read_kind(capture, profile, "aiVectorCore.data", true, read_aicore);
     } else {
-        read_kind(capture, profile, "ffts_profile.data", STARS_MAGIC, scheme == IDS_WIDE ? read_wide : read_stars);
+        read_kind(capture, profile, "ffts_profile.data", false, scheme == IDS_WIDE ? read_wide : read_stars);
     }
 }

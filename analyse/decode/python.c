@@ -15,6 +15,31 @@ struct callees {
     size_t capacity;
 };
 
+static bool is_callee(struct record record)
+{
+    return tlv_is_built(record, 8, 1);
+}
+
+static bool is_event(struct record record)
+{
+    return is_process_id(record_u64(record, 16)) && record_u8(record, 32) <= LAST_EVENT_KIND;
+}
+
+static bool is_module_call(struct record record)
+{
+    return tlv_is_built(record, 24, 2);
+}
+
+static bool is_named_event(struct record record)
+{
+    return tlv_is_built(record, 25, 1);
+}
+
+static bool is_gc_pause(struct record record)
+{
+    return is_process_id(record_u64(record, 0));
+}
+
 static struct callee *callee_at(struct callees *callees, uint64_t key)
 {
     size_t known = callees->places.count;
@@ -38,7 +63,7 @@ static string_id intern_record(const struct profile *profile, struct record text
 
 static void read_callees(const struct capture *capture, const struct profile *profile, struct callees *callees)
 {
-    struct reader reader = reader_open(capture, "torch.python_tracer_hash", TLV_FRAMING);
+    struct reader reader = reader_open(capture, "torch.python_tracer_hash", TLV_FRAMING(is_callee));
     while (reader_next(&reader)) {
         struct record body = tlv_body(&reader), text;
         if (!tlv_only_field(body, 8, &text)) {
@@ -55,19 +80,23 @@ static void read_callees(const struct capture *capture, const struct profile *pr
 }
 
 /* Both forms begin with time, thread and process. Odd kinds are returns. */
-static void add_event(const struct capture *capture, struct profile *profile, struct record record, unsigned kind,
+static void add_event(struct reader *reader, struct profile *profile, struct record record, unsigned kind,
                       struct callee callee)
 {
-    python_event_add(profile->python_event,
-                     (struct python_event_row){framework_time(capture, record, 0), record_u32(record, 16),
-                                               record_u32(record, 8), callee.name, callee.module, kind & 1});
+    int64_t time = framework_time(reader->capture, record, 0);
+    if (reader_accepts_time(reader, record_u64(record, 0), time))
+        python_event_add(profile->python_event,
+                         (struct python_event_row){time, record_u32(record, 16), record_u32(record, 8), callee.name,
+                                                   callee.module, kind & 1});
 }
 
 static void read_tracer(const struct capture *capture, struct profile *profile)
 {
     struct callees callees = {.places = {.memory = profile->memory}};
     read_callees(capture, profile, &callees);
-    struct reader reader = reader_open(capture, "torch.python_tracer_func", &(struct framing){.size = 33});
+    size_t named = callees.places.count;
+    struct reader reader = reader_open(capture, "torch.python_tracer_func",
+                                       &(struct framing){.size = 33, .magic_offset = 16, .recognise = is_event});
     table_reserve(&profile->python_event->any, profile->python_event->count + reader_estimate(&reader, 0));
     while (reader_next(&reader)) {
         unsigned kind = record_u8(reader.record, 32);
@@ -79,9 +108,12 @@ static void read_tracer(const struct capture *capture, struct profile *profile)
         struct callee *callee = callee_at(&callees, key);
         if (callee->name == NO_STRING)
             callee->name = strings_printf(profile->strings, "%llu", (unsigned long long)key);
-        add_event(capture, profile, reader.record, kind, *callee);
+        add_event(&reader, profile, reader.record, kind, *callee);
     }
     reader_close(&reader);
+    /* The names are written when profiling stops, so a job that was killed has none. */
+    diagnostics_raise(profile->diagnostics, named ? PROBLEM_unnamed_function : PROBLEM_missing_name,
+                      callees.places.count - named, "torch.python_tracer_hash");
     key_map_free(&callees.places);
     memory_free(profile->memory, callees.items);
 }
@@ -91,7 +123,7 @@ static void read_old_tracer(const struct capture *capture, struct profile *profi
 {
     struct callees modules = {.places = {.memory = profile->memory}};
     struct string_cache names = string_cache_for(profile->strings);
-    struct reader reader = reader_open(capture, "torch.python_module_call", TLV_FRAMING);
+    struct reader reader = reader_open(capture, "torch.python_module_call", TLV_FRAMING(is_module_call));
     while (reader_next(&reader)) {
         struct record body = tlv_body(&reader), fields = record_part(body, 24, SIZE_MAX), id, name;
         unsigned tag;
@@ -103,16 +135,17 @@ static void read_old_tracer(const struct capture *capture, struct profile *profi
     }
     reader_close(&reader);
 
-    reader = reader_open(capture, "torch.python_func_call", TLV_FRAMING);
+    reader = reader_open(capture, "torch.python_func_call", TLV_FRAMING(is_named_event));
     for (uint64_t place = 0; reader_next(&reader); place++) {
         struct record body = tlv_body(&reader), name;
-        uint32_t module = key_map_get(&modules.places, place);
+        /* Behind a loss, places are no longer known. */
+        uint32_t module = reader.losses ? KEY_ABSENT : key_map_get(&modules.places, place);
         if (record_u8(body, 24) > LAST_EVENT_KIND || !tlv_only_field(body, 25, &name))
             reader_reject(&reader);
         else if (modules.items && module != KEY_ABSENT)
-            add_event(capture, profile, body, record_u8(body, 24), modules.items[module]);
+            add_event(&reader, profile, body, record_u8(body, 24), modules.items[module]);
         else
-            add_event(capture, profile, body, record_u8(body, 24),
+            add_event(&reader, profile, body, record_u8(body, 24),
                       (struct callee){string_cache_add(&names, name.bytes, name.size), NO_INTEGER});
     }
     reader_close(&reader);
@@ -129,14 +162,15 @@ void decode_python(const struct capture *capture, struct profile *profile)
 
 void decode_gc(const struct capture *capture, struct profile *profile)
 {
-    struct reader reader = reader_open(capture, "torch.gc_record", &(struct framing){.size = 24});
+    struct reader reader =
+        reader_open(capture, "torch.gc_record", &(struct framing){.size = 24, .recognise = is_gc_pause});
     while (reader_next(&reader)) {
         struct gc_pause_row pause = {framework_time(capture, reader.record, 8),
                                      framework_time(capture, reader.record, 16), record_u32(reader.record, 0)};
-        if (pause.end >= pause.start)
-            gc_pause_add(profile->gc_pause, pause);
-        else
+        if (pause.end < pause.start)
             reader_reject(&reader);
+        else if (reader_accepts_time(&reader, record_u64(reader.record, 8), pause.end))
+            gc_pause_add(profile->gc_pause, pause);
     }
     reader_close(&reader);
 }

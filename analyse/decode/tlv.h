@@ -5,7 +5,8 @@
 #include "analyse/decode/decode.h"
 
 #define TLV_HEAD 6
-#define TLV_FRAMING (&(const struct framing){.size = TLV_HEAD, .length_offset = 2})
+/* All records of a file have one type, which stands in for a magic number. */
+#define TLV_FRAMING(recogniser) (&(const struct framing){.size = TLV_HEAD, .length_offset = 2, .recognise = recogniser})
 
 static inline struct record tlv_body(const struct reader *reader)
 {
@@ -31,6 +32,21 @@ static inline bool tlv_only_field(struct record body, size_t fixed_size, struct 
     struct record fields = record_part(body, fixed_size, SIZE_MAX);
     *text = fields;
     return body.size == fixed_size || (tlv_next_field(&fields, &tag, text) && !fields.size);
+}
+
+/* For recognisers: whether a small type and a fixed part are followed by fields that fill the record. */
+static inline bool tlv_is_built(struct record record, size_t fixed_size, size_t most_fields)
+{
+    struct record fields = record_part(record, TLV_HEAD + fixed_size, SIZE_MAX), text;
+    for (unsigned tag; most_fields && tlv_next_field(&fields, &tag, &text); most_fields--)
+        if (!tag || tag > UINT8_MAX)
+            return false;
+    return record_u16(record, 0) <= UINT8_MAX && record.size >= TLV_HEAD + fixed_size && !fields.size;
+}
+
+static inline bool is_process_id(uint64_t number)
+{
+    return number && number <= UINT32_MAX;
 }
 
 static inline int64_t framework_time(const struct capture *capture, struct record record, size_t offset)

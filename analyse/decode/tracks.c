@@ -1,4 +1,5 @@
 /* task_track and what goes with it: the tasks that the host handed to streams. */
+#include "analyse/base/json.h"
 #include "analyse/decode/host.h"
 
 #define TYPE_MAINTENANCE 6
@@ -68,6 +69,41 @@ static void read_track(struct tracks *tracks, struct reader *reader)
     track_add(profile->track, track);
 }
 
+static bool has_task_log(const struct capture *capture, const struct cann_folder *folder)
+{
+    for (const struct raw_stream *stream = capture->streams; stream < capture->streams + capture->stream_count;
+         stream++)
+        if (stream->folder == folder && (stream->slices[0].size || stream->slice_count > 1) &&
+            (text_equal(stream->kind, "stars_soc.data") || text_equal(stream->kind, "hwts.data")))
+            return true;
+    return false;
+}
+
+/* On any device if `folder` is NULL. */
+static bool has_launched_kernels(const struct profile *profile, const struct cann_folder *folder)
+{
+    const struct track_table *tracks = profile->track;
+    for (row_id row = 0; row < tracks->count; row++)
+        if (tracks->kind[row] <= TASK_SIMT && tracks->time[row] >= profile->facts->start &&
+            (!folder || tracks->device[row] == folder->device))
+            return true;
+    return false;
+}
+
+/* A process may use devices that it does not profile, so only those with a folder are expected to have a log. */
+static void check_task_logs(const struct capture *capture, const struct profile *profile)
+{
+    if (has_trait(profile, TRAIT_LEVEL_NONE) ||
+        text_equal(json_text_at(capture->host.sample, "stars_acsq_task"), "off"))
+        return;
+    if (!capture->facts.device_count && has_launched_kernels(profile, NULL))
+        diagnostics_raise(profile->diagnostics, PROBLEM_missing_device_data, 1, capture->prof_path);
+    for (const struct cann_folder *folder = capture->devices; folder < capture->devices + capture->facts.device_count;
+         folder++)
+        if (folder->has_data && !has_task_log(capture, folder) && has_launched_kernels(profile, folder))
+            diagnostics_raise(profile->diagnostics, PROBLEM_missing_device_data, 1, folder->path);
+}
+
 void decode_tracks(const struct capture *capture, struct profile *profile)
 {
     struct tracks tracks = {profile, names_for(profile), {.memory = profile->memory}};
@@ -76,6 +112,8 @@ void decode_tracks(const struct capture *capture, struct profile *profile)
     while (reader_next(&reader))
         read_track(&tracks, &reader);
     reader_close(&reader);
+    check_task_logs(capture, profile);
+    names_report_lost(&tracks.names, capture);
     names_free(&tracks.names);
     key_map_free(&tracks.kinds);
     table_sort(&profile->track->any, profile->track->time);

@@ -7,6 +7,8 @@ enum tag { TAG_MARK = 10, TAG_TASK_STATE = 12, TAG_FLIP = 14, TAG_BLOCK_COUNT = 
 enum mark { MARK_INSTANT = 11, MARK_RANGE = 12 };
 enum task_state { STATE_START = 1, STATE_END = 2 };
 #define AI_CPU_TASK 1
+/* Each record states its size, which serves as a magic number. */
+#define RECORD_BYTES 40
 
 /* From CANN 9.1 on, ranges have a mark of their own. */
 static bool tells_ranges_apart(const char *version)
@@ -74,11 +76,19 @@ static bool read_note(struct profile *profile, const struct reader *reader)
     }
 }
 
+/* Not every tag has a stamp here, so one that cannot be right is no sign of damage. */
+static bool is_timely(const struct reader *reader)
+{
+    return record_u64(reader->record, 8) && reader_device_time(reader, 8) <= reader->capture->latest_time;
+}
+
 void read_ts_track(const struct capture *capture, struct profile *profile)
 {
-    struct reader reader = reader_open(capture, "ts_track.data", &(struct framing){.size = 40});
+    struct reader reader = reader_open(
+        capture, "ts_track.data",
+        &(struct framing){.size = RECORD_BYTES, .magic = RECORD_BYTES, .magic_offset = 2, .may_lack_magic = true});
     while (reader_next(&reader))
-        if (!read_note(profile, &reader))
+        if (!is_timely(&reader) || !read_note(profile, &reader))
             reader_skip(&reader);
     reader_close(&reader);
     table_sort(&profile->device_flip->any, profile->device_flip->time);

@@ -2,6 +2,7 @@
 #include "analyse/link/batches.h"
 #include "analyse/link/kernels.h"
 #include "analyse/link/link.h"
+#include "schemas/limits.h"
 
 #define CONTEXT_SLOTS 0x10001
 
@@ -14,6 +15,9 @@ struct launcher {
     struct key_map graphs;      /* rows of captured_stream, by stream and batch */
     int64_t *graph_ends;
     row_id *context_infos; /* by context; all NO_ROW between two tracks */
+    uint8_t *is_visited;   /* by call */
+    int64_t revisits_left;
+    uint64_t overfull;
 };
 
 static uint64_t graph_key(uint32_t device, uint32_t stream, uint32_t batch)
@@ -63,6 +67,26 @@ static void add_launch(struct launcher *launcher, struct launch_row launch, cons
     launch_add(launcher->profile->launch, launch);
 }
 
+/* A call whose end is damaged can span a whole capture, and each of its launches would walk all of its lists. */
+static bool may_visit(struct launcher *launcher, row_id call)
+{
+    const struct hccl_contexts_table *ranges = launcher->profile->hccl_contexts;
+    row_id context = attached_first(&launcher->contexts, call), info = attached_first(&launcher->hccl_infos, call);
+    row_id range = attached_first(&launcher->hccl_contexts, call);
+    bool is_revisit = launcher->is_visited[call];
+    launcher->is_visited[call] = true;
+    if (!is_revisit || (context == NO_ROW && info == NO_ROW && range == NO_ROW))
+        return true;
+    for (; context != NO_ROW && launcher->revisits_left >= 0; context = launcher->contexts.next[context])
+        launcher->revisits_left--;
+    for (; info != NO_ROW && launcher->revisits_left >= 0; info = launcher->hccl_infos.next[info])
+        launcher->revisits_left--;
+    for (; range != NO_ROW && launcher->revisits_left >= 0; range = launcher->hccl_contexts.next[range])
+        launcher->revisits_left -= 1 + MAX((int64_t)ranges->last[range] - ranges->first[range], 0);
+    launcher->overfull += launcher->revisits_left < 0;
+    return launcher->revisits_left >= 0;
+}
+
 /* Of several lists of contexts on one node, the last counts. */
 static row_id last_context_list(const struct launcher *launcher, row_id node)
 {
@@ -78,7 +102,8 @@ static void add_kernel_launches(struct launcher *launcher, struct launch_row lau
     const struct node_context_table *contexts = profile->node_context;
     uint8_t kind = profile->track->kind[launch.track];
     bool may_have_contexts = !has_wide_task_ids(profile->facts) && (kind <= TASK_SIMT || kind == TASK_FFTS_PLUS);
-    row_id list = may_have_contexts ? last_context_list(launcher, place.node) : NO_ROW;
+    row_id list =
+        may_have_contexts && may_visit(launcher, place.node) ? last_context_list(launcher, place.node) : NO_ROW;
     struct description description =
         describe_node(&launcher->describer, launch.track, place, list == NO_ROW ? NO_STRING : contexts->name[list]);
     for (row_id row = list; row != NO_ROW && description.outcome != DISCARDED; row = launcher->contexts.next[row]) {
@@ -118,8 +143,9 @@ static void add_collective_launches(struct launcher *launcher, struct launch_row
 {
     struct profile *profile = launcher->profile;
     const uint32_t *info_contexts = profile->hccl_info->context;
-    row_id first_info = attached_first(&launcher->hccl_infos, hccl);
-    row_id first_range = attached_first(&launcher->hccl_contexts, hccl);
+    bool visits = may_visit(launcher, hccl);
+    row_id first_info = visits ? attached_first(&launcher->hccl_infos, hccl) : NO_ROW;
+    row_id first_range = visits ? attached_first(&launcher->hccl_contexts, hccl) : NO_ROW;
     for (row_id info = first_info; info != NO_ROW; info = launcher->hccl_infos.next[info])
         *context_info(launcher, info_contexts[info]) = info;
 
@@ -188,6 +214,8 @@ void link_launches(struct profile *profile)
         .tree = call_tree_build(profile),
         .collectives = {.memory = memory},
         .graphs = {.memory = memory},
+        .is_visited = ALLOCATE(memory, uint8_t, profile->call->count),
+        .revisits_left = SPARE_REVISITS + 16 * (int64_t)tracks->count,
         .context_infos =
             no_rows(memory, profile->hccl_info->count || profile->hccl_contexts->count ? CONTEXT_SLOTS : 0)};
     struct call_tree *tree = &launcher.tree;
@@ -207,7 +235,9 @@ void link_launches(struct profile *profile)
         add_launches(&launcher, track, batches[track],
                      call_tree_place(tree, &cursor, tracks->thread[track], tracks->time[track]));
 
+    diagnostics_raise(profile->diagnostics, PROBLEM_overfull_call, launcher.overfull, NULL);
     span_cursor_free(&cursor);
+    memory_free(memory, launcher.is_visited);
     memory_free(memory, batches);
     memory_free(memory, launcher.graph_ends);
     memory_free(memory, launcher.context_infos);

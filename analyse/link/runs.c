@@ -1,6 +1,7 @@
 /* Pairs the starts and ends of the task log. */
 #include "analyse/link/link.h"
 #include "analyse/model/sort.h"
+#include "analyse/model/task_key.h"
 
 struct pairing {
     const struct task_event_table *events;
@@ -50,6 +51,44 @@ static void pair_neighbours(struct pairing *pairing, const struct sort_item *ite
     pairing->unpaired += count - 2 * pairs;
 }
 
+static size_t gaps_up_to(const struct log_gap_table *gaps, row_id event)
+{
+    size_t low = 0, high = gaps->count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (gaps->event[middle] <= event)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static uint64_t stream_of(uint64_t key)
+{
+    return key_without_context((int64_t)key) >> 16;
+}
+
+/* Where ids repeat, a gap can hide the end of one run and the start of a later one, so no pair may span it. */
+static void break_at_gaps(const struct profile *profile, struct pairing *pairing, const struct sort_item *items)
+{
+    const struct log_gap_table *gaps = profile->log_gap;
+    size_t count = pairing->events->count;
+    struct key_map repeating = {.memory = profile->memory};
+    for (size_t i = 2; i < count; i++)
+        if (items[i].key == items[i - 2].key)
+            *key_map_at(&repeating, stream_of(items[i].key)) = true;
+    for (row_id start = 0; repeating.count && start < count; start++) {
+        row_id end = pairing->end_of[start];
+        if (end != NO_ROW && gaps_up_to(gaps, start) != gaps_up_to(gaps, end) &&
+            key_map_get(&repeating, stream_of((uint64_t)pairing->events->key[start])) != KEY_ABSENT) {
+            pairing->end_of[start] = NO_ROW;
+            pairing->unpaired += 2;
+        }
+    }
+    key_map_free(&repeating);
+}
+
 void link_runs(struct profile *profile)
 {
     struct memory *memory = profile->memory;
@@ -62,9 +101,11 @@ void link_runs(struct profile *profile)
     sort_items(memory, items, events->count);
     for (size_t first = 0, end; first < events->count; first = end) {
         end = end_of_key(items, events->count, first);
-        if (!pair_in_order(&pairing, items + first, end - first))
+        if ((profile->log_gap->count && end - first > 2) || !pair_in_order(&pairing, items + first, end - first))
             pair_neighbours(&pairing, items + first, end - first);
     }
+    if (profile->log_gap->count)
+        break_at_gaps(profile, &pairing, items);
     memory_free(memory, items);
 
     uint64_t unknown = 0;

@@ -26,6 +26,7 @@ struct chip {
     unsigned platform;
     const char *name;
     enum task_log_format log;
+    double counter_mhz; /* nominal, for when info.json is lost */
     bool has_batches;   /* flips tell the rounds of 16-bit task ids apart, given a recent driver */
     bool has_two_sides; /* cube and vector cores count apart, under aic_ and aiv_ */
     bool has_frequency_lane;
