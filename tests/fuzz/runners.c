@@ -1,0 +1,80 @@
+#include "tests/fuzz/runners.h"
+
+#include "analyse/base/toml.h"
+#include "analyse/cli/commands.h"
+#include "analyse/cli/rank.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define WORDS(...) (int)COUNT_OF(((char *[]){__VA_ARGS__})), ((char *[]){__VA_ARGS__})
+
+static void ignore_progress(void *context, double share)
+{
+    (void)context, (void)share;
+}
+
+/* Without the scheduler, whose worker processes the fuzzer cannot see into. */
+static void run_captures(struct memory *memory, char *folder, char *output)
+{
+    struct settings settings;
+    struct sites sites;
+    struct error error;
+    if (!parse_settings(memory, WORDS(folder, "-o", output), &settings, &error) ||
+        !find_captures(memory, folder, &sites, &error))
+        abort();
+    for (size_t i = 0; i < sites.count; i++)
+        analyse_capture(&settings,
+                        &(struct assignment){.site = &sites.items[i], .threads = 1, .progress = ignore_progress},
+                        &error);
+}
+
+static struct buffer bytes_in(struct memory *memory, const char *folder)
+{
+    struct buffer bytes = {.memory = memory};
+    FILE *file = fopen(path_join(memory, folder, ONE_FILE), "rb");
+    if (!file)
+        return bytes;
+    while (!feof(file) && !ferror(file))
+        bytes.length += fread(buffer_room(&bytes, KIB), 1, KIB, file);
+    fclose(file);
+    return bytes;
+}
+
+/* In a block without slack, so that the sanitizer sees a step beyond its end. */
+static char *text_in(struct memory *memory, const char *folder)
+{
+    struct buffer bytes = bytes_in(memory, folder);
+    return memory_printf(memory, "%s", buffer_text(&bytes));
+}
+
+static void run_perf_text(struct memory *memory, char *folder, char *output)
+{
+    char *input = path_join(memory, folder, ONE_FILE);
+    /* That would be handed to perf, which is not ours to test. */
+    if (!starts_with(text_in(memory, folder), "PERFILE"))
+        run_flame(memory, WORDS(input, "-o", path_join(memory, output, "a.svg"), "--all", "--addrs", "--tid"));
+}
+
+static void run_toml(struct memory *memory, char *folder, char *output)
+{
+    (void)output;
+    struct error error;
+    json_decref(toml_parse(memory, text_in(memory, folder), &error));
+}
+
+static void run_settings(struct memory *memory, char *folder, char *output)
+{
+    (void)output;
+    struct buffer bytes = bytes_in(memory, folder);
+    parse_collector_settings(buffer_text(&bytes), bytes.length);
+}
+
+static void run_hccn_text(struct memory *memory, char *folder, char *output)
+{
+    (void)output;
+    parse_hccn_text(text_in(memory, folder));
+}
+
+const struct runner RUNNERS[] = {{"captures", run_captures}, {"perf_text", run_perf_text}, {"toml", run_toml},
+                                 {"settings", run_settings}, {"hccn_text", run_hccn_text}, {NULL, NULL}};

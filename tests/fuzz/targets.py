@@ -1,0 +1,63 @@
+"""The fuzz targets. Each names a runner of runners.c, the seeds that it starts from, and the files to mutate."""
+
+import gzip
+import re
+from dataclasses import dataclass
+from typing import Callable
+
+import samples
+
+# Short files make fast runs, and their heads still belong together.
+SEED_BYTES = 6144
+
+
+@dataclass
+class Target:
+    runner: str
+    seeds: Callable  # gives a list of folders, each a dict of paths and bytes
+    mutated: str = ""  # a regular expression that is searched for in each path
+
+
+def heads(files, kept=""):
+    """The side files, and the head of each raw file that matches."""
+    return {path: data[:SEED_BYTES] if samples.is_raw(path) else data for path, data in files.items()
+            if not path.endswith(".done") and (not samples.is_raw(path) or re.search(kept, path))}
+
+
+def simulated(mutated, *names, kept=""):
+    return Target("captures", lambda: [heads(samples.simulated(name), kept) for name in names], mutated)
+
+
+def collected(mutated):
+    return Target("captures", lambda: [{path: data for path, data in samples.collected().items()
+                                        if re.search(mutated + r"|npucollect\.json", path)}], mutated)
+
+
+def texts(runner, *seeds, name="file"):
+    return Target(runner, lambda: [{name: seed() if callable(seed) else seed} for seed in seeds])
+
+
+def testdata(name, size=None):
+    return lambda: (samples.ROOT / "testdata" / name).read_bytes()[:size]
+
+
+SAMPLERS = r"/data/(hbm|llc|ddr|qos|nic|roce|pcie|hccs|netdev|stars_soc_profile|npu_m|lpm)"
+TARGETS = {
+    "capture": simulated("", *samples.SIMULATIONS),
+    "side_files": Target("captures", lambda: [{**samples.simulated("small"), **heads(samples.simulated("small"))}],
+                         r"\.json|_info(\.\d+)?$|\.log|\.done$"),
+    "host_records": simulated("host/data/", "full", "graph", "expanded", kept="PROF"),
+    "device_records": simulated(r"device_\d+/data/(?!hbm|llc|ddr|qos|nic|roce|pcie|hccs)", "full", "graph", "expanded",
+                                "hwts", "wide", kept="PROF"),
+    "samplers": simulated(SAMPLERS, "full", "hwts", "wide", kept=SAMPLERS),
+    "framework": simulated("FRAMEWORK", "full", "hwts", kept="FRAMEWORK"),
+    "collected_streams": collected(r"\.bin$"),
+    "torch_trace": texts("captures", samples.torch_trace, lambda: gzip.compress(samples.torch_trace(), mtime=0),
+                         name="job_ascend_pt/torch_trace.json"),
+    "hccn_csv": texts("captures", samples.HCCN_CSV, name="npu_0_details.csv"),
+    "perf_text": texts("perf_text", testdata("perf/c_fp.txt", 2048), testdata("perf/c_dwarf_inlined.txt", 2048),
+                       testdata("perf/c_user_ns_pidtid.txt", 2048), testdata("perf/c_fp-collapsed.txt")),
+    "toml": texts("toml", samples.CONFIG_TOML),
+    "settings": texts("settings", samples.SETTINGS_JSON, samples.SETTINGS_JSON.decode().encode("utf-16")),
+    "hccn_text": texts("hccn_text", *samples.HCCN_ANSWERS),
+}

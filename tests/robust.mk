@@ -1,0 +1,24 @@
+# Fuzzing, coverage, fault injection, and the generated part of the troubleshooting guide.
+
+.PHONY: fuzz fuzzer coverage robust-fixtures troubleshooting
+
+# make fuzz [FUZZ='toml capture --seconds 60 --jobs 2']; tests/fuzz/run.py --help lists the targets.
+FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_CFLAGS ?= -O1 -gline-tables-only
+FUZZ_SANITIZERS := -fsanitize=fuzzer-no-link,address,undefined,float-cast-overflow -fno-sanitize-recover=all
+
+fuzzer:
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS) $(FUZZ_SANITIZERS)' $(FUZZ_BUILD)/fuzzer
+
+fuzz: fuzzer
+	BUILD=$(BUILD) $(PYTHON) -B tests/fuzz/run.py $(FUZZ_BUILD)/fuzzer $(FUZZ)
+
+FUZZED_COLLECTOR := $(call objects,tests/fuzz/collector.c collect/supervisor/hccn_text.c)
+$(FUZZED_COLLECTOR): PROJECT_CFLAGS += -fPIC -fvisibility=hidden
+
+$(BUILD)/libfuzzed_collector.so: $(FUZZED_COLLECTOR) $(COLLECT_COMMON)
+	$(LINK) -shared $^ $(COLLECT_LIBS) -Wl,-soname,$(@F) -o $@
+
+$(BUILD)/fuzzer: $(call objects,tests/fuzz/main.c tests/fuzz/runners.c) $(ANALYSE_ARCHIVE) \
+		$(BUILD)/libfuzzed_collector.so
+	$(LINK) -fsanitize=fuzzer $^ $(ANALYSE_LIBS) -Wl,-rpath,'$$ORIGIN' -o $@
