@@ -22,3 +22,9 @@ $(BUILD)/libfuzzed_collector.so: $(FUZZED_COLLECTOR) $(COLLECT_COMMON)
 $(BUILD)/fuzzer: $(call objects,tests/fuzz/main.c tests/fuzz/runners.c) $(ANALYSE_ARCHIVE) \
 		$(BUILD)/libfuzzed_collector.so
 	$(LINK) -fsanitize=fuzzer $^ $(ANALYSE_LIBS) -Wl,-rpath,'$$ORIGIN' -o $@
+
+robust-fixtures: $(BUILD)/bin/npuanalyse $(BUILD)/tests/fault_shim.so
+
+$(BUILD)/tests/fault_shim.so: tests/robust/fault_shim.c
+	@mkdir -p $(@D)
+	$(COMPILE) -fPIC -shared $< -o $@
