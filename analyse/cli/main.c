@@ -1,5 +1,6 @@
 #include "analyse/cli/arguments.h"
 #include "analyse/cli/commands.h"
+#include "analyse/cli/msprof_words.h"
 
 #include <signal.h>
 #include <sqlite3.h>
@@ -13,16 +14,21 @@ static void give_up(void *context, const char *cause)
     _exit(EXIT_FAILED);
 }
 
+static int dispatch(struct memory *memory, int count, char *const *words)
+{
+    for (const struct command *command = COMMANDS; command->name && count > 0; command++)
+        if (text_equal(words[0], command->name))
+            return command->run(memory, count - 1, words + 1);
+    return are_msprof_words(count, words) ? run_msprof_words(memory, count, words) : run_analyse(memory, count, words);
+}
+
 int main(int count, char **words)
 {
     /* A file size limit is then an error of write, with a message, like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     struct memory *memory = memory_create(&(struct memory_settings){.exhausted = give_up});
-    const struct command *command = COMMANDS;
-    while (command->name && (count < 2 || !text_equal(words[1], command->name)))
-        command++;
-    int status = command->name ? command->run(memory, count - 2, words + 2) : run_analyse(memory, count - 1, words + 1);
+    int status = dispatch(memory, count - 1, words + 1);
     memory_destroy(memory);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("npuanalyse: cannot write to standard output");
