@@ -17,11 +17,12 @@ import os
 from typing import Any, Callable
 
 from . import _exit, _library
+from ._analysis import analyse, tensorboard_trace_handler
 from ._library import c
 
 __all__ = ["ERROR", "INFO", "DETAILED", "VERBOSE", "start", "stop", "capturing", "step", "enabled", "span", "event",
            "metric", "metric_add", "metadata", "set_rank", "on_capture_start", "on_capture_stop", "on_metrics_start",
-           "on_metrics_stop"]
+           "on_metrics_stop", "analyse", "tensorboard_trace_handler"]
 
 ERROR, INFO, DETAILED, VERBOSE = 10, 20, 30, 40
 

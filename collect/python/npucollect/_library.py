@@ -9,6 +9,7 @@ import sys
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_size_t, c_uint, c_void_p
 from typing import Any
 
+PREFIX = os.path.normpath(os.path.join(os.path.realpath(__file__), *[os.pardir] * 5))
 _SONAME = "libnpucollect.so.0"
 OK, UNCHANGED, PENDING, FAILED, INVALID = 0, 1, 2, -1, -2
 
@@ -48,8 +49,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
 
 
 def _load() -> ctypes.CDLL:
-    prefix = os.path.join(os.path.dirname(os.path.realpath(__file__)), *[os.pardir] * 4)
-    places = [os.environ.get("NPUCOLLECT_LIBRARY", "")] + [os.path.join(prefix, d, _SONAME) for d in ("lib", "lib64")]
+    places = [os.environ.get("NPUCOLLECT_LIBRARY", "")] + [os.path.join(PREFIX, d, _SONAME) for d in ("lib", "lib64")]
     library = ctypes.CDLL(next((place for place in places if os.path.isfile(place)), _SONAME))
     for name, (result, arguments) in _SIGNATURES.items():
         function = getattr(library, "npucollect_" + name)
