@@ -31,7 +31,7 @@ PROJECT_CFLAGS := -std=gnu11 -pthread -ffp-contract=off -Wall -Wextra -Wshadow -
 COMPILE = $(CC) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS)
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
-announce = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,echo '$(1)')
+announce = $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,echo $(1) $(2))
 # As an order-only prerequisite, stops the build with the names of the packages that a purpose lacks.
 needs = $(BUILD)/requirements/$(1)
 
@@ -47,7 +47,7 @@ $(foreach purpose,build demo test static deb rpm,$(call needs,$(purpose))):
 
 $(BUILD)/obj/%.o: %.c | $(call needs,build) $(if $(filter test%,$(MAKECMDGOALS)),$(call needs,test))
 	@mkdir -p $(@D)
-	$(call announce,cc $<)
+	$(call announce,cc,$<)
 	$(COMPILE) -c $< -o $@
 
 demo: all | $(call needs,demo)
