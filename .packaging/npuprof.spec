@@ -1,6 +1,7 @@
 # Packs what `make rpm` has built, and is run by it.
 %global debug_package %{nil}
 %global __brp_python_bytecompile %{nil}
+%global __brp_compress %{nil}
 %global _build_id_links none
 
 Name:    npuprof
@@ -16,6 +17,7 @@ torch_npu and msprof, into traces, tables, databases and findings.
 %install
 %{npuprof_make} install DESTDIR=%{buildroot} PREFIX=/usr LIB=lib64
 strip --strip-unneeded %{buildroot}/usr/bin/* %{buildroot}/usr/lib64/libnpucollect.so.0
+gzip -9n %{buildroot}/usr/share/man/man1/*.1
 
 %post -p /sbin/ldconfig
 
