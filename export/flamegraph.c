@@ -43,7 +43,7 @@ static void check(struct page *page, int result)
         memory_exhausted(page->memory, "libxml2 could not write a flame graph");
 }
 
-static void attribute(struct page *page, const char *name, const char *value)
+static void add_attribute(struct page *page, const char *name, const char *value)
 {
     check(page, xmlTextWriterWriteAttribute(page->xml, BAD_CAST name, BAD_CAST value));
 }
@@ -58,7 +58,7 @@ static void open_element(struct page *page, const char *name, const char *const 
 {
     check(page, xmlTextWriterStartElement(page->xml, BAD_CAST name));
     for (; *attributes; attributes += 2)
-        attribute(page, attributes[0], attributes[1]);
+        add_attribute(page, attributes[0], attributes[1]);
 }
 #define OPEN(page, name, ...) open_element(page, name, (const char *const[]){__VA_ARGS__, NULL})
 
@@ -138,7 +138,7 @@ static void write_frame(struct page *page, const struct flame_tree *tree, const 
     close_element(page);
     OPEN(page, "text", "x", "3", "y", "12");
     if (frame->weight < total / LABELLED_SHARE)
-        attribute(page, "class", "hidden");
+        add_attribute(page, "class", "hidden");
     write_label(page, frame);
     close_element(page);
     close_element(page);

@@ -163,7 +163,7 @@ static row_id read_records(const struct profile *profile, row_id task, const str
 {
     const struct pmu_record_table *records = profile->pmu_record;
     size_t counters = profile->facts->chip->pmu_counters;
-    row_id kernel = profile->task->kernel[task], main = NO_ROW;
+    row_id kernel = profile->task->kernel[task], main_record = NO_ROW;
     for (size_t i = 0; i < count; i++) {
         row_id record = items[i].row;
         struct reading *reading = &readings[records->side[record]];
@@ -171,16 +171,17 @@ static row_id read_records(const struct profile *profile, row_id task, const str
         uint32_t blocks = kernel == NO_ROW ? 0
                           : is_main        ? profile->kernel->blocks[kernel]
                                            : profile->kernel->mix_blocks[kernel];
-        if (is_main ? main != NO_ROW : reading->blocks_seen >= (records->part[record] == PMU_MIX_BLOCK ? blocks : 1))
+        if (is_main ? main_record != NO_ROW
+                    : reading->blocks_seen >= (records->part[record] == PMU_MIX_BLOCK ? blocks : 1))
             continue;
-        main = is_main ? record : main;
+        main_record = is_main ? record : main_record;
         reading->blocks = blocks;
         reading->blocks_seen++;
         reading->cycles += (double)(uint64_t)records->cycles[record];
         for (size_t counter = 0; counter < counters; counter++)
             reading->counters[counter] += (double)(uint64_t)profile->pmu_counter->value[record * counters + counter];
     }
-    return main;
+    return main_record;
 }
 
 static void add_derived(const struct profile *profile, const struct layout *layout, const struct pmu_settings *cube,
@@ -203,8 +204,8 @@ static void measure_task(struct profile *profile, const struct layout *layout, c
 {
     row_id task = (row_id)items->key;
     struct reading readings[SIDE_COUNT] = {0};
-    row_id main = read_records(profile, task, items, count, readings);
-    if (main == NO_ROW)
+    row_id main_record = read_records(profile, task, items, count, readings);
+    if (main_record == NO_ROW)
         return;
     struct metric_value_table *table = profile->metric_value;
     row_id first = table->count, columns = profile->metric->count;
@@ -215,7 +216,7 @@ static void measure_task(struct profile *profile, const struct layout *layout, c
         table->metric[first + column] = column;
     }
     const struct pmu_settings *settings = frequencies->device->pmu;
-    size_t changes = count_at_most(frequencies->times, frequencies->count, profile->pmu_record->time[main]);
+    size_t changes = count_at_most(frequencies->times, frequencies->count, profile->pmu_record->time[main_record]);
     for (size_t side = 0; side < layout->side_count; side++)
         compute_side(&layout->sides[side], &settings[side], &readings[side],
                      changes ? frequencies->mhz[changes - 1] : settings[side].mhz,
