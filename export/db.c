@@ -39,6 +39,9 @@ static void declare_view(const struct output *output, size_t step, unsigned trai
 static bool fail(const struct database *database, struct error *error)
 {
     int status = sqlite3_errcode(database->db), cause = sqlite3_system_errno(database->db);
+    /* A failed commit leaves the cause only with the file. */
+    if (!cause && database->db)
+        sqlite3_file_control(database->db, NULL, SQLITE_LAST_ERRNO, &cause);
     if ((status == SQLITE_IOERR || status == SQLITE_CANTOPEN || status == SQLITE_FULL) && cause) {
         errno = cause;
         return error_system(error, "cannot write %s", database->sink->name);
