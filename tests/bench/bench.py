@@ -134,7 +134,8 @@ def awkward_shapes():
             shape(folder, count)
             seconds.append(min(analyse(folder, statuses=(0, 3)).cpu for _ in range(2)))
             remove(folder)
-        print(f"{shape.__name__:20} {seconds[0]:6.2f} {seconds[1]:6.2f} {seconds[1] / seconds[0]:6.1f} times", flush=True)
+        small, big = seconds
+        print(f"{shape.__name__:20} {small:6.2f} {big:6.2f} {big / small:6.1f} times", flush=True)
 
 
 def large():

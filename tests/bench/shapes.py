@@ -92,8 +92,8 @@ def many_steps(capture, count):
 def distinct_markers(capture, count):
     now = first_stamp(capture)
     write(raw_file(capture, "aging.additional.msproftx.slice_0"),
-          (host_head(20500, 0, 232, now + i) + pack("<HH8xIIIIiQQQQQi156s", 1, 0, PID, PID, 0, 0, 0, 0, now + i, now + i,
-                                                    i + 1000, 0, 0, b"request %d" % i) for i in range(count)))
+          (host_head(20500, 0, 232, now + i) + pack("<HH8xII", 1, 0, PID, PID)
+           + pack("<20xQQQQi156s", now + i, now + i, i + 1000, 0, 0, b"request %d" % i) for i in range(count)))
 
 
 def one_address(capture, count):

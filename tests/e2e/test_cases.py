@@ -8,7 +8,8 @@ from support import NPUANALYSE, TOOLS, CaptureTest, contents, output_of, query
 
 class VendorCases(CaptureTest):
     def conform(self, case):
-        run = subprocess.run([sys.executable, "-B", TOOLS / "conform", NPUANALYSE, case], capture_output=True, text=True)
+        run = subprocess.run([sys.executable, "-B", TOOLS / "conform", NPUANALYSE, case], capture_output=True,
+                             text=True)
         self.assertEqual(run.returncode, 0, run.stdout + run.stderr)
 
     def test_npu_activity_only(self):

@@ -65,13 +65,13 @@ class CommandLine(CaptureTest):
         before = contents(tree)
         self.analyse(tree, f"--output={self.folder / 'out'}")
         self.assertEqual(contents(tree), before)
-        self.assertTrue((self.folder / "out/step 1/actor" / torch.name / "ASCEND_PROFILER_OUTPUT/analyse.done").exists())
-        stamp = bare.name.split("_")[2][:14]
-        self.assertTrue((self.folder / "out/算子" / bare.name / f"msprof_{stamp}.db").exists())
-        self.assertTrue((self.folder / "out/算子" / bare.name / f"mindstudio_profiler_output/op_summary_{stamp}.csv").exists())
+        self.assertTrue((output_of(self.folder / "out/step 1/actor" / torch.name) / "analyse.done").exists())
+        written, stamp = self.folder / "out/算子" / bare.name, bare.name.split("_")[2][:14]
+        self.assertTrue((written / f"msprof_{stamp}.db").exists())
+        self.assertTrue((written / f"mindstudio_profiler_output/op_summary_{stamp}.csv").exists())
 
     def test_a_capture_can_be_named_itself(self):
-        for case, result in (("synth-npu-only", "ASCEND_PROFILER_OUTPUT/trace_view.json"), ("synth-bare", "msprof_*.db")):
+        for case, result in (("synth-npu-only", "*/trace_view.json"), ("synth-bare", "msprof_*.db")):
             capture = only(self.unpack(case).iterdir())
             self.analyse(".", cwd=capture)
             self.assertEqual(len(list(capture.glob(result))), 1)
