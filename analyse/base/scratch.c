@@ -14,7 +14,7 @@
 
 #define WATCH_INTERVAL_NS 250000
 /* What busy threads can touch between two looks of the watcher. */
-#define MOST_HEADROOM (128 * MIB)
+#define MOST_HEADROOM (512 * MIB)
 
 struct region {
     struct region *next;
