@@ -8,6 +8,7 @@
 #include "schemas/version.h"
 
 #define EXIT_USAGE 2
+#define PATIENCE_NS (2 * SECOND_NS)
 #define SIZE_CHECK_PERIOD_NS (250 * MILLISECOND_NS)
 
 struct supervisor {
@@ -52,6 +53,20 @@ static void take_turn(struct supervisor *supervisor)
     host_capture_tend(&supervisor->host);
 }
 
+static void wait_for_samplers(struct supervisor *supervisor)
+{
+    struct host_capture *host = &supervisor->host;
+    int64_t tell_at_ns = supervisor->options.quiet ? INT64_MAX : steady_ns() + PATIENCE_NS;
+    for (host_capture_tend(host); host->sampler_count; host_capture_tend(host)) {
+        if (steady_ns() >= tell_at_ns) {
+            say("waiting for --%s to finish its files; Ctrl-C gives up on them", host->samplers[0].source->name);
+            tell_at_ns = INT64_MAX;
+        }
+        if (job_wait(&supervisor->job, CONTROL_PERIOD_NS))
+            host_capture_abandon(host);
+    }
+}
+
 static void supervise(struct supervisor *supervisor)
 {
     struct job *job = &supervisor->job;
@@ -70,9 +85,7 @@ static void supervise(struct supervisor *supervisor)
     }
     if (host->open)
         host_capture_close(host, job->pid ? "exit" : "interrupted");
-    for (host_capture_tend(host); host->sampler_count; host_capture_tend(host))
-        if (job_wait(job, CONTROL_PERIOD_NS))
-            host_capture_abandon(host);
+    wait_for_samplers(supervisor);
     control_remove_announcements(&supervisor->control);
 }
 

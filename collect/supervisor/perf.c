@@ -170,16 +170,19 @@ static bool record(const struct sampling *sampling, int data, struct failure *fa
     return false;
 }
 
-static bool write_text(const char *folder, int data, struct failure *failure)
+static bool write_text(const struct sampling *sampling, int data, struct failure *failure)
 {
     char path[PATH_MAX];
     char temporary[PATH_MAX];
-    int text = path_join(path, folder, CAPTURE_PERF_TEXT_FILE) && format_text(temporary, PATH_MAX, "%s.tmp", path)
-                   ? open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
-                   : -1;
+    int text =
+        path_join(path, sampling->folder, CAPTURE_PERF_TEXT_FILE) && format_text(temporary, PATH_MAX, "%s.tmp", path)
+            ? open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
+            : -1;
     if (text < 0)
         return FAIL(failure, "cannot write %s: %s", path, strerror(errno));
-    const char *const command[] = {program, "script", "-i", "-", "--ns", "-F", CAPTURE_PERF_FIELDS, NULL};
+    /* Looking up inlined functions is slow, and only worth it where the stacks are whole. */
+    const char *inlining = strcmp(sampling->options->perf_call_graph, "dwarf") == 0 ? "--inline" : "--no-inline";
+    const char *const command[] = {program, "script", "-i", "-", "--ns", inlining, "-F", CAPTURE_PERF_FIELDS, NULL};
     struct subprocess perf;
     lseek(data, 0, SEEK_SET);
     subprocess_start(&perf, command, data, text, SIGKILL);
@@ -199,7 +202,7 @@ static bool sample(const struct sampling *sampling, struct failure *failure)
                    : -1;
     if (data < 0)
         return FAIL(failure, "cannot write %s: %s", path, strerror(errno));
-    bool done = record(sampling, data, failure) && write_text(sampling->folder, data, failure);
+    bool done = record(sampling, data, failure) && write_text(sampling, data, failure);
     close(data);
     return done;
 }

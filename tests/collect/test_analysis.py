@@ -126,6 +126,20 @@ class Mspti(AnalysisTest):
                          [("aclnnMatmul", "164.628"), ("aclrtSynchronizeStream", "270.316")])
 
 
+class Acl(AnalysisTest):
+    def test_what_cann_writes_is_read_with_the_rest(self):
+        """The fake leaves an empty PROF folder; a simulated one takes its place."""
+        self.collect("--device acl --host-usage --", JOB, "device=0 span=s", env={"RANK": "2"})
+        self.execute(ROOT / "tests/tools/mkcapture", "simulated --level 1")
+        simulated, = self.scratch.glob("simulated/**/PROF_*")
+        self.analyse(folder=simulated.parent)
+        next(self.folder().glob("PROF_*")).rmdir()
+        shutil.copytree(simulated, self.folder() / simulated.name)
+        capture, = self.analyse()
+        self.assertEqual((capture["rank"], column(self.folder(), "spans.csv", "Name")), (2, ["s"]))
+        self.assertEqual(rows(self.folder(), "op_statistic.csv"), rows(simulated.parent, "op_statistic.csv"))
+
+
 class TorchTraces(AnalysisTest):
     def setUp(self):
         super().setUp()

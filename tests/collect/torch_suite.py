@@ -39,11 +39,11 @@ def step_numbers(folder):
     return sorted(int(name.split("#")[1]) for name in names if name.startswith("ProfilerStep#"))
 
 
-def two_ranks():
+def ranks(count):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    return f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port}"
+    return f"-m torch.distributed.run --nproc-per-node {count} --master-addr 127.0.0.1 --master-port {port}"
 
 
 class TorchTest(AnalysisTest):
@@ -84,7 +84,7 @@ class UnchangedScript(TorchTest):
         self.assertTrue(events(trace, "cpu_instant_event"))
 
     def test_two_ranks(self):
-        self.compare(two_ranks())
+        self.compare(ranks(2))
         self.assertEqual(sorted((each["rank"], each["world_size"]) for each in map(manifest, self.folders())),
                          [(0, 2), (1, 2)])
 
@@ -102,6 +102,16 @@ class Moments(TorchTest):
         self.assertEqual([step_numbers(folder) for folder in self.folders()], [[2, 3], [5, 6], [8, 9]])
         counts = operator_counts(self.folders()[1] / "torch_trace.json")
         self.assertEqual((counts["aten::linear"], counts["aten::eye"] > 0), (2, True))
+
+    def test_a_time_limit_under_a_launcher_with_loader_workers_and_compilation(self):
+        script = self.script("""
+            optimizer, model = sgd(), torch.compile(model, backend="eager", fullgraph=True)
+            for _ in torch.utils.data.DataLoader(range(3), num_workers=1):
+                train(1, optimizer)
+            """)[-1]
+        result = self.collect("--torch --duration 1000 --", PYTHON, ranks(1), script)
+        self.assertNotIn("npucollect: warning", result.stderr)
+        self.assertEqual(step_numbers(self.folder()), [0, 1, 2, 3])
 
     def test_a_step_limit(self):
         self.collect("--torch --steps 2", self.script("train(5, sgd())"))

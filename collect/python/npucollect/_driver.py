@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import os
 import sys
 import threading
 import time
@@ -115,8 +116,7 @@ class Driver:
     def _begin(self, phase: Phase, cycle: int) -> None:
         if not _recording.may_begin(self._settings):
             return
-        data = sys.modules.get("torch.utils.data")
-        if data is not None and data.get_worker_info() is not None:
+        if _is_helper_process():
             self._settings = None
             return
         _exit.arm()
@@ -135,7 +135,15 @@ class Driver:
         if self.recording and self.recording.thread == threading.get_ident():
             recording, self.recording = self.recording, None
             _tell_rank()
-            self._folder_is_taken = recording.finish(keep)
+            self._folder_is_taken = recording.finish(keep and not _is_helper_process())
+
+
+def _is_helper_process() -> bool:
+    """torchrun and the workers of a DataLoader import torch too."""
+    data = sys.modules.get("torch.utils.data")
+    main = getattr(getattr(sys.modules["__main__"], "__spec__", None), "name", None) or os.path.basename(sys.argv[0])
+    return (main in ("torchrun", "torch.distributed.run", "torch.distributed.launch") or
+            (data is not None and data.get_worker_info() is not None))
 
 
 def _tell_rank() -> None:
