@@ -125,8 +125,16 @@ def span_names(folder):
     return [span.name for span in streams.read(folder / "events.bin", "span")]
 
 
-def is_alive(pid):
+def _state_and_parent(pid):
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0] != "Z"
+        return Path(f"/proc/{pid}/stat").read_text(errors="replace").rsplit(") ", 1)[1].split()[:2]
     except OSError:
-        return False
+        return "Z", 0
+
+
+def is_alive(pid):
+    return _state_and_parent(pid)[0] != "Z"
+
+
+def parent_of(pid):
+    return int(_state_and_parent(pid)[1])

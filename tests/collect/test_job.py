@@ -6,8 +6,10 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
-from harness import BUILD, JOB, NPUCOLLECT, CollectorTest, is_alive, manifest, metadata, needs_plain_build, span_names
+from harness import (BUILD, JOB, NPUCOLLECT, CollectorTest, is_alive, manifest, metadata, needs_plain_build, parent_of,
+                     span_names)
 
 
 class PassThrough(CollectorTest):
@@ -69,7 +71,7 @@ class PassThrough(CollectorTest):
     def test_no_sampler_is_left_behind(self):
         job = self.start("--host-usage --npu-memory --", JOB, "touch=ready await=go")
         self.wait_for("ready")
-        children = subprocess.run(["ps", "-o", "pid=", "--ppid", str(job.pid)], stdout=subprocess.PIPE).stdout.split()
+        children = [path.name for path in Path("/proc").glob("[0-9]*") if parent_of(path.name) == job.pid]
         self.touch("go")
         self.finish(job)
         self.assertEqual(len(children), 3)

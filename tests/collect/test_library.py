@@ -97,7 +97,7 @@ class Api(CollectorTest):
 
     @needs_plain_build
     def test_a_disk_with_no_room_at_all(self):
-        limited = ["sh", "-c", 'ulimit -f 0; exec "$@"', "sh"]
+        limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 0; exec "$@"', "sh"]
         result = self.execute(limited, NPUCOLLECT, "-o", self.out, "--device mspti --host-usage --", JOB,
                               "span=s launch=Add stop raise=9", status=-9)
         self.assertIn("the job goes on without this capture", result.stderr)
