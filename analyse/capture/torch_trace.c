@@ -38,7 +38,7 @@ struct torch_trace_head read_torch_trace_head(struct memory *memory, const char 
     struct text_stream text = text_stream_open(memory, open_regular(path, &ignored));
     struct buffer key = {.memory = memory};
     struct text_span item;
-    bool is_object = json_stream_enter(&text, '{'), is_by_kineto = false;
+    bool is_object = json_stream_enter(&text, '{'), is_by_kineto = false, has_own_order = false;
     for (int i = 0; is_object && i < KEYS_LOOKED_AT && json_stream_next(&text, &item); i++) {
         key.length = 0;
         json_unquote(&key, item);
@@ -46,10 +46,17 @@ struct torch_trace_head read_torch_trace_head(struct memory *memory, const char 
         if (text_equal(name, "traceEvents") && json_stream_enter(&text, '[')) {
             head.is_trace = is_by_kineto;
             look_at_events(&text, &head);
-            break;
+            /* PyTorch writes the rank before the events, but a tool that saved the trace again may not have. */
+            if (!head.is_trace || has_own_order || head.rank >= 0)
+                break;
+            while (json_stream_next(&text, &item))
+                continue;
+            json_stream_leave(&text);
+            continue;
         }
         if (!json_stream_next(&text, &item))
             break;
+        has_own_order |= i == 0 && text_equal(name, "schemaVersion");
         is_by_kineto |= text_equal(name, "deviceProperties") || text_equal(name, "baseTimeNanoseconds") ||
                         text_equal(name, "schemaVersion");
         if (text_equal(name, "distributedInfo")) {

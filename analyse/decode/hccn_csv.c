@@ -66,6 +66,16 @@ static bool read_number(struct sheet *sheet, struct text_span cell, int decimals
     return is_number && !is_negative;
 }
 
+/* Seconds, or the first of ms, us and ns that gives a time before the year 2116. 0 if it is none of them. */
+static int64_t read_time(struct sheet *sheet, struct text_span cell)
+{
+    uint64_t time;
+    for (int decimals = 9; decimals >= 0; decimals -= 3)
+        if (read_number(sheet, cell, decimals, &time) && is_time((int64_t)time))
+            return (int64_t)time;
+    return 0;
+}
+
 static void take_heading(struct sheet *sheet, struct text_span cell)
 {
     char name[LONGEST_CELL] = "";
@@ -90,7 +100,7 @@ static void take_cell(void *bytes, size_t length, void *context)
     if (!sheet->has_header) {
         take_heading(sheet, cell);
     } else if (role == COLUMN_TIME) {
-        sheet->reading.time = read_number(sheet, cell, 9, &value) && is_time((int64_t)value) ? (int64_t)value : 0;
+        sheet->reading.time = read_time(sheet, cell);
     } else if (role == COLUMN_COUNTER && read_number(sheet, cell, 0, &value)) {
         network_counter_add(sheet->profile->network_counter,
                             (struct network_counter_row){0, sheet->device, NO_STRING,
@@ -173,13 +183,17 @@ static void read_sheet(struct sheet *sheet)
     struct text_stream text = text_stream_open(sheet->profile->memory, open_regular(sheet->path, &ignored));
     csv_init(&parser, 0);
     csv_set_space_func(&parser, is_padding);
-    /* Each line is a row of its own, so that a stray quote spoils no more than that. */
     for (struct text_span line; text_stream_line(&text, &line);) {
         if (!sheet->has_header)
             csv_set_delim(&parser, commonest_separator(line));
         csv_parse(&parser, line.at, span_length(line), take_cell, take_row, sheet);
-        csv_fini(&parser, take_cell, take_row, sheet);
+        /* A stray quote in a title must not swallow the header. */
+        if (sheet->has_header)
+            csv_parse(&parser, "\n", 1, take_cell, take_row, sheet);
+        else
+            csv_fini(&parser, take_cell, take_row, sheet);
     }
+    csv_fini(&parser, take_cell, take_row, sheet);
     csv_free(&parser);
     sheet->tally.bytes = text.bytes;
     diagnostics_raise(diagnostics, PROBLEM_unreadable_file, text.failed, sheet->path);

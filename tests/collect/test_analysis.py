@@ -179,8 +179,10 @@ class TorchTraces(AnalysisTest):
         op = {"ph": "X", "cat": "cpu_op", "name": 'a"\\名😀', "pid": "7", "tid": 8, "ts": 1.5e3, "dur": 2,
               "args": {"External id": 1}}
         events = [op, {**op, "cat": "kernel"}, {**op, "ts": None}, 5]
-        (self.out / "t.json").write_text(json.dumps({"traceEvents": events, "baseTimeNanoseconds": 10**18}), "utf-16")
-        self.assertEqual(counted(self.analyse(status=3)[0]), {"invalid_record": 2, "foreign_event": 1})
+        document = {"traceEvents": events, "baseTimeNanoseconds": 10**18, "distributedInfo": {"rank": 4}}
+        (self.out / "t.json").write_text(json.dumps(document), "utf-16")
+        capture, = self.analyse(status=3)
+        self.assertEqual((capture["rank"], counted(capture)), (4, {"invalid_record": 2, "foreign_event": 1}))
         event, = lane(self.out / "t_analysis", "Python", "X")
         self.assertEqual((event["name"], event["pid"], event["ts"]), (op["name"], 7, "1000000000001500.000"))
 

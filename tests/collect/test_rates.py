@@ -56,6 +56,13 @@ class Network(HostFolderTest):
             self.analyse("--force")
             self.assertEqual(column(self.out, "network.csv", *SHOWN), EXPECTED)
 
+    def test_milliseconds_and_a_cell_of_two_lines(self):
+        self.sheet()
+        path = self.out / "npu_5_details.csv"
+        path.write_text(path.read_text().replace(",5,host,", '000,5,"two\nlines",'))
+        self.analyse()
+        self.assertEqual(column(self.out, "network.csv", *SHOWN), EXPECTED)
+
     def test_rounded_counters_are_marked(self):
         self.sheet(";", lambda value: f"{value:.5E}".replace(".", ",") if value > 10**10 else str(value))
         self.assertEqual(counted(self.analyse()[0])["rounded_counter"], 3)
