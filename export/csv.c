@@ -49,7 +49,8 @@ static void add_metrics(struct csv_row *row, struct value first, const char *abs
             continue;
         first.left.column = row->profile->metric_value->value + metric;
         first.format = metrics->format[metric];
-        add_cell(row, text_of(row->profile, metrics->heading[metric]), NULL, first, absent);
+        add_cell(row, text_of(row->profile, metrics->heading[metric]), NULL,
+                 metrics->is_blank[metric] ? value_bind(row->profile, "metric", "") : first, absent);
     }
 }
 

@@ -8,6 +8,7 @@
 #define BOTH SHOWN_ON_BOTH
 #define ONLY_CUBE HIDDEN_ON_VECTOR
 #define ONLY_VECTOR HIDDEN_ON_CUBE
+#define VECTOR_NOT_310B (ONLY_VECTOR | BLANK_ON_310B)
 
 #define METRIC_ON(families, name, formula, hidden, ...) {GROUP, families, name, FORMULA_##formula, hidden, {__VA_ARGS__}}
 #define METRIC(...) METRIC_ON(FAMILIES, __VA_ARGS__)
@@ -16,7 +17,7 @@
 const struct metric_definition METRICS[] = {
 #define FAMILIES BEFORE_950
 #define GROUP "PipeUtilization"
-    PIPE("vec", ONLY_VECTOR, {0x8, 1}),
+    PIPE("vec", VECTOR_NOT_310B, {0x8, 1}),
     PIPE("mac", ONLY_CUBE, {0xa, 1}),
     PIPE("scalar", BOTH, {0x9, 1}),
     PIPE("mte1", ONLY_CUBE, {0xb, 1}),
@@ -44,18 +45,18 @@ const struct metric_definition METRICS[] = {
 #define GROUP "ArithmeticUtilization"
     METRIC("mac_fp16_ratio", RATIO, ONLY_CUBE, {0x49, 1}),
     METRIC("mac_int8_ratio", RATIO, ONLY_CUBE, {0x4a, 1}),
-    METRIC("vec_fp32_ratio", RATIO, ONLY_VECTOR, {0x4b, 1}),
-    METRIC("vec_fp16_ratio", RATIO, ONLY_VECTOR, {0x4c, 1}, {0x4d, 1}),
-    METRIC("vec_int32_ratio", RATIO, ONLY_VECTOR, {0x4e, 1}),
-    METRIC("vec_misc_ratio", RATIO, ONLY_VECTOR, {0x4f, 1}),
+    METRIC("vec_fp32_ratio", RATIO, VECTOR_NOT_310B, {0x4b, 1}),
+    METRIC("vec_fp16_ratio", RATIO, VECTOR_NOT_310B, {0x4c, 1}, {0x4d, 1}),
+    METRIC("vec_int32_ratio", RATIO, VECTOR_NOT_310B, {0x4e, 1}),
+    METRIC("vec_misc_ratio", RATIO, VECTOR_NOT_310B, {0x4f, 1}),
     METRIC("cube_fops", SUM, ONLY_CUBE, {0x49, 8192}, {0x4a, 16384}),
     METRIC_ON(FAMILIES & ~PMU_310P, "vector_fops", SUM, ONLY_VECTOR,
               {0x4c, 128}, {0x4d, 64}, {0x4b, 64}, {0x4e, 64}, {0x4f, 32}),
     METRIC_ON(PMU_310P, "vector_fops", SUM, ONLY_VECTOR, {0x4c, 128}, {0x4d, 64}, {0x4b, 64}, {0x4e, 16}, {0x4f, 16}),
 #undef GROUP
 #define GROUP "Memory"
-    METRIC("ub_read_bw", BANDWIDTH, ONLY_VECTOR, {0x15, 1024}),
-    METRIC("ub_write_bw", BANDWIDTH, ONLY_VECTOR, {0x16, 1024}),
+    METRIC("ub_read_bw", BANDWIDTH, VECTOR_NOT_310B, {0x15, 1024}),
+    METRIC("ub_write_bw", BANDWIDTH, VECTOR_NOT_310B, {0x16, 1024}),
     METRIC("l1_read_bw", BANDWIDTH, ONLY_CUBE, {0x31, 4096}),
     METRIC_ON(PMU_910B, "l1_write_bw", BANDWIDTH, ONLY_CUBE, {0x32, 1024}),
     METRIC_ON(ONE_SIDED, "l1_write_bw", BANDWIDTH, ONLY_CUBE, {0x32, 2048}),
@@ -71,7 +72,7 @@ const struct metric_definition METRICS[] = {
     METRIC_ON(ONE_SIDED, "l0b_read_bw", BANDWIDTH, ONLY_CUBE, {0x21, 2048}),
     METRIC("l0b_write_bw", BANDWIDTH, ONLY_CUBE, {0x22, 2048}),
     METRIC("l0c_read_bw", BANDWIDTH, ONLY_VECTOR, {0x27, 2048}),
-    METRIC("l0c_write_bw", BANDWIDTH, ONLY_VECTOR, {0x29, 2048}),
+    METRIC("l0c_write_bw", BANDWIDTH, VECTOR_NOT_310B, {0x29, 2048}),
     METRIC_ON(PMU_910B, "l0c_read_bw_cube", BANDWIDTH, ONLY_CUBE, {0x28, 8192}),
     METRIC_ON(ONE_SIDED, "l0c_read_bw_cube", BANDWIDTH, ONLY_CUBE, {0x28, 2048}),
     METRIC_ON(PMU_910B, "l0c_write_bw_cube", BANDWIDTH, ONLY_CUBE, {0x2a, 8192}),
@@ -84,9 +85,9 @@ const struct metric_definition METRICS[] = {
     METRIC("ub_write_bw_scalar", BANDWIDTH, BOTH, {0x38, 128}),
 #undef GROUP
 #define GROUP "ResourceConflictRatio"
-    METRIC("vec_bankgroup_cflt_ratio", RATIO, ONLY_VECTOR, {0x64, 1}),
-    METRIC("vec_bank_cflt_ratio", RATIO, ONLY_VECTOR, {0x65, 1}),
-    METRIC("vec_resc_cflt_ratio", RATIO, ONLY_VECTOR, {0x66, 1}),
+    METRIC("vec_bankgroup_cflt_ratio", RATIO, VECTOR_NOT_310B, {0x64, 1}),
+    METRIC("vec_bank_cflt_ratio", RATIO, VECTOR_NOT_310B, {0x65, 1}),
+    METRIC("vec_resc_cflt_ratio", RATIO, VECTOR_NOT_310B, {0x66, 1}),
 #undef GROUP
 #define GROUP "L2Cache"
     METRIC("write_cache_hit", SUM, BOTH, {0x500, 1}),

@@ -17,7 +17,8 @@ enum formula {
     FORMULA_BANDWIDTH, /* S bits in C cycles at the nominal frequency, in GB/s */
 };
 
-enum hidden_side { SHOWN_ON_BOTH = 0, HIDDEN_ON_CUBE = 1, HIDDEN_ON_VECTOR = 2 };
+/* How the CSV withholds a metric: by side on chips with two, and as N/A on a chip that cannot count it. */
+enum hiding { SHOWN_ON_BOTH = 0, HIDDEN_ON_CUBE = 1, HIDDEN_ON_VECTOR = 2, BLANK_ON_310B = 4 };
 
 #define MOST_TERMS 5
 
@@ -31,7 +32,7 @@ struct metric_definition {
     unsigned families;
     const char *name;
     enum formula formula;
-    enum hidden_side hidden; /* from the CSV of chips with two sides */
+    unsigned hidden; /* enum hiding */
     struct metric_term terms[MOST_TERMS];
 };
 

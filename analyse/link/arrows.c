@@ -20,24 +20,25 @@ void link_arrows(struct profile *profile)
     const struct collective_table *collectives = profile->collective;
     struct sort_item *items = ALLOCATE(profile->memory, struct sort_item, (size_t)tasks->count + collectives->count);
     size_t count = 0;
-    /* The key's lowest bit tells tasks from collectives, and puts a collective before the tasks of its call. */
+    /* The key's lowest bits put a collective before the tasks of its call, and an MC2 one behind its kernel. */
     for (row_id row = 0; row < collectives->count; row++)
         if (collectives->call[row] != NO_ROW && profile->call->in_session[collectives->call[row]])
-            items[count++] = (struct sort_item){(uint64_t)collectives->call[row] << 1, row};
+            items[count++] =
+                (struct sort_item){(uint64_t)collectives->call[row] << 2 | (collectives->is_fused[row] ? 2 : 0), row};
     for (row_id row = 0; row < tasks->count; row++)
         if (has_arrow(profile, row))
-            items[count++] = (struct sort_item){(uint64_t)tasks->call[row] << 1 | 1, row};
+            items[count++] = (struct sort_item){(uint64_t)tasks->call[row] << 2 | 1, row};
     sort_items(profile->memory, items, count);
 
     table_reserve(&profile->launch_arrow->any, count);
     for (size_t i = 0; i < count; i++) {
-        row_id call = (row_id)(items[i].key >> 1), row = items[i].row;
+        row_id call = (row_id)(items[i].key >> 2), row = items[i].row;
         bool is_task = items[i].key & 1;
         launch_arrow_add(profile->launch_arrow,
                          (struct launch_arrow_row){
                              .call = call,
                              .id = (int64_t)key_of_pair(profile->call->connection[call], 0),
-                             .is_first = !i || items[i - 1].key >> 1 != call,
+                             .is_first = !i || items[i - 1].key >> 2 != call,
                              .start = is_task ? tasks->start[row] : collectives->start[row],
                              .end = is_task ? tasks->end[row] : collectives->end[row],
                              .pid = is_task ? layer_pid(profile->facts, LAYER_HARDWARE, tasks->device[row])

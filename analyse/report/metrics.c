@@ -11,6 +11,7 @@ struct side_metrics {
     size_t count;
     const struct metric_definition *definitions[MOST_METRICS];
     size_t places[MOST_METRICS][MOST_TERMS];
+    bool rounds_time;    /* to 10 ns before it is shared out, as the vendor does on every chip but the 910B */
     row_id first_column; /* the core time; then come the cycles and the metrics */
 };
 
@@ -37,6 +38,7 @@ struct frequencies {
 
 static void choose_metrics(const struct chip *chip, const struct pmu_settings *settings, struct side_metrics *side)
 {
+    side->rounds_time = chip->pmu_family != PMU_910B;
     for (const struct metric_definition *metric = METRICS; metric->group && side->count < MOST_METRICS; metric++) {
         if (!(metric->families & chip->pmu_family) || !text_equal(metric->group, settings->group))
             continue;
@@ -52,7 +54,7 @@ static void choose_metrics(const struct chip *chip, const struct pmu_settings *s
 
 static row_id add_column(struct profile *profile, string_id name, string_id heading, enum format format)
 {
-    return metric_add(profile->metric, (struct metric_row){name, heading, format});
+    return metric_add(profile->metric, (struct metric_row){name, heading, format, .is_blank = false});
 }
 
 static void add_side_columns(struct profile *profile, struct layout *layout, enum core_side side)
@@ -70,11 +72,13 @@ static void add_side_columns(struct profile *profile, struct layout *layout, enu
     for (size_t i = 0; i < metrics->count; i++) {
         const struct metric_definition *metric = metrics->definitions[i];
         bool is_hidden =
-            layout->side_count > 1 && metric->hidden == (side == SIDE_CUBE ? HIDDEN_ON_CUBE : HIDDEN_ON_VECTOR);
+            layout->side_count > 1 && metric->hidden & (side == SIDE_CUBE ? HIDDEN_ON_CUBE : HIDDEN_ON_VECTOR);
         row_id column = add_column(
             profile, strings_printf(strings, "%s%s", prefix, metric->name),
             is_hidden ? NO_STRING : strings_printf(strings, "%s%s%s", prefix, metric->name, UNITS[metric->formula]),
             metric->formula == FORMULA_TIME ? AS_ROUNDED_US : AS_ROUNDED);
+        profile->metric->is_blank[column] =
+            metric->hidden & BLANK_ON_310B && profile->facts->chip->pmu_family == PMU_310B;
         if (side != SIDE_CUBE || is_hidden)
             continue;
         if (text_equal(metric->name, "mac_ratio") || text_equal(metric->name, "mac_exe_ratio"))
@@ -135,6 +139,7 @@ static void compute_side(const struct side_metrics *side, const struct pmu_setti
 {
     uint64_t rounds = settings->cores ? ((uint64_t)reading->blocks + settings->cores - 1) / settings->cores : 0;
     double time = divide(reading->cycles * 1000 * (double)rounds, mhz * reading->blocks);
+    time = side->rounds_time ? 10 * rint(time / 10) : time;
     double per_cycle = divide(1, reading->cycles);
     *values++ = time;
     *values++ = reading->cycles;
