@@ -78,7 +78,7 @@ static void add_traffic(struct buffer *out, const struct profile *profile, row_i
 {
     const struct comm_packet_table *packets = profile->comm_packet;
     row_id packet = profile->comm_op->first_packet[op];
-    for (uint8_t transport = 0; transport < COMM_TRANSPORT_COUNT; transport++) {
+    for (unsigned transport = 0; transport < COMM_TRANSPORT_COUNT; transport++) {
         struct transport_total *total = &totals->transports[transport];
         bool is_used = packet < packets->count && packets->op[packet] == op && packets->transport[packet] == transport;
         json_open(out, COMM_TRANSPORTS[transport].name);

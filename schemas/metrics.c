@@ -159,5 +159,5 @@ const struct metric_definition METRICS[] = {
     METRIC("write_local_l2_hit", SUM, BOTH, {0x42a, 1}),
     METRIC("write_local_l2_miss", SUM, BOTH, {0x42b, 1}),
     METRIC("write_local_l2_victim", SUM, BOTH, {0x42c, 1}),
-    {NULL}};
+    {0}};
 /* clang-format on */

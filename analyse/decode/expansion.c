@@ -2,8 +2,16 @@
 #include "analyse/decode/expansion.h"
 
 #include "analyse/decode/device.h"
+#include "analyse/decode/samplers.h"
 
-enum { TYPE_COMMUNICATION_TURN = 4, TYPE_COMPUTE_TURN = 5, TYPE_OP = 10, TYPE_BOUND = 12, TYPE_TWO_TASKS = 13 };
+enum {
+    TYPE_COMMUNICATION_TURN = 4,
+    TYPE_COMPUTE_TURN = 5,
+    TYPE_OP = 10,
+    TYPE_FLIP = 11,
+    TYPE_BOUND = 12,
+    TYPE_TWO_TASKS = 13
+};
 enum { PAYLOAD = 24, TASK_ENTRY_BYTES = 116, MOST_GROUP_STREAMS = 8, SQE_AI_CPU = 1 };
 
 static struct task_ids adjacent_ids(const struct profile *profile, struct record record, size_t offset)
@@ -112,8 +120,11 @@ void read_expansion_record(struct profile *profile, struct names *names, struct 
         add_task(profile, names, reader, PAYLOAD);
         add_task(profile, names, reader, PAYLOAD + TASK_ENTRY_BYTES);
         break;
-    default:
+    case TYPE_FLIP: /* time tells the rounds of task ids apart */
         reader_skip(reader);
+        break;
+    default:
+        skip_unread_record(reader);
     }
 }
 

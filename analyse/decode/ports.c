@@ -82,7 +82,7 @@ static void read_netdev(const struct capture *capture, struct profile *profile)
     struct reader reader = reader_open(capture, "netdev_stats.data", &(struct framing){0});
     for (struct sample_line line; next_sample_line(&reader, NETDEV_COUNTERS, &line);) {
         int64_t time = clock_time(&clock, line.stamp);
-        if (previous_stream == reader.stream && line.stamp > previous.stamp && is_in_session(&reader, time))
+        if (is_in_session(&reader, time) && previous_stream == reader.stream && line.stamp > previous.stamp)
             add_gains(profile->netdev_sample, &reader, time, &previous, &line);
         previous = line;
         previous_stream = reader.stream;

@@ -13,6 +13,13 @@ static inline bool is_in_session(const struct reader *reader, int64_t time)
     return time >= reader->stream->folder->start;
 }
 
+/* The current record is valid, and of a type that the vendor shows and we do not. */
+static inline void skip_unread_record(struct reader *reader)
+{
+    reader_skip(reader);
+    diagnostics_raise(reader->capture->diagnostics, PROBLEM_unread_record, 1, reader->stream->slices[0].path);
+}
+
 /* 0 unless time has passed. */
 static inline double per_second(double amount, int64_t elapsed)
 {

@@ -142,6 +142,8 @@ static void read_profile_record(struct device_state *state, struct reader *reade
         uint32_t levels = record_u16(reader->record, 32);
         soc_level_add(state->profile->soc_level,
                       (struct soc_level_row){time, reader_device(reader), levels & 7, levels >> 3 & 0xFF});
+    } else if (function != FUNCTION_QOS && function != FUNCTION_ACCELERATOR && function != FUNCTION_SOC) {
+        skip_unread_record(reader);
     } else {
         reader_skip(reader);
     }
