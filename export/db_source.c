@@ -165,7 +165,7 @@ static int give_column(sqlite3_vtab_cursor *cursor, sqlite3_context *result, int
 static int give_row_id(sqlite3_vtab_cursor *cursor, sqlite3_int64 *id)
 {
     const struct db_source *source = (const struct db_source *)cursor;
-    *id = (sqlite3_int64)(source->next_row + source->position);
+    *id = (sqlite3_int64)source->next_row + (sqlite3_int64)source->position;
     return SQLITE_OK;
 }
 

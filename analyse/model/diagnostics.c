@@ -126,10 +126,10 @@ json_t *diagnostics_inputs(struct diagnostics *diagnostics)
     json_t *list = json_array();
     for (const struct entry *entry = entries; entry < entries + count; entry++) {
         struct tally tally = entry->tally;
+        uint64_t records = tally.used + tally.skipped + tally.rejected;
         if (entry->problem == INPUT)
             json_array_append_new(list, json_pack("{ss sI sI sI sI sI}", "kind", entry->name, "bytes",
-                                                  (json_int_t)tally.bytes, "records",
-                                                  (json_int_t)(tally.used + tally.skipped + tally.rejected), "used",
+                                                  (json_int_t)tally.bytes, "records", (json_int_t)records, "used",
                                                   (json_int_t)tally.used, "skipped", (json_int_t)tally.skipped,
                                                   "rejected", (json_int_t)tally.rejected));
     }

@@ -170,7 +170,7 @@ static void add_packets(struct analysis *analysis)
         sdma->all += analysis->traffic[COPIES[i]].all;
     }
     sdma->large = 0;
-    for (uint8_t transport = 0; transport < COMM_TRANSPORT_COUNT; transport++) {
+    for (unsigned transport = 0; transport < COMM_TRANSPORT_COUNT; transport++) {
         struct traffic *traffic = &analysis->traffic[transport];
         for (size_t i = 0; traffic->all && i < MAX(traffic->count, 1); i++) {
             struct packet packet = traffic->count ? traffic->packets[i] : (struct packet){0};
