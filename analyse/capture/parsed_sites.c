@@ -83,7 +83,8 @@ static void add_databases(struct memory *memory, const char *path, const struct 
         sites->items = memory_grow(memory, sites->items, &sites->capacity, sites->count + 1, sizeof site);
         sites->items[sites->count++] = site;
     }
-    for (struct site *added = sites->items + first; added < sites->items + sites->count; added++) {
+    for (size_t i = first; i < sites->count; i++) {
+        struct site *added = &sites->items[i];
         const char *name = path_name(added->database);
         added->own_outputs = sites->count - first == 1 ? PARSED_OUTPUT_FOLDER
                                                        : memory_printf(memory, PARSED_OUTPUT_FOLDER "/%.*s",
