@@ -85,7 +85,8 @@ static struct siblings siblings_of(struct memory *memory, const char *path)
     return siblings;
 }
 
-static bool has_process_capture(struct memory *memory, const char *path, const json_t *host)
+/* perf samples only its own session's job, so no other session's capture reads them. */
+static bool has_process_capture(struct memory *memory, const char *path, const json_t *host, bool has_perf)
 {
     struct siblings siblings = siblings_of(memory, path);
     bool found = false;
@@ -97,7 +98,7 @@ static bool has_process_capture(struct memory *memory, const char *path, const j
                 starts_with(name, json_text_at(host, "worker")) != is_likely)
                 continue;
             json_t *process = read_manifest(memory, siblings.parent, name);
-            found = belong_together(host, process);
+            found = belong_together(host, process) && (!has_perf || have_equal(host, process, "session"));
             json_decref(process);
         }
     }
@@ -110,8 +111,10 @@ bool is_collected_capture(struct memory *memory, const struct listing *listing, 
     if (has_collected_manifest(listing)) {
         json_t *manifest = read_manifest(memory, site->path, ".");
         site->rank = MAX(json_integer_at(manifest, "rank", site->rank), -1);
-        bool is_part_of_others =
-            *site->relative && is_of_host(manifest) && has_process_capture(memory, site->path, manifest);
+        bool is_part_of_others = *site->relative && is_of_host(manifest) &&
+                                 has_process_capture(memory, site->path, manifest,
+                                                     has_entry(listing, CAPTURE_PERF_DATA_FILE) ||
+                                                         has_entry(listing, CAPTURE_PERF_TEXT_FILE));
         json_decref(manifest);
         return !is_part_of_others;
     }

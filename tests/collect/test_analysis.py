@@ -189,6 +189,15 @@ class TorchTraces(AnalysisTest):
 
 @unittest.skipUnless(perf_works(), "needs perf")
 class Perf(AnalysisTest):
+    def test_the_samples_of_another_job_stay_a_capture_of_their_own(self):
+        other = self.start("--device none", JOB, "span=s touch=ready await=go")
+        self.wait_for("ready")
+        self.collect("--perf", JOB, "burn=100")
+        self.touch("go")
+        self.finish(other)
+        self.assertEqual(len(self.analyse()), 2)
+        self.assertIn("burn_cpu", (self.folder("_host") / OUTPUT / "call_stacks.txt").read_text())
+
     def test_each_process_gets_its_own_samples(self):
         self.collect("--perf -- sh -c", ['RANK=0 "$0" burn=300 span=s; RANK=1 "$0" span=s sleep=100'], JOB)
         self.analyse()

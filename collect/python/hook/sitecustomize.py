@@ -1,6 +1,6 @@
 """npucollect puts this folder first on PYTHONPATH, so that Python runs this file before the script.
 
-It waits for `import torch` and costs nothing until then. It must run under any Python that the job starts.
+It waits for `import torch` and costs nothing until then. It must run under any Python 3 that the job starts.
 """
 
 import os
