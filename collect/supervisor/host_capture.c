@@ -13,7 +13,7 @@
 #include "collect/supervisor/census.h"
 #include "collect/supervisor/subprocess.h"
 
-#define READY_TIMEOUT_MS 5000
+#define READY_TIMEOUT_MS 15000
 
 static _Noreturn void run_sampler(const struct host_capture *capture, const struct source *source, size_t index,
                                   int ready_fd)

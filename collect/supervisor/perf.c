@@ -22,7 +22,7 @@
 #define MAX_PROCESSES 4096
 #define MAX_WORDS 32
 #define ATTACH_TRIES 3
-#define PERF_TIMEOUT_NS (10 * SECOND_NS)
+#define PERF_TIMEOUT_NS (30 * SECOND_NS)
 #define SCRIPT_TIMEOUT_SECONDS 1800
 
 /* The first that works is used: kernel stacks need privilege, and older releases of perf lack some options. */
@@ -66,18 +66,20 @@ static size_t probe(const struct options *options, struct failure *failure)
     static const char *const trial_of_host[] = {"-a", "--", "/bin/sh", "-c", ":", NULL};
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     bool works = false;
-    for (size_t i = 0; i < COUNT_OF(variants) && !works; i++) {
+    bool timed_out = false;
+    for (size_t i = 0; i < COUNT_OF(variants) && !works && !timed_out; i++) {
         struct subprocess perf;
         variant = variants[i];
         start_recording(&perf, options, options->settings.perf_hz, trial_of_host + (options->command != NULL), nowhere);
         works = subprocess_finish(&perf, steady_ns() + PERF_TIMEOUT_NS, false);
         if (!works)
             subprocess_explain(&perf, failure);
-        if (perf.timed_out)
-            break;
+        timed_out = perf.timed_out;
     }
     if (nowhere >= 0)
         close(nowhere);
+    if (timed_out)
+        return FAIL(failure, "%s: %s", program, failure->text);
     return works || FAIL(failure, "perf cannot sample %s: %s",
                          options->command ? "a job (kernel.perf_event_paranoid must be 2 or less)"
                                           : "the whole host (it needs root or kernel.perf_event_paranoid=0)",
@@ -209,6 +211,6 @@ static bool sample(const struct sampling *sampling, struct failure *failure)
 
 const struct source perf_source = {.name = "perf",
                                    .holds_job_back = true,
-                                   .stop_seconds = SCRIPT_TIMEOUT_SECONDS + 30,
+                                   .stop_seconds = SCRIPT_TIMEOUT_SECONDS + 60,
                                    .probe = probe,
                                    .sample = sample};
