@@ -289,8 +289,10 @@ static json_t *describe_key(const struct settings *settings, const struct key *k
     case KEY_NUMBER:
     case KEY_RATE:
         return json_real(*(const double *)field);
-    case KEY_CHOICE:
-        return json_pack("s?", choice_name(key->choices, *(const int64_t *)field));
+    case KEY_CHOICE: {
+        const char *name = choice_name(key->choices, *(const int64_t *)field);
+        return name ? json_string(name) : json_null();
+    }
     default:
         return json_integer(*(const int64_t *)field);
     }
