@@ -2,189 +2,35 @@
 #include "export/communication.h"
 
 #include "analyse/model/sort.h"
+#include "export/comm_entry.h"
 #include "export/json_text.h"
-#include "schemas/enumerations.h"
 
 #define DRAIN_FROM (256 * KIB)
 #define FLAT_TOTAL "Total HCCL Operators"
 
-struct times {
-    double elapse, transit, wait, synchronization, idle;
-};
-
-struct size_total {
-    double size, time;
-    int64_t packets;
-};
-
-struct transport_total {
-    double size, time;
-    double packets, large_packets;
-    struct key_map places;
-    struct size_total *sizes;
-    size_t capacity;
-};
-
-struct totals {
-    struct times times;
-    struct transport_total transports[COMM_TRANSPORT_COUNT];
-};
-
-static double or_zero(double value)
-{
-    return isnan(value) ? 0 : value;
-}
-
-static double share_of(double part, double transit)
-{
-    double whole = or_zero(part) + or_zero(transit);
-    return whole >= 1e-15 ? round_to(or_zero(part) / whole, 4) : NO_REAL;
-}
-
-static void add_times(struct buffer *out, struct times times)
-{
-    json_add_real(out, "Elapse Time(ms)", times.elapse);
-    json_add_real(out, "Transit Time(ms)", times.transit);
-    json_add_real(out, "Wait Time(ms)", times.wait);
-    json_add_real(out, "Synchronization Time(ms)", times.synchronization);
-    json_add_real(out, "Idle Time(ms)", times.idle);
-    json_add_real(out, "Wait Time Ratio", share_of(times.wait, times.transit));
-    json_add_real(out, "Synchronization Time Ratio", share_of(times.synchronization, times.transit));
-}
-
-static void add_size(struct buffer *out, struct size_total size)
-{
-    json_begin_key(out);
-    buffer_add_double(out, size.size);
-    buffer_add_text(out, "\": [");
-    buffer_add_integer(out, size.packets);
-    buffer_add_text(out, ", ");
-    buffer_add_double(out, size.time);
-    buffer_add_text(out, "]");
-}
-
-static void count_size(struct transport_total *total, struct size_total size)
-{
-    size_t known = total->places.count;
-    uint32_t place = key_map_number(&total->places, real_key(size.size));
-    total->sizes = memory_grow(total->places.memory, total->sizes, &total->capacity, (size_t)place + 1, sizeof size);
-    if (place == known)
-        total->sizes[place] = (struct size_total){.size = size.size};
-    total->sizes[place].packets += size.packets;
-    total->sizes[place].time += size.time;
-}
-
-static void add_traffic(struct buffer *out, const struct profile *profile, row_id op, struct totals *totals)
-{
-    const struct comm_packet_table *packets = profile->comm_packet;
-    row_id packet = profile->comm_op->first_packet[op];
-    for (unsigned transport = 0; transport < COMM_TRANSPORT_COUNT; transport++) {
-        struct transport_total *total = &totals->transports[transport];
-        bool is_used = packet < packets->count && packets->op[packet] == op && packets->transport[packet] == transport;
-        json_open(out, COMM_TRANSPORTS[transport].name);
-        json_add_real(out, "Transit Size(MB)", is_used ? packets->size[packet] : NO_REAL);
-        json_add_real(out, "Transit Time(ms)", is_used ? packets->time[packet] : NO_REAL);
-        json_add_real(out, "Bandwidth(GB/s)", is_used ? packets->bandwidth[packet] : NO_REAL);
-        json_add_real(out, "Large Packet Ratio",
-                      is_used && transport != COMM_SDMA ? packets->large_ratio[packet] : NO_REAL);
-        if (is_used) {
-            total->size = or_zero(total->size) + packets->size[packet];
-            total->time = or_zero(total->time) + packets->time[packet];
-        }
-        json_open(out, "Size Distribution");
-        for (; packet < packets->count && packets->op[packet] == op && packets->transport[packet] == transport;
-             packet++) {
-            struct size_total size = {packets->packet_size[packet], packets->packet_time[packet],
-                                      packets->packets[packet]};
-            if (size.packets) {
-                add_size(out, size);
-                count_size(total, size);
-                total->packets += (double)size.packets;
-                total->large_packets += (double)size.packets * packets->large_ratio[packet];
-            }
-        }
-        buffer_add_text(out, "}}");
-    }
-}
-
 static void open_collective(struct buffer *out, const struct profile *profile, row_id op)
 {
     row_id collective = profile->comm_op->collective[op];
-    json_begin_key(out);
-    json_add_part(out, profile->strings, profile->collective->name[collective]);
-    buffer_add_text(out, "@");
-    json_add_part(out, profile->strings, profile->collective->group_hash[collective]);
-    buffer_add_text(out, "\": {");
-}
-
-static void add_op(struct buffer *out, const struct profile *profile, row_id op, struct totals *totals)
-{
-    const struct comm_op_table *ops = profile->comm_op;
-    struct times times = {ops->elapse[op], ops->transit[op], ops->wait[op], ops->synchronization[op], ops->idle[op]};
-    struct times *sum = &totals->times;
-    *sum = (struct times){sum->elapse + times.elapse, sum->transit + or_zero(times.transit),
-                          sum->wait + or_zero(times.wait), sum->synchronization + or_zero(times.synchronization),
-                          sum->idle + times.idle};
-    open_collective(out, profile, op);
-    json_open(out, "Communication Time Info");
-    json_add_real(out, "Start Timestamp(us)", ops->start_us[op]);
-    add_times(out, times);
-    json_close(out);
-    json_open(out, "Communication Bandwidth Info");
-    add_traffic(out, profile, op, totals);
-    buffer_add_text(out, "}}");
-}
-
-static double quotient_of(double part, double whole)
-{
-    return whole > 0 ? round_to(part / whole, 4) : NO_REAL;
-}
-
-/* msprof's total has every member of a collective; PyTorch's has only the sums. */
-static void add_totals(struct buffer *out, const struct totals *totals, bool is_flat)
-{
-    json_open(out, is_flat ? FLAT_TOTAL : "Total Op Info");
-    json_open(out, "Communication Time Info");
-    if (is_flat)
-        json_add_real(out, "Start Timestamp(us)", NO_REAL);
-    add_times(out, totals->times);
-    json_close(out);
-    json_open(out, "Communication Bandwidth Info");
-    for (size_t transport = 0; transport < COMM_TRANSPORT_COUNT; transport++) {
-        const struct transport_total *total = &totals->transports[transport];
-        json_open(out, COMM_TRANSPORTS[transport].name);
-        json_add_real(out, "Transit Time(ms)", total->time);
-        json_add_real(out, "Transit Size(MB)", total->size);
-        if (is_flat) {
-            json_add_real(out, "Bandwidth(GB/s)", quotient_of(total->size, total->time));
-            json_add_real(out, "Large Packet Ratio", quotient_of(total->large_packets, total->packets));
-        }
-        json_open(out, "Size Distribution");
-        for (size_t i = 0; i < total->places.count; i++)
-            add_size(out, total->sizes[i]);
-        buffer_add_text(out, "}}");
-    }
-    buffer_add_text(out, "}}");
+    json_open_in_group(out, profile->strings, profile->collective->name[collective],
+                       profile->collective->group_hash[collective]);
 }
 
 static bool write_section(const struct profile *profile, const struct sort_item *items, size_t count,
                           struct buffer *out, struct sink *sink, struct error *error)
 {
-    struct totals totals = {0};
-    for (size_t transport = 0; transport < COMM_TRANSPORT_COUNT; transport++)
-        totals.transports[transport] =
-            (struct transport_total){NO_REAL, NO_REAL, .places = {.memory = profile->memory}};
+    struct comm_totals totals = comm_totals_empty(profile->memory);
     bool written = true;
     for (size_t i = 0; written && i < count; i++) {
-        add_op(out, profile, items[i].row, &totals);
+        open_collective(out, profile, items[i].row);
+        json_add_comm_op(out, profile, items[i].row, &totals);
         written = out->length < DRAIN_FROM || sink_drain(sink, out, error);
     }
-    if (count)
-        add_totals(out, &totals, has_trait(profile, TRAIT_BARE));
-    for (size_t transport = 0; transport < COMM_TRANSPORT_COUNT; transport++) {
-        key_map_free(&totals.transports[transport].places);
-        memory_free(profile->memory, totals.transports[transport].sizes);
+    bool is_flat = has_trait(profile, TRAIT_BARE);
+    if (count) {
+        json_open(out, is_flat ? FLAT_TOTAL : "Total Op Info");
+        json_add_comm_totals(out, &totals, is_flat ? TOTALS_OF_MSPROF : TOTALS_OF_RANK);
     }
+    comm_totals_free(&totals);
     return written;
 }
 
@@ -295,11 +141,7 @@ static row_id add_matrix_section(struct buffer *out, const struct profile *profi
     json_open(out, kind_name);
     while (is_in_section(picks, pick, step, kind)) {
         string_id name = picks->name[pick], group = picks->group_hash[pick];
-        json_begin_key(out);
-        json_add_part(out, profile->strings, name);
-        buffer_add_text(out, "@");
-        json_add_part(out, profile->strings, group);
-        buffer_add_text(out, "\": {");
+        json_open_in_group(out, profile->strings, name, group);
         while (is_in_section(picks, pick, step, kind) && picks->name[pick] == name && picks->group_hash[pick] == group)
             add_link(out, profile, pick++);
         json_close(out);

@@ -11,4 +11,8 @@ extern const struct csv_view KERNEL_DETAILS_CSV[], OP_SUMMARY_CSV[], TASK_TIME_C
 extern const struct csv_view API_STATISTIC_CSV[], STEP_TRACE_TIME_CSV[], L2_CACHE_CSV[], SOC_PMU_CSV[], AICPU_CSV[];
 extern const struct csv_view OPERATOR_DETAILS_CSV[], OPERATOR_MEMORY_CSV[], MEMORY_RECORD_CSV[], MODULE_MEMORY_CSV[];
 
+/* For a job as a whole. */
+extern const struct csv_view CLUSTER_STEPS_CSV[];
+extern const struct db_view CLUSTER_DB_VIEWS[];
+
 #endif

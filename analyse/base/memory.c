@@ -56,6 +56,11 @@ struct memory *memory_create(const struct memory_settings *settings)
     return memory;
 }
 
+struct memory *memory_create_like(const struct memory *other)
+{
+    return memory_create(&other->settings);
+}
+
 void memory_destroy(struct memory *memory)
 {
     for (struct block *block = memory->blocks.next, *next; block != &memory->blocks; block = next) {

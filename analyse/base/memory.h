@@ -24,6 +24,8 @@ struct memory_settings {
 
 /* NULL settings give a budget without a limit. */
 struct memory *memory_create(const struct memory_settings *settings);
+/* Another with the same settings. */
+struct memory *memory_create_like(const struct memory *other);
 /* Also frees every block that is still allocated. */
 void memory_destroy(struct memory *memory);
 

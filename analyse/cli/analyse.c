@@ -1,109 +1,197 @@
-/* The main command: finds the captures, has those analysed that need it, and sums up. */
+/* The main command: finds the captures, has those analysed that need it, merges each job, and sums up. */
 #include "analyse/base/json.h"
+#include "analyse/base/stopwatch.h"
+#include "analyse/capture/parsed.h"
 #include "analyse/cli/arguments.h"
 #include "analyse/cli/commands.h"
+#include "analyse/cli/conclude.h"
 #include "analyse/cli/disk_space.h"
+#include "analyse/cli/gather.h"
+#include "analyse/cli/job_summary.h"
+#include "analyse/cli/merge.h"
+#include "analyse/cli/scheduler.h"
 #include "export/terminal.h"
 #include "schemas/version.h"
 
+#include <unistd.h>
+
 #define SUMMARY_SCHEMA 1
 
-/* Opens the capture just far enough to know its rank and size, and whether its outputs are up to date. */
-static struct capture_job survey(struct memory *memory, const struct settings *settings, const struct site *site)
+static json_t *summarise_run(struct memory *memory, const struct settings *settings, const struct capture_run *run)
 {
-    struct memory *scrap = memory_create(NULL);
-    struct capture capture;
-    struct error error;
-    bool opened = capture_open(&capture, scrap, site, &error);
-    struct capture_job job = {site, capture.raw_bytes, capture.facts.rank, JOB_PENDING, NULL};
-    json_t *manifest = opened && !settings->force ? manifest_read(scrap, settings, site) : NULL;
-    if (!opened) {
-        job.state = JOB_FAILED;
-        job.error = memory_printf(memory, "%s", error.text);
-    } else if (manifest && manifest_is_current(manifest, &capture, settings) && manifest_covers(manifest, settings)) {
-        job.state = JOB_UP_TO_DATE;
-    }
-    json_decref(manifest);
-    capture_close(&capture);
-    memory_destroy(scrap);
-    return job;
-}
-
-static json_t *summarise_job(struct memory *memory, const struct settings *settings, const struct capture_job *job)
-{
-    json_t *entry = json_pack("{so}", "path", json_of_bytes(memory, job->site->path));
-    json_t *manifest = job->state == JOB_FAILED ? NULL : manifest_read(memory, settings, job->site);
-    const char *root = output_root(memory, settings, job->site);
+    json_t *entry = json_pack("{so}", "path", json_of_bytes(memory, run->site->path));
+    int held = run->state == RUN_FAILED ? -1 : hold_outputs(memory, settings, run->site);
+    json_t *manifest = run->state == RUN_FAILED ? NULL : manifest_read(memory, settings, run->site);
+    if (held >= 0)
+        close(held);
+    const char *root = output_root(memory, settings, run->site);
     if (manifest) {
         json_object_update_missing(entry, json_object_get(manifest, "summary"));
         json_object_set_new(entry, "output", json_of_bytes(memory, root));
-        json_object_set_new(entry, "reused", json_boolean(job->state == JOB_UP_TO_DATE));
+        json_object_set_new(entry, "reused", json_boolean(run->state == RUN_UP_TO_DATE && !settings->merge));
     } else {
         const char *error =
-            job->error ? job->error : memory_printf(memory, "cannot read back the manifest in %s", root);
-        json_object_set_new(entry, "rank", job->rank < 0 ? json_null() : json_integer(job->rank));
+            run->error ? run->error : memory_printf(memory, "cannot read back the manifest in %s", root);
+        if (run->rank >= 0)
+            error = memory_printf(memory, "rank %lld: %s", (long long)run->rank, error);
+        json_object_set_new(entry, "rank", run->rank < 0 ? json_null() : json_integer(run->rank));
         json_object_set_new(entry, "status", json_string("failed"));
         json_object_set_new(entry, "error", json_of_bytes(memory, error));
+        json_object_set_new(entry, "stale", json_boolean(run->is_stale));
         json_object_set_new(entry, "problems", json_array());
     }
     json_decref(manifest);
     return entry;
 }
 
-static int report(struct memory *memory, const struct settings *settings, const struct capture_job *jobs, size_t count)
+static int status_of(const json_t *captures)
 {
-    json_t *captures = json_array();
-    size_t complete = 0, failed = 0;
+    size_t complete = 0, failed = 0, count = json_array_size(captures);
     for (size_t i = 0; i < count; i++) {
-        json_t *entry = summarise_job(memory, settings, &jobs[i]);
-        complete += text_equal(json_text_at(entry, "status"), "complete");
-        failed += text_equal(json_text_at(entry, "status"), "failed");
-        json_array_append_new(captures, entry);
+        complete += text_equal(json_text_at(json_array_get(captures, i), "status"), "complete");
+        failed += text_equal(json_text_at(json_array_get(captures, i), "status"), "failed");
     }
-    json_t *summary = json_pack("{si so}", "schema", SUMMARY_SCHEMA, "captures", captures);
-    print_warnings(memory, stderr, summary);
-    if (settings->json) {
-        json_dumpf(summary, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
-        putchar('\n');
-    } else if (!settings->quiet) {
-        print_summary(memory, stdout, summary);
-    }
-    json_decref(summary);
     return complete == count ? EXIT_COMPLETE : failed == count ? EXIT_FAILED : EXIT_PARTIAL;
 }
 
-static bool choose_jobs(struct memory *memory, const struct settings *settings, const struct sites *sites,
-                        struct capture_job *jobs, size_t *count, struct error *error)
+/* OUT, or else DIR; if that is a file, the folder that it lies in. */
+static const char *results_folder(struct memory *memory, const struct settings *settings)
 {
-    for (size_t i = 0; i < sites->count; i++) {
-        struct capture_job job = survey(memory, settings, &sites->items[i]);
-        if (!settings->ranks.count || (job.rank >= 0 && ranges_hold(&settings->ranks, (uint64_t)job.rank)))
-            jobs[(*count)++] = job;
+    const char *folder = settings->folder, *name = path_name(folder);
+    if (settings->output_folder || is_folder(folder))
+        return settings->output_folder ? settings->output_folder : folder;
+    return name == folder ? "." : memory_printf(memory, "%.*s", (int)(name - folder), folder);
+}
+
+/* Where only the vendor's outputs are left, its cluster results may be among them, and must stay. */
+static void spare_vendor_results(struct job *job, const struct capture_runs *runs)
+{
+    for (size_t i = 0; job->output && i < job->rank_count; i++) {
+        if (!runs->items[job->ranks[i].capture].site->database)
+            continue;
+        const char *name = path_name(job->output);
+        job->output =
+            memory_printf(job->memory, "%.*s" PARSED_OUTPUT_FOLDER "/%s", (int)(name - job->output), job->output, name);
+        return;
     }
+}
+
+static void note_time(const struct settings *settings, const char *stage, double *since)
+{
+    double now = seconds_now();
+    if (settings->timings)
+        fprintf(stderr, "timing %s %.6f\n", stage, now - *since);
+    *since = now;
+}
+
+/* Whether all that concerns whole jobs was written. What fails is told at once, and costs only itself. */
+static bool write_job_results(const struct conclusion *conclusion, const uint32_t *checksums, double *since)
+{
+    struct error error;
+    bool is_whole = true;
+    for (size_t i = 0; i < conclusion->jobs->count; i++) {
+        const struct job *job = &conclusion->jobs->items[i];
+        if (!job->output || merge_job(conclusion->settings, job, checksums, conclusion->folder, &error))
+            continue;
+        print_message(conclusion->memory, stderr, error.text);
+        is_whole = false;
+    }
+    note_time(conclusion->settings, "merge", since);
+    if (!conclude_run(conclusion, &error)) {
+        print_message(conclusion->memory, stderr, error.text);
+        is_whole = false;
+    }
+    note_time(conclusion->settings, "conclude", since);
+    return is_whole;
+}
+
+static void print_results(const struct conclusion *conclusion)
+{
+    const struct settings *settings = conclusion->settings;
+    print_warnings(conclusion->memory, stderr, conclusion->summary);
+    if (settings->json) {
+        json_dumpf(conclusion->summary, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
+        putchar('\n');
+    } else if (!settings->quiet && settings->shard.count) {
+        printf("Shard %zu/%zu had %zu captures. When all shards have ended, run the same with --merge for --shard.\n",
+               settings->shard.index, settings->shard.count,
+               json_array_size(json_object_get(conclusion->summary, "captures")));
+    } else if (!settings->quiet) {
+        print_summary(conclusion->memory, stdout, conclusion->summary);
+        print_jobs(conclusion->memory, stdout, conclusion->jobs, conclusion->folder);
+    }
+}
+
+static void give_up(void *context, const char *cause)
+{
+    (void)context;
+    fprintf(stderr, "npuanalyse: cannot merge: %s\n", cause);
+    _exit(EXIT_FAILED);
+}
+
+static int sum_up(const struct settings *settings, const struct capture_runs *runs)
+{
+    /* The workers have ended, so the whole budget is free for the summaries. */
+    struct memory *memory =
+        memory_create(&(struct memory_settings){settings->memory, settings->scratch, give_up, NULL});
+    double since = seconds_now();
+    uint32_t *checksums = ALLOCATE(memory, uint32_t, runs->count);
+    struct jobs jobs = {0};
+    if (!settings->shard.count && wants_summaries(settings))
+        jobs = read_jobs(memory, settings, runs, checksums);
+    for (size_t i = 0; i < jobs.count; i++)
+        spare_vendor_results(&jobs.items[i], runs);
+    json_t *captures = json_array();
+    for (size_t i = 0; i < runs->count; i++)
+        json_array_append_new(captures, summarise_run(memory, settings, &runs->items[i]));
+    int status = status_of(captures);
+    struct conclusion conclusion = {memory, settings, &jobs, results_folder(memory, settings),
+                                    json_pack("{si so}", "schema", SUMMARY_SCHEMA, "captures", captures)};
+    summarise_jobs(memory, &jobs, conclusion.folder, conclusion.summary);
+    note_time(settings, "read_jobs", &since);
+    if (!settings->shard.count && !write_job_results(&conclusion, checksums, &since) && status == EXIT_COMPLETE)
+        status = settings->merge ? EXIT_FAILED : EXIT_PARTIAL;
+    print_results(&conclusion);
+    if (status != EXIT_COMPLETE && settings->shard.must_succeed) {
+        print_message(memory, stderr,
+                      "this shard exits with 0, or Open MPI would end the others; --merge gives the status");
+        status = EXIT_COMPLETE;
+    }
+    json_decref(conclusion.summary);
+    memory_destroy(memory);
+    return status;
+}
+
+static bool choose_captures(struct memory *memory, const struct settings *settings, struct sites *sites,
+                            struct capture_runs *runs, struct error *error)
+{
+    bool found = find_captures(memory, settings->folder, sites, error);
+    for (size_t i = 0; i < sites->unreadable_count; i++)
+        print_message(memory, stderr, memory_printf(memory, "warning: %s", sites->unreadable[i]));
+    if (!found)
+        return false;
+    *runs = survey_captures(memory, settings, sites);
     if (!sites->count)
         return error_set(error,
                          "no capture found in %s: expected a *_ascend_pt or PROF_* folder with raw data, at any depth",
                          settings->folder);
-    return *count || error_set(error, "none of the %zu captures in %s has a rank that --ranks names", sites->count,
-                               settings->folder);
+    return runs->count || settings->shard.count ||
+           error_set(error, "none of the %zu captures in %s has a rank that --ranks names", sites->count,
+                     settings->folder);
 }
 
 static int analyse_folder(struct memory *memory, const struct settings *settings)
 {
     struct error error;
     struct sites sites;
-    bool found = find_captures(memory, settings->folder, &sites, &error);
-    for (size_t i = 0; i < sites.unreadable_count; i++)
-        print_message(memory, stderr, memory_printf(memory, "warning: %s", sites.unreadable[i]));
-    struct capture_job *jobs = ALLOCATE(memory, struct capture_job, sites.count);
-    size_t count = 0;
-    if (!found || !choose_jobs(memory, settings, &sites, jobs, &count, &error) ||
-        !check_disk_space(memory, settings, jobs, count, &error)) {
+    struct capture_runs runs = {0};
+    if (!choose_captures(memory, settings, &sites, &runs, &error) ||
+        !check_disk_space(memory, settings, &runs, &error)) {
         print_message(memory, stderr, error.text);
         return EXIT_FAILED;
     }
-    schedule_captures(memory, settings, jobs, count);
-    return report(memory, settings, jobs, count);
+    schedule_captures(memory, settings, &runs);
+    return sum_up(settings, &runs);
 }
 
 int run_analyse(struct memory *memory, int count, char *const *words)

@@ -1,6 +1,7 @@
 #include "analyse/cli/catalogue.h"
 
 #include "analyse/capture/parsed.h"
+#include "analyse/cli/parts_cluster.h"
 #include "analyse/cli/parts_collected.h"
 #include "analyse/cli/parts_samplers.h"
 #include "analyse/decode/decode.h"

@@ -50,13 +50,13 @@ static double output_share(const struct settings *settings)
     return settings->only_databases ? DATABASE_SHARE : TRACE_SHARE + DATABASE_SHARE + TABLES_SHARE;
 }
 
-bool check_disk_space(struct memory *memory, const struct settings *settings, const struct capture_job *jobs,
-                      size_t count, struct error *error)
+bool check_disk_space(struct memory *memory, const struct settings *settings, const struct capture_runs *runs,
+                      struct error *error)
 {
     double total = 0, largest = 0;
-    for (const struct capture_job *job = jobs; job < jobs + count; job++) {
-        total += job->state == JOB_PENDING ? (double)job->raw_bytes : 0;
-        largest = MAX(largest, job->state == JOB_PENDING ? (double)job->raw_bytes : 0);
+    for (const struct capture_run *run = runs->items; run < runs->items + runs->count; run++) {
+        total += run->state == RUN_PENDING ? (double)run->raw_bytes : 0;
+        largest = MAX(largest, run->state == RUN_PENDING ? (double)run->raw_bytes : 0);
     }
     const char *folder = settings->output_folder ? settings->output_folder : settings->folder;
     return check_room(memory, folder, total * output_share(settings), "the outputs", "-o", error) &&

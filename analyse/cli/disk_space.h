@@ -2,10 +2,10 @@
 #ifndef CLI_DISK_SPACE_H
 #define CLI_DISK_SPACE_H
 
-#include "analyse/cli/scheduler.h"
+#include "analyse/cli/survey.h"
 
-/* Fails, saying how much is needed, if the pending jobs cannot fit; only warns if they may not. */
-bool check_disk_space(struct memory *memory, const struct settings *settings, const struct capture_job *jobs,
-                      size_t count, struct error *error);
+/* Fails, saying how much is needed, if the pending captures cannot fit; only warns if they may not. */
+bool check_disk_space(struct memory *memory, const struct settings *settings, const struct capture_runs *runs,
+                      struct error *error);
 
 #endif

@@ -94,6 +94,12 @@ unsigned allowed_cores(struct memory *memory, const char *root)
     return (unsigned)MAX(cores, 1);
 }
 
+unsigned share_of_cores(unsigned allowed, unsigned sharers)
+{
+    long even_share = sysconf(_SC_NPROCESSORS_ONLN) / sharers;
+    return sharers == 1 ? allowed : (unsigned)MAX(MIN(allowed, even_share), 1);
+}
+
 static double resource_limit(int resource)
 {
     struct rlimit limit;

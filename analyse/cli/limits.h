@@ -7,6 +7,8 @@
 /* `root` is where /proc and /sys are found: "" but in tests. */
 unsigned allowed_cores(struct memory *memory, const char *root);
 size_t allowed_memory(struct memory *memory, const char *root);
+/* The same for one of several processes that a launcher started on this host, and may have bound to cores. */
+unsigned share_of_cores(unsigned allowed, unsigned sharers);
 
 /* Where to spill: SLURM_TMPDIR or TMPDIR, or else /var/tmp, which unlike /tmp is seldom held in memory. */
 const char *scratch_folder(void);

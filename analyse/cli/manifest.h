@@ -7,6 +7,9 @@
 
 #include "analyse/capture/capture.h"
 #include "analyse/cli/settings.h"
+#include "analyse/cli/staging.h"
+
+#define MANIFEST_FILE "npuanalyse_manifest.json"
 
 /* The folder that the names of the outputs are relative to. */
 const char *output_root(struct memory *memory, const struct settings *settings, const struct site *site);
@@ -21,10 +24,28 @@ json_t *manifest_read(struct memory *memory, const struct settings *settings, co
 /* One without outputs: {"format", "version", "inputs", "steps", "outputs": [key], "files": {name: size}, "summary"}. */
 json_t *manifest_create(const struct capture *capture, const struct settings *settings);
 
-/* Whether it describes these inputs and options, and its files are as it says. Takes NULL. */
+/* These take NULL. It is current if it describes these inputs and options, and its files are as it says. */
+bool manifest_describes(const json_t *manifest, const struct capture *capture, const struct settings *settings);
+bool manifest_files_are_there(const json_t *manifest, struct memory *memory, const char *root);
 bool manifest_is_current(const json_t *manifest, const struct capture *capture, const struct settings *settings);
 bool manifest_lists(const json_t *manifest, const char *key);
 /* Whether it lists every output that the settings ask for. */
 bool manifest_covers(const json_t *manifest, const struct settings *settings);
+/* Whether the capture needs no analysis. */
+bool outputs_are_current(const struct capture *capture, const struct settings *settings);
+
+/* Publishes what the sink has made and lists it; if it made nothing, removes the file of that name. */
+bool manifest_publish(json_t *manifest, struct staging *staging, const char *name, const struct sink *sink,
+                      struct error *error);
+bool manifest_write(const json_t *manifest, struct staging *staging, const char *name, struct error *error);
+
+/* Reads a capture's summary into the buffer, and checks it. */
+bool summary_read(const struct settings *settings, const struct site *site, struct buffer *bytes, uint32_t *checksum,
+                  struct error *error);
+bool summary_is_whole(struct memory *memory, const struct settings *settings, const struct site *site,
+                      struct error *error);
+
+/* Waits for a run that is replacing the capture's outputs, and keeps others off until the caller closes the result. */
+int hold_outputs(struct memory *memory, const struct settings *settings, const struct site *site);
 
 #endif

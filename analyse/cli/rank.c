@@ -5,8 +5,6 @@
 #include "analyse/cli/staging.h"
 #include "analyse/cli/summary.h"
 
-#include <stdlib.h>
-
 #define DONE_FILE "analyse.done"
 /* Below this much raw data for each, more threads cost more than they gain. */
 #define BYTES_A_THREAD (128 * KIB)
@@ -57,22 +55,11 @@ static bool remove_outdated(struct analysis *analysis, const json_t *outdated, s
 
 static bool publish_exports(struct analysis *analysis, json_t *manifest, struct error *error)
 {
-    json_t *files = json_object_get(manifest, "files");
-    for (const struct export *export = analysis->exports; export < analysis->exports + analysis->export_count;
-         export ++) {
-        const char *name = output_name(&analysis->capture, export->output);
-        struct stat status;
-        if (!export->sink.created) {
-            json_object_del(files, name);
-            if (!staging_remove(&analysis->staging, name, error))
-                return false;
-        } else if (stat(export->sink.path, &status) != 0) {
-            return error_system(error, "cannot write %s", export->sink.name);
-        } else if (json_object_set_new(files, name, json_integer(status.st_size)) != 0 ||
-                   !staging_publish(&analysis->staging, name, error)) {
+    for (size_t i = 0; i < analysis->export_count; i++)
+        if (!manifest_publish(manifest, &analysis->staging,
+                              output_name(&analysis->capture, analysis->exports[i].output), &analysis->exports[i].sink,
+                              error))
             return false;
-        }
-    }
     for (const struct output *output = OUTPUTS; output < OUTPUTS + OUTPUT_COUNT; output++)
         if (is_requested(analysis->settings, output) && !manifest_lists(manifest, output->key))
             json_array_append_new(json_object_get(manifest, "outputs"), json_string(output->key));
@@ -91,13 +78,8 @@ static bool write_manifest(struct analysis *analysis, json_t *manifest, struct e
     /* It is listed before it exists, so that a run that ends between the two is repeated. */
     if (is_done)
         json_object_set_new(json_object_get(manifest, "files"), DONE_FILE, json_integer(0));
-    char *text = json_dumps(manifest, JSON_INDENT(1) | JSON_SORT_KEYS | JSON_REAL_PRECISION(15));
-    if (!text)
-        memory_exhausted(analysis->capture.memory, "out of memory");
-    bool written = staging_write(&analysis->staging, manifest_name(analysis->capture.site), text, error) &&
-                   (!is_done || staging_write(&analysis->staging, DONE_FILE, "", error));
-    free(text);
-    return written;
+    return manifest_write(manifest, &analysis->staging, manifest_name(analysis->capture.site), error) &&
+           (!is_done || staging_write(&analysis->staging, DONE_FILE, "", error));
 }
 
 /* Outputs of the same inputs that were not asked for again stay, and stay listed. */
@@ -122,6 +104,7 @@ static bool publish(struct analysis *analysis, const struct profile *profile, st
 static bool make_outputs(struct analysis *analysis, struct error *error)
 {
     const struct capture *capture = &analysis->capture;
+    analysis->assignment->progress(analysis->assignment->context, 0);
     choose_exports(analysis);
     uint64_t useful_threads = MIN(capture->raw_bytes / BYTES_A_THREAD + 1, MOST_THREADS);
     struct plan_request request = {capture,
@@ -137,19 +120,28 @@ static bool make_outputs(struct analysis *analysis, struct error *error)
     return made;
 }
 
+bool open_with_settings(struct capture *capture, struct memory *memory, const struct site *site,
+                        const struct settings *settings, struct error *error)
+{
+    if (!capture_open(capture, memory, site, error))
+        return false;
+    capture->facts.steps = settings->steps;
+    capture->facts.traits |= settings->steps.count ? TRAIT_STEP_FILTER : 0;
+    return true;
+}
+
 bool analyse_capture(const struct settings *settings, const struct assignment *assignment, struct error *error)
 {
     const struct site *site = assignment->site;
     struct memory *memory = memory_create(
         &(struct memory_settings){assignment->memory, settings->scratch, assignment->exhausted, assignment->context});
     struct analysis analysis = {.settings = settings, .assignment = assignment};
-    bool analysed = capture_open(&analysis.capture, memory, site, error);
+    bool analysed = open_with_settings(&analysis.capture, memory, site, settings, error);
     if (analysed) {
-        analysis.capture.facts.steps = settings->steps;
-        analysis.capture.facts.traits |= settings->steps.count ? TRAIT_STEP_FILTER : 0;
+        /* Another run may have done the work while this one waited for the folder. */
         analysed = staging_open(&analysis.staging, memory, output_root(memory, settings, site), site->is_bare,
                                 settings->sync, error) &&
-                   make_outputs(&analysis, error);
+                   (outputs_are_current(&analysis.capture, settings) || make_outputs(&analysis, error));
         staging_close(&analysis.staging);
     }
     capture_close(&analysis.capture);

@@ -10,9 +10,13 @@ struct assignment {
     unsigned threads;
     size_t memory;
     void (*exhausted)(void *context, const char *cause); /* as in struct memory_settings */
-    void (*progress)(void *context, double share);       /* called from any thread */
+    void (*progress)(void *context, double share);       /* called from any thread, once it holds its output folder */
     void *context;
 };
+
+/* As capture_open, with the filter of --steps. */
+bool open_with_settings(struct capture *capture, struct memory *memory, const struct site *site,
+                        const struct settings *settings, struct error *error);
 
 /* Damage is no failure: the manifest's summary tells of it. After a failure, earlier outputs are whole or absent. */
 bool analyse_capture(const struct settings *settings, const struct assignment *assignment, struct error *error);

@@ -2,17 +2,12 @@
 #ifndef CLI_SCHEDULER_H
 #define CLI_SCHEDULER_H
 
-#include "analyse/cli/rank.h"
+#include "analyse/cli/survey.h"
 
-struct capture_job {
-    const struct site *site;
-    uint64_t raw_bytes;
-    int64_t rank;
-    enum { JOB_PENDING, JOB_UP_TO_DATE, JOB_ANALYSED, JOB_FAILED } state;
-    const char *error; /* if it failed */
-};
-
-/* Runs the pending ones, the largest first. */
-void schedule_captures(struct memory *memory, const struct settings *settings, struct capture_job *jobs, size_t count);
+/*
+ * Runs the pending ones, the largest first. SIGINT, SIGTERM and SIGHUP end the workers, discard what they had begun,
+ * and then end this process by the same signal.
+ */
+void schedule_captures(struct memory *memory, const struct settings *settings, const struct capture_runs *runs);
 
 #endif

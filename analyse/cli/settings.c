@@ -4,6 +4,7 @@
 #include "analyse/cli/catalogue.h"
 #include "analyse/cli/commands.h"
 #include "analyse/cli/limits.h"
+#include "analyse/model/saved.h"
 
 #define MOST_JOBS_ASKED 4096
 #define HELP_WIDTH 100
@@ -19,6 +20,8 @@ static const char OPTIONS[] =
     "  -j N               threads and processes in all (default: the cores that this job may use)\n"
     "  --memory 2G        memory in all; the rest spills to disk (default: 3/4 of the job's limit)\n"
     "  --scratch FOLDER   where to spill (default: $SLURM_TMPDIR, $TMPDIR or /var/tmp)\n"
+    "  --shard i/N|auto   analyse only share i, from 0, of the captures; auto asks Slurm or the MPI launcher\n"
+    "  --merge            analyse nothing, and write the job's results from what the shards left\n"
     "  --force            redo captures whose outputs are up to date\n"
     "  --sync             sync the outputs to disk before calling them done\n"
     "  --json             print the summary as JSON\n"
@@ -95,12 +98,13 @@ static bool parse_limits(struct memory *memory, const char *jobs, const char *si
     uint64_t count = 0;
     if (jobs && (!parse_unsigned(jobs, strlen(jobs), &count) || !count || count > MOST_JOBS_ASKED))
         return error_set(error, "-j takes a number from 1 to %d, not \"%s\"", MOST_JOBS_ASKED, jobs);
-    settings->jobs = jobs ? (unsigned)count : allowed_cores(memory, "");
+    unsigned sharers = MAX(settings->shard.on_host, 1);
+    settings->jobs = jobs ? (unsigned)count : share_of_cores(allowed_cores(memory, ""), sharers);
     if (size && (!parse_size(size, &settings->memory) || settings->memory < LEAST_MEMORY))
         return error_set(error, "--memory takes a size of at least %zuM, such as 2G, not \"%s\"", LEAST_MEMORY / MIB,
                          size);
     if (!size)
-        settings->memory = allowed_memory(memory, "");
+        settings->memory = allowed_memory(memory, "") / sharers;
     settings->memory = MAX(settings->memory, LEAST_MEMORY);
     settings->scratch = settings->scratch ? settings->scratch : scratch_folder();
     return true;
@@ -110,7 +114,7 @@ bool parse_settings(struct memory *memory, int count, char *const *words, struct
                     struct error *error)
 {
     *settings = (struct settings){0};
-    const char *export = "text", *ranks = NULL, *steps = NULL, *jobs = NULL, *size = NULL;
+    const char *export = "text", *ranks = NULL, *steps = NULL, *jobs = NULL, *size = NULL, *shard = NULL;
     const struct option options[] = {{"export", .value = &export},
                                      {"output", 'o', .value = &settings->output_folder},
                                      {"only", .value = &settings->only},
@@ -119,6 +123,8 @@ bool parse_settings(struct memory *memory, int count, char *const *words, struct
                                      {"jobs", 'j', .value = &jobs},
                                      {"memory", .value = &size},
                                      {"scratch", .value = &settings->scratch},
+                                     {"shard", .value = &shard},
+                                     {"merge", .flag = &settings->merge},
                                      {"force", .flag = &settings->force},
                                      {"sync", .flag = &settings->sync},
                                      {"json", .flag = &settings->json},
@@ -144,6 +150,10 @@ bool parse_settings(struct memory *memory, int count, char *const *words, struct
         return error_set(error, "--ranks takes numbers and ranges such as 0-7,12, not \"%s\"", ranks);
     if (steps && !ranges_parse(memory, steps, &settings->steps))
         return error_set(error, "--steps takes numbers and ranges such as 3-5, not \"%s\"", steps);
+    if (settings->merge && (shard || settings->only))
+        return error_set(error, "--merge reads what all shards left, and goes with neither --shard nor --only");
+    if (shard && !parse_shard(shard, &settings->shard, error))
+        return false;
     settings->steps_text = steps ? steps : "";
     return (!settings->only || parse_only(memory, settings, error)) &&
            parse_limits(memory, jobs, size, settings, error);
@@ -153,4 +163,9 @@ bool is_requested(const struct settings *settings, const struct output *output)
 {
     return settings->only ? list_holds(settings->only, ',', output->key)
                           : output->with_databases || !settings->only_databases;
+}
+
+bool wants_summaries(const struct settings *settings)
+{
+    return !settings->only || list_holds(settings->only, ',', SUMMARY_KEY);
 }

@@ -4,6 +4,7 @@
 
 #include "analyse/base/error.h"
 #include "analyse/base/ranges.h"
+#include "analyse/cli/shard.h"
 #include "export/output.h"
 
 #include <stdio.h>
@@ -19,7 +20,8 @@ struct settings {
     unsigned jobs;
     size_t memory;
     const char *scratch;
-    bool force, sync, json, quiet, timings, help, version;
+    struct shard shard;
+    bool merge, force, sync, json, quiet, timings, help, version;
 };
 
 bool parse_settings(struct memory *memory, int count, char *const *words, struct settings *settings,
@@ -27,5 +29,7 @@ bool parse_settings(struct memory *memory, int count, char *const *words, struct
 void print_help(FILE *out);
 
 bool is_requested(const struct settings *settings, const struct output *output);
+/* False if --only leaves them out: nothing is then said about jobs. */
+bool wants_summaries(const struct settings *settings);
 
 #endif

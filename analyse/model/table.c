@@ -4,7 +4,7 @@
 
 #define MOST_ROWS (NO_ROW - 1)
 
-static size_t width_of(enum column_type type)
+size_t column_width(enum column_type type)
 {
     return type == COLUMN_I64 || type == COLUMN_F64 ? 8 : type == COLUMN_U8 ? 1 : 4;
 }
@@ -51,7 +51,7 @@ void table_destroy(struct table *table)
 static void set_capacity(struct table *table, size_t rows)
 {
     for (size_t column = 0; table->schema->columns[column].name; column++) {
-        size_t width = width_of(table->schema->columns[column].type);
+        size_t width = column_width(table->schema->columns[column].type);
         set_column(table, column, memory_resize(table->memory, table_column(table, column), rows, width));
     }
     table->capacity = (row_id)rows;
@@ -101,7 +101,7 @@ void table_select(struct table *table, const row_id *rows, size_t count)
     size_t capacity = MAX(count, table->capacity);
     table_reserve(table, capacity);
     for (size_t column = 0; table->schema->columns[column].name; column++) {
-        size_t width = width_of(table->schema->columns[column].type);
+        size_t width = column_width(table->schema->columns[column].type);
         void *from = table_column(table, column);
         void *to = spare[width] ? spare[width] : memory_alloc(table->memory, capacity, width);
         gather(to, from, width, rows, count);

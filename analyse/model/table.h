@@ -57,6 +57,7 @@ static inline row_id table_add_row(struct table *table)
     return table->count++;
 }
 
+size_t column_width(enum column_type type);
 void *table_column(const struct table *table, size_t column);
 /* Keeps the listed rows, in that order. REF columns that point at this table are not adjusted. */
 void table_select(struct table *table, const row_id *rows, size_t count);

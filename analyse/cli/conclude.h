@@ -1,0 +1,19 @@
+/* What a run does once with all its jobs: the findings and the report. A shard leaves that to the merge. */
+#ifndef CLI_CONCLUDE_H
+#define CLI_CONCLUDE_H
+
+#include "analyse/cli/settings.h"
+#include "analyse/model/job.h"
+
+struct conclusion {
+    struct memory *memory;
+    const struct settings *settings;
+    const struct jobs *jobs; /* none if every capture failed, or if --only left out the summaries */
+    const char *folder;      /* takes the report: OUT, or else DIR */
+    /* What --json prints, to add to. It has "captures", in step with job_rank.capture, "missing_ranks" and "jobs". */
+    json_t *summary;
+};
+
+bool conclude_run(const struct conclusion *conclusion, struct error *error);
+
+#endif

@@ -1,0 +1,116 @@
+/*
+ * Jobs: the ranks that ran together in one profiling cycle, as their saved summaries describe them. Other runs, roles
+ * and cycles below the same folder are other jobs, and a capture without a rank is a job of its own.
+ *
+ * Everything here lives in the budget that it was made in, and no order depends on timing or on string ids.
+ */
+#ifndef MODEL_JOB_H
+#define MODEL_JOB_H
+
+#include "analyse/model/profile.h"
+
+#define NO_RANK ((int64_t)-1)
+/* For the places in a job's arrays. */
+#define NO_PLACE UINT32_MAX
+/* Ranks and sizes of groups from here on are taken for damage. */
+#define MOST_RANKS (1 << 20)
+
+/* How far a host's clock is ahead of the job's, which is that of its first host. */
+struct job_host {
+    const char *name, *uid;
+    bool is_tied;   /* whether collectives link it to the first host; if not, its offset to that one is unknown */
+    int64_t offset; /* in ns, at the time `origin` of its own clock */
+    int64_t origin;
+    double drift;     /* what the offset gains in each ns */
+    int64_t residual; /* the median distance that remains between the ends of a collective here and elsewhere */
+    size_t samples;
+};
+
+struct job_rank {
+    int64_t rank;         /* global, or NO_RANK */
+    size_t capture;       /* its place among the captures that were given */
+    const char *relative; /* its folder, below the searched one */
+    const char *output;   /* the folder of its outputs, below the one that takes the report */
+    /*
+     * The tables of schemas/saved.def; the others are NULL. All ranks share one string pool, so ids can be compared.
+     * Times are on the rank's own clock. The facts lack the chip, the metadata, the clocks and the PMU settings.
+     */
+    struct profile profile;
+    uint32_t host;
+    uint32_t *matches;  /* for each row of `collective`: its match, or NO_PLACE if no other rank here has it */
+    bool *is_unmatched; /* the same: whether it has none although a peer is here */
+    size_t unmatched;   /* how many of those there are */
+};
+
+/* A communicator. */
+struct job_group {
+    string_id hash;     /* as in collective.group_hash */
+    string_id id, name; /* what PyTorch calls it, and its use, such as tp; NO_STRING unless the metadata declares it */
+    int64_t *members;   /* global ranks by group-local rank; NO_RANK where that is not known */
+    uint32_t size;
+};
+
+struct match_part {
+    uint32_t rank;     /* a place in the job's ranks */
+    row_id collective; /* in that rank's table */
+};
+
+/* One collective, or a send with its receive, on two or more ranks. */
+struct job_match {
+    uint32_t group;
+    uint32_t count;
+    const struct match_part *parts; /* by rank */
+};
+
+/* A capture that belongs to the job, but has no summary to go by. */
+struct job_absence {
+    int64_t rank;
+    size_t capture;
+};
+
+struct job {
+    struct memory *memory;
+    struct strings *strings;
+    const char *folder;     /* the deepest that holds all its captures, below the searched one; may be "" */
+    const char *name;       /* tells it from the others: its folder or "." and, if need be, a number in time order */
+    const char *output;     /* its cluster results, below the folder that takes the report; NULL with one rank */
+    struct job_rank *ranks; /* at least one, by rank */
+    size_t rank_count;
+    struct job_absence *absent; /* failed, stale or not yet analysed */
+    size_t absent_count;
+    int64_t world;    /* the number of ranks that ran, at the least */
+    int64_t *missing; /* those below it that are not in `ranks`, ascending; --ranks hides the others */
+    size_t missing_count;
+    struct job_host *hosts; /* in the order of their lowest ranks */
+    size_t host_count;
+    struct job_group *groups;
+    size_t group_count;
+    struct key_map group_places; /* by hash */
+    struct job_match *matches;   /* by group, by pair of ranks for sends, and by time */
+    size_t match_count;
+};
+
+struct jobs {
+    struct job *items; /* by folder, then by start */
+    size_t count;
+};
+
+/* A time of the host's clock on the job's. */
+static inline int64_t corrected_time(const struct job_host *host, int64_t time)
+{
+    return time - host->offset - (int64_t)(host->drift * (double)(time - host->origin));
+}
+
+static inline int64_t job_time(const struct job *job, const struct job_rank *rank, int64_t time)
+{
+    return corrected_time(&job->hosts[rank->host], time);
+}
+
+/* These give NULL if the job has none. */
+const struct job_rank *job_find_rank(const struct job *job, int64_t rank);
+const struct job_group *job_find_group(const struct job *job, string_id hash);
+
+/* The global rank behind a group-local one, or NO_RANK. */
+int64_t job_global_rank(const struct job *job, string_id group_hash, uint32_t local);
+
+#endif

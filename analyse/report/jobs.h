@@ -1,0 +1,39 @@
+/* From the summaries of captures to jobs. */
+#ifndef REPORT_JOBS_H
+#define REPORT_JOBS_H
+
+#include "analyse/model/job.h"
+
+/* The passes that prepare a rank's summary. */
+void report_identity(struct profile *profile);
+void report_group_runs(struct profile *profile);
+void report_collective_roles(struct profile *profile);
+
+enum direction { DIRECTION_NONE, DIRECTION_OUT, DIRECTION_IN, DIRECTION_BOTH };
+/* Whether a collective of this name is a send, a receive or a batch of them. */
+enum direction direction_of(const char *name);
+
+/*
+ * Takes captures with their rank, capture, relative and output set, and with their profile unless they are absent.
+ * The jobs get copies of them. `wanted` is the filter that chose the ranks.
+ */
+struct jobs make_jobs(struct memory *memory, const struct job_rank *captures, size_t count,
+                      const struct ranges *wanted);
+
+/* The stages of make_jobs, in order. */
+
+/* Sets each job's ranks, absences, folder and name. */
+struct jobs sort_into_jobs(struct memory *memory, const struct job_rank *captures, size_t count);
+/* Sets the matches and the hosts' clocks. */
+void match_collectives(struct job *job);
+
+/* One collective's end on two hosts, each by its own clock. */
+struct clock_sample {
+    uint32_t hosts[2];
+    int64_t ends[2];
+};
+
+/* Sets every host's clock from samples, of which a minority may be wrong. */
+void fit_clocks(struct job *job, const struct clock_sample *samples, size_t count);
+
+#endif
