@@ -1,9 +1,17 @@
 #include "export/sink.h"
 
 #include "analyse/base/files.h"
+#include "export/gzip.h"
 
 #include <fcntl.h>
 #include <unistd.h>
+
+static bool write_bytes(struct sink *sink, const void *bytes, size_t length, struct error *error)
+{
+    sink->size += length;
+    reserve_up_to(&sink->reservation, sink->file, sink->size);
+    return write_fully(sink->file, bytes, length) || error_system(error, "cannot write %s", sink->name);
+}
 
 bool sink_create(struct sink *sink, struct error *error)
 {
@@ -11,18 +19,36 @@ bool sink_create(struct sink *sink, struct error *error)
         return true;
     sink->file = open(sink->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     sink->created = sink->is_open = sink->file >= 0;
-    return sink->is_open || error_system(error, "cannot create %s", sink->name);
+    if (!sink->is_open)
+        return error_system(error, "cannot create %s", sink->name);
+    return !sink->is_gzip || write_bytes(sink, GZIP_HEADER, sizeof GZIP_HEADER, error);
+}
+
+static bool write_piece(struct sink *sink, const struct buffer *packed, struct error *error)
+{
+    struct gzip_piece piece = gzip_piece_of(packed);
+    sink->checksum = gzip_checksum_with(sink->checksum, &piece);
+    sink->plain_length += (uint32_t)piece.plain_length;
+    return sink_create(sink, error) && write_bytes(sink, packed->bytes + piece.plain_length, piece.length, error);
+}
+
+static bool write_compressed(struct sink *sink, const void *bytes, size_t length, struct error *error)
+{
+    struct buffer text = {.memory = memory_create(NULL)};
+    buffer_add(&text, bytes, length);
+    gzip_pack(&text);
+    bool written = write_piece(sink, &text, error);
+    memory_destroy(text.memory);
+    return written;
 }
 
 bool sink_write(struct sink *sink, const void *bytes, size_t length, struct error *error)
 {
     if (!length)
         return true;
-    if (!sink_create(sink, error))
-        return false;
-    sink->size += length;
-    reserve_up_to(&sink->reservation, sink->file, sink->size);
-    return write_fully(sink->file, bytes, length) || error_system(error, "cannot write %s", sink->name);
+    if (sink->is_gzip)
+        return write_compressed(sink, bytes, length, error);
+    return sink_create(sink, error) && write_bytes(sink, bytes, length, error);
 }
 
 bool sink_drain(struct sink *sink, struct buffer *buffer, struct error *error)
@@ -43,11 +69,15 @@ static void format_chunk(void *context, size_t chunk, struct buffer *out)
 {
     const struct chunked_write *write = context;
     write->format(write->context, chunk, out);
+    if (write->sink->is_gzip && out->length)
+        gzip_pack(out);
 }
 
 static bool write_chunk(void *context, const struct buffer *formatted)
 {
     const struct chunked_write *write = context;
+    if (write->sink->is_gzip && formatted->length)
+        return write_piece(write->sink, formatted, write->error);
     return sink_write(write->sink, formatted->bytes, formatted->length, write->error);
 }
 
@@ -64,6 +94,8 @@ bool sink_close(struct sink *sink, struct error *error)
     if (!sink->is_open)
         return true;
     sink->is_open = false;
+    struct gzip_trailer trailer = gzip_trailer_for(sink->checksum, sink->plain_length);
+    bool ended = !sink->is_gzip || write_bytes(sink, trailer.bytes, sizeof trailer.bytes, error);
     release_reservation(&sink->reservation, sink->file);
-    return close(sink->file) == 0 || error_system(error, "cannot write %s", sink->name);
+    return (close(sink->file) == 0 || (ended && error_system(error, "cannot write %s", sink->name))) && ended;
 }

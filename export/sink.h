@@ -13,6 +13,9 @@ struct sink {
     int file;
     uint64_t size;
     struct reservation reservation;
+    /* Set before the first write. The file is one gzip member, because older readers stop at a second one. */
+    bool is_gzip;
+    uint32_t checksum, plain_length; /* of what it holds, modulo 2^32 */
 };
 
 /* For a file that must exist even if it stays empty. */
@@ -21,7 +24,7 @@ bool sink_write(struct sink *sink, const void *bytes, size_t length, struct erro
 /* Writes the buffer and empties it. */
 bool sink_drain(struct sink *sink, struct buffer *buffer, struct error *error);
 
-/* Formats chunks in parallel and writes them in order. */
+/* Formats, and compresses, chunks in parallel and writes them in order. */
 bool sink_write_chunks(struct sink *sink, struct worker *worker, struct memory *memory, size_t count,
                        void (*format)(void *context, size_t chunk, struct buffer *out), void *context,
                        struct error *error);

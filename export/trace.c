@@ -1,14 +1,7 @@
 /* The writer of the vendor's form of trace: a bare JSON array on one line, with times as strings. */
-#include "export/emitter.h"
 #include "export/output.h"
+#include "export/trace_event.h"
 #include "export/trace_lanes.h"
-
-#include <stdio.h>
-
-struct event_text {
-    struct emitter emitter;
-    const struct trace_view *view;
-};
 
 /* The step after the last view closes the array. */
 static size_t count_steps(const struct output *output)
@@ -22,61 +15,13 @@ static size_t count_steps(const struct output *output)
 
 static void declare_view(const struct output *output, size_t step, unsigned traits, struct table_set *reads)
 {
-    const struct trace_view *view = (const struct trace_view *)output->views + step;
-    if (!selection_declare(&view->rows, traits, reads))
-        return;
-    lane_declare(view, reads);
-    for (const struct event *event = view->events; event->phase; event++) {
-        const char *values[] = {event->name.value, event->time, event->duration,
-                                event->id.value,   event->pid,  event->thread};
-        for (size_t i = 0; i < COUNT_OF(values); i++)
-            value_declare(view->rows.table, values[i], reads);
-        cells_declare(view->rows.table, event->arguments, traits, reads);
-    }
-}
-
-/* With `may_vanish`, an absent value takes its key along, unless the cell has a stand-in. */
-static void add_member(struct event_text *text, const char *separator, const char *key, struct value value,
-                       const struct cell *cell, bool may_vanish)
-{
-    bool is_text = value.type == VALUE_STRING || cell->prefix || value.format == AS_TEXT || value.format == AS_HANDLE ||
-                   value.format == AS_TIME;
-    const char *quote = is_text ? "\"" : "";
-    char before[160], absent[160] = "";
-    snprintf(before, sizeof before, "%s\"%s\": %s%s", separator, key, quote, cell->prefix ? cell->prefix : "");
-    if (cell->absent || !may_vanish)
-        snprintf(absent, sizeof absent, "%s\"%s\": %s%s%s", separator, key, quote,
-                 cell->absent ? cell->absent
-                 : is_text    ? ""
-                              : "0",
-                 quote);
-    emitter_value(&text->emitter, before, value, quote, absent);
-}
-
-static void add_cell(struct event_text *text, const char *key, const struct cell *cell)
-{
-    add_member(text, ", ", key, cell_bind(text->emitter.profile, text->view->rows.table, cell), cell, false);
+    trace_view_declare((const struct trace_view *)output->views + step, traits, reads);
 }
 
 static void add_place(struct event_text *text, const char *key, const char *own, struct value of_lane)
 {
     struct value value = own ? value_bind(text->emitter.profile, text->view->rows.table, own) : of_lane;
-    add_member(text, ", ", key, value, &(struct cell){0}, false);
-}
-
-static void add_arguments(struct event_text *text, const struct cell *cells)
-{
-    const struct profile *profile = text->emitter.profile;
-    emitter_literal(&text->emitter, ", \"args\": {");
-    bool is_first = true;
-    for (; cells && cells->name; cells++) {
-        if (!condition_holds(cells->only, profile->facts->traits))
-            continue;
-        struct value value = cell_bind(profile, text->view->rows.table, cells);
-        add_member(text, is_first ? "" : ", ", cells->name, value, cells, !is_first);
-        is_first = false;
-    }
-    emitter_literal(&text->emitter, "}");
+    event_add_value(text, key, value);
 }
 
 static void describe_event(struct event_text *text, const struct event *event)
@@ -86,21 +31,17 @@ static void describe_event(struct event_text *text, const struct event *event)
     emitter_literal(emitter, ", {\"ph\": \"");
     emitter_literal(emitter, (const char[]){event->phase, '"', '\0'});
     emitter_literal(emitter, is_arrow ? ", \"bp\": \"e\"" : "");
-    add_cell(text, "name", &event->name);
+    event_add_cell(text, "name", &event->name);
     if (is_arrow)
-        add_cell(text, "id", &event->id);
+        event_add_cell(text, "id", &event->id);
     add_place(text, "pid", event->pid, lane_pid(emitter->profile, text->view));
     add_place(text, "tid", event->thread, lane_thread(emitter->profile, text->view));
-    add_cell(text, "ts", &(struct cell){.value = event->time, .format = AS_TIME});
+    event_add_cell(text, "ts", &(struct cell){.value = event->time, .format = AS_TIME});
     if (event->duration)
-        add_cell(text, "dur", &(struct cell){.value = event->duration, .format = AS_US});
-    if (event->category) {
-        emitter_literal(emitter, ", \"cat\": \"");
-        emitter_literal(emitter, event->category);
-        emitter_literal(emitter, "\"");
-    }
+        event_add_cell(text, "dur", &(struct cell){.value = event->duration, .format = AS_US});
+    event_add_category(text, event);
     if (!is_arrow)
-        add_arguments(text, event->arguments);
+        event_add_arguments(text, event->arguments);
     emitter_literal(emitter, "}");
 }
 

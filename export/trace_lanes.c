@@ -39,11 +39,36 @@ struct value lane_thread(const struct profile *profile, const struct trace_view 
     return value_bind(profile, view->rows.table, view->lane.thread ? view->lane.thread : "0");
 }
 
-static int64_t value_at(const struct value *value, row_id row)
+int64_t value_at(const struct value *value, row_id row)
 {
     int64_t bits;
     value_fetch(value, &row, 1, &bits);
     return bits;
+}
+
+const char *lane_process_name(const struct profile *profile, const struct trace_view *view)
+{
+    return text_equal(view->lane.process, "$process") ? profile->facts->process_name : view->lane.process;
+}
+
+string_id lane_thread_name(const struct profile *profile, const struct trace_view *view, row_id row)
+{
+    const struct cell *cell = &view->lane.thread_name;
+    struct value name = cell_bind(profile, view->rows.table, cell);
+    int64_t bits = value_at(&name, row);
+    const char *prefix = cell->prefix ? cell->prefix : "";
+    if (bits == NO_INTEGER)
+        return intern(profile, prefix);
+    if (name.type == VALUE_STRING)
+        return strings_printf(profile->strings, "%s%s", prefix, text_of(profile, (string_id)bits));
+    return strings_printf(profile->strings, "%s%lld", prefix, (long long)bits);
+}
+
+int64_t lane_thread_order(const struct profile *profile, const struct trace_view *view, row_id row)
+{
+    const char *own = view->lane.thread_order;
+    struct value order = own ? value_bind(profile, view->rows.table, own) : lane_thread(profile, view);
+    return value_at(&order, row);
 }
 
 /* Leaves the event open behind the key of its one argument. */
@@ -61,10 +86,9 @@ static void begin_event(struct buffer *out, const char *name, int64_t pid, int64
 }
 
 /* Ends the event with a text and, if there is one, a number behind it. */
-static void end_with_text(struct buffer *out, const char *prefix, const char *text, int64_t number)
+static void end_with_text(struct buffer *out, const char *text, int64_t number)
 {
     buffer_add_text(out, "\"");
-    buffer_add_text(out, prefix);
     escape_json(out, text, strlen(text));
     if (number != NO_INTEGER)
         buffer_add_integer(out, number);
@@ -83,12 +107,11 @@ static void announce_process(const struct profile *profile, const struct trace_v
     const struct lane *lane = &view->lane;
     if (lane->process) {
         begin_event(out, "process_name", pid, 0, "name");
-        bool is_own = text_equal(lane->process, "$process");
-        end_with_text(out, "", is_own ? profile->facts->process_name : lane->process, NO_INTEGER);
+        end_with_text(out, lane_process_name(profile, view), NO_INTEGER);
     }
     struct value device = value_bind(profile, view->rows.table, lane->device ? lane->device : "");
     begin_event(out, "process_labels", pid, 0, "labels");
-    end_with_text(out, "", lane->device ? "NPU " : "CPU", value_at(&device, row));
+    end_with_text(out, lane->device ? "NPU " : "CPU", value_at(&device, row));
     begin_event(out, "process_sort_index", pid, 0, "sort_index");
     end_with_number(out, lane->layer);
 }
@@ -96,17 +119,10 @@ static void announce_process(const struct profile *profile, const struct trace_v
 static void announce_thread(const struct profile *profile, const struct trace_view *view, row_id row, int64_t pid,
                             int64_t thread, struct buffer *out)
 {
-    const struct lane *lane = &view->lane;
-    struct value name = cell_bind(profile, view->rows.table, &lane->thread_name);
-    int64_t bits = value_at(&name, row);
-    bool is_text = name.type == VALUE_STRING && bits != NO_INTEGER;
     begin_event(out, "thread_name", pid, thread, "name");
-    end_with_text(out, lane->thread_name.prefix ? lane->thread_name.prefix : "",
-                  is_text ? text_of(profile, (string_id)bits) : "", is_text ? NO_INTEGER : bits);
-    struct value order =
-        lane->thread_order ? value_bind(profile, view->rows.table, lane->thread_order) : lane_thread(profile, view);
+    end_with_text(out, text_of(profile, lane_thread_name(profile, view, row)), NO_INTEGER);
     begin_event(out, "thread_sort_index", pid, thread, "sort_index");
-    end_with_number(out, value_at(&order, row));
+    end_with_number(out, lane_thread_order(profile, view, row));
 }
 
 static bool is_new(struct key_map *seen, uint64_t key)

@@ -1,0 +1,23 @@
+/* A file that the user names. It is replaced only by a whole new one; -, /dev/stdout and the like are just written. */
+#ifndef CLI_DESTINATION_H
+#define CLI_DESTINATION_H
+
+#include "analyse/cli/staging.h"
+#include "export/sink.h"
+
+struct destination {
+    struct sink sink;
+    struct staging staging;
+    bool is_staged;
+};
+
+bool is_standard_output(const char *path);
+/* The folder that it lies in; . for a stream. */
+const char *destination_folder(struct memory *memory, const char *path);
+
+/* Close it even after a failure. */
+bool destination_open(struct destination *destination, struct memory *memory, const char *path, struct error *error);
+/* Unless `is_whole`, the file is discarded, the error stays as it is, and the result is false. */
+bool destination_close(struct destination *destination, bool is_whole, struct error *error);
+
+#endif

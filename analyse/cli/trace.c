@@ -1,0 +1,250 @@
+/* npuanalyse trace: the chosen ranks and steps as one trace for Perfetto. */
+#include "analyse/base/escape.h"
+#include "analyse/base/json.h"
+#include "analyse/cli/commands.h"
+#include "analyse/cli/destination.h"
+#include "analyse/cli/gather.h"
+#include "analyse/cli/verb.h"
+#include "export/terminal.h"
+#include "export/timeline.h"
+
+#include <inttypes.h>
+
+#define SUMMARY_SCHEMA 1
+#define SECOND ((int64_t)1000000000)
+/* How long before its session a rank's first event may lie; and before the first rank's, if its start is unknown. */
+#define LEAD_OF_EVENTS (10 * SECOND)
+#define LEAD_OF_UNKNOWN_START (3600 * SECOND)
+
+static const char HELP[] =
+    "Usage: npuanalyse trace DIR -o FILE.json[.gz] [options]\n"
+    "Writes the captures at or below DIR as one trace that Perfetto draws correctly, on one corrected clock.\n"
+    "DIR stays as it is.\n\n"
+    "  -o FILE            compressed if it ends in .gz; - is standard output\n" COMMON_HELP
+    "  --quiet            print only warnings\n";
+
+/* What is known of a capture before any of it is decoded. */
+struct placed_rank {
+    const char *host;
+    int64_t start; /* on its own clock; 0 if unknown */
+    struct job_host clock;
+};
+
+struct tracer {
+    struct reading reading;
+    struct placed_rank *ranks; /* by site */
+    struct timeline timeline;
+    json_t *written; /* of each rank with events, for the file's metadata */
+};
+
+static struct placed_rank *placed(const struct tracer *tracer, const struct capture_run *run)
+{
+    return &tracer->ranks[run->site - tracer->reading.sites.items];
+}
+
+/* Returns whether they ran on several hosts. */
+static bool place_ranks(struct tracer *tracer)
+{
+    const struct reading *reading = &tracer->reading;
+    const char *first_host = NULL;
+    bool has_several = false;
+    tracer->ranks = ALLOCATE(reading->memory, struct placed_rank, reading->sites.count);
+    for (const struct capture_run *run = reading->runs.items; run < reading->runs.items + reading->runs.count; run++) {
+        struct memory *scrap = memory_create(NULL);
+        struct capture capture;
+        struct placed_rank *rank = placed(tracer, run);
+        if (capture_open(&capture, scrap, run->site, &(struct error){{0}})) {
+            rank->host = memory_printf(reading->memory, "%s %s", capture.facts.host_name, capture.facts.host_uid);
+            rank->start = capture.facts.start;
+            first_host = first_host ? first_host : rank->host;
+            has_several |= !text_equal(first_host, rank->host);
+        }
+        capture_close(&capture);
+        memory_destroy(scrap);
+    }
+    return has_several;
+}
+
+/* Takes each clock from the jobs of the chosen ranks, or of all ranks. Returns whether every chosen host is tied. */
+static bool tie_clocks(struct tracer *tracer, bool of_all_ranks)
+{
+    const struct reading *reading = &tracer->reading;
+    struct memory *memory = reading_budget(reading);
+    struct settings settings = reading->settings;
+    settings.steps = (struct ranges){0};
+    settings.steps_text = "";
+    settings.ranks = of_all_ranks ? (struct ranges){0} : settings.ranks;
+    /* One capture that cannot be opened must not cost the others their clocks. */
+    struct capture_runs runs = survey_captures(memory, &settings, &reading->sites);
+    struct sites sites = {.items = ALLOCATE(memory, struct site, runs.count)};
+    struct placed_rank **ranks = ALLOCATE(memory, struct placed_rank *, runs.count);
+    for (const struct capture_run *run = runs.items; run < runs.items + runs.count; run++) {
+        if (run->state == RUN_FAILED)
+            continue;
+        ranks[sites.count] = placed(tracer, run);
+        sites.items[sites.count++] = *run->site;
+    }
+    struct jobs jobs = {0};
+    bool are_tied = gather_jobs(memory, &settings, &sites, &jobs, &(struct error){{0}});
+    for (size_t i = 0; i < jobs.count; i++) {
+        const struct job *job = &jobs.items[i];
+        for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
+            const struct job_host *host = &job->hosts[rank->host];
+            ranks[rank->capture]->clock =
+                (struct job_host){.offset = host->offset, .origin = host->origin, .drift = host->drift};
+            are_tied &= !rank->host || host->is_tied || !ranks[rank->capture]->host;
+        }
+    }
+    memory_destroy(memory);
+    return are_tied;
+}
+
+static void choose_clocks(struct tracer *tracer)
+{
+    const struct reading *reading = &tracer->reading;
+    if (!place_ranks(tracer) || tie_clocks(tracer, false) ||
+        (reading->runs.count < reading->sites.count && tie_clocks(tracer, true)))
+        return;
+    print_message(reading->memory, stderr,
+                  "warning: no collective ties some of the hosts together, so their clocks are not corrected");
+}
+
+/* The first rank's events are known when the origin is fixed; those of the others are only bounded. */
+static void bound_origin(struct tracer *tracer)
+{
+    const struct capture_runs *runs = &tracer->reading.runs;
+    tracer->timeline.origin = INT64_MAX;
+    for (size_t i = 1; i < runs->count; i++) {
+        const struct placed_rank *rank = placed(tracer, &runs->items[i]);
+        if (rank->start)
+            tracer->timeline.origin =
+                MIN(tracer->timeline.origin, corrected_time(&rank->clock, rank->start) - LEAD_OF_EVENTS);
+        else if (rank->host)
+            tracer->timeline.lead = LEAD_OF_UNKNOWN_START;
+    }
+}
+
+/* The rank where that tells the captures apart, and otherwise the folder. */
+static const char *label_of(const struct reading *reading, size_t place)
+{
+    const struct capture_runs *runs = &reading->runs;
+    const struct capture_run *run = &runs->items[place];
+    if (run->rank < 0)
+        return runs->count > 1 ? run->site->relative : "";
+    bool is_repeated = (place && run[-1].rank == run->rank) || (place + 1 < runs->count && run[1].rank == run->rank);
+    return memory_printf(reading->memory, "Rank %" PRId64 "%s%s", run->rank, is_repeated ? " of " : "",
+                         is_repeated ? run->site->relative : "");
+}
+
+static void count_steps(void *context, const struct capture *capture, const struct profile *profile)
+{
+    (void)capture;
+    *(size_t *)context += profile->window->count;
+}
+
+static bool write_ranks(struct tracer *tracer, struct error *error)
+{
+    struct reading *reading = &tracer->reading;
+    struct timeline *timeline = &tracer->timeline;
+    size_t windows = 0;
+    for (size_t i = 0; i < reading->runs.count; i++) {
+        const struct capture_run *run = &reading->runs.items[i];
+        uint32_t numbers_before = timeline->numbers_used;
+        timeline->label = label_of(reading, i);
+        timeline->clock = placed(tracer, run)->clock;
+        /* Level0 hides CANN's calls in the vendor's trace, and the arrows that start at them need them. */
+        struct visit visit = {&(struct export){.output = &TIMELINE_OUTPUT, .state = timeline}, "window", TRAIT_PRUNED,
+                              count_steps, &windows};
+        if (!reading_visit(reading, run, &visit, error))
+            return false;
+        if (timeline->numbers_used > numbers_before)
+            json_array_append_new(tracer->written,
+                                  json_pack("{so so sI}", "folder", json_of_bytes(reading->memory, run->site->relative),
+                                            "rank", run->rank < 0 ? json_null() : json_integer(run->rank),
+                                            "clock_offset_ns", (json_int_t)timeline->clock.offset));
+    }
+    if (reading->failed == reading->visited)
+        return error_set(error, "no capture in %s can be read", reading->settings.folder);
+    if (reading->settings.steps.count && !windows)
+        return error_set(error, "no capture in %s has a step that --steps names", reading->settings.folder);
+    if (!timeline->numbers_used)
+        return error_set(error, "the captures in %s hold no events", reading->settings.folder);
+    return timeline_finish(timeline, reading->memory, tracer->written, error);
+}
+
+static bool write_trace(struct tracer *tracer, const char *path, struct error *error)
+{
+    struct destination destination;
+    bool written = destination_open(&destination, tracer->reading.memory, path, error);
+    if (written) {
+        destination.sink.is_gzip = destination.is_staged && ends_with(path, ".gz");
+        tracer->timeline.sink = &destination.sink;
+        choose_clocks(tracer);
+        bound_origin(tracer);
+        written = write_ranks(tracer, error);
+        tracer->timeline.sink = NULL;
+    }
+    return destination_close(&destination, written, error);
+}
+
+static void warn_of_count(struct memory *memory, uint64_t count, const char *what)
+{
+    if (count)
+        print_message(memory, stderr, memory_printf(memory, "warning: %s: %" PRIu64, what, count));
+}
+
+static void print_result(const struct tracer *tracer, const char *path, bool as_json)
+{
+    const struct timeline *timeline = &tracer->timeline;
+    struct memory *memory = tracer->reading.memory;
+    json_t *result = json_pack("{si so sO sI sI}", "schema", SUMMARY_SCHEMA, "output", json_of_bytes(memory, path),
+                               "captures", tracer->reading.captures, "slices", (json_int_t)timeline->slices, "arrows",
+                               (json_int_t)timeline->arrows);
+    if (as_json) {
+        json_dumpf(result, stdout, JSON_INDENT(1));
+        putchar('\n');
+    } else {
+        struct buffer name = {.memory = memory};
+        size_t count = json_array_size(tracer->written);
+        escape_terminal(&name, path);
+        printf("Wrote %s: %" PRIu64 " slices and %" PRIu64 " arrows of %zu capture%s. Open it in Perfetto.\n",
+               buffer_text(&name), timeline->slices, timeline->arrows, count, count == 1 ? "" : "s");
+    }
+    json_decref(result);
+}
+
+int run_trace(struct memory *memory, int count, char *const *words)
+{
+    struct common_options common = {0};
+    const char *path = NULL;
+    bool quiet = false;
+    const struct option options[] = {
+        {"output", 'o', .value = &path}, {"quiet", 'q', .flag = &quiet}, COMMON_OPTIONS(common), {0}};
+    struct operands operands = {0};
+    struct error error;
+    if (!parse_arguments(count, words, options, 1, &operands, &error))
+        return usage_error(memory, "trace", &error);
+    if (common.help) {
+        fputs(HELP, stdout);
+        return EXIT_COMPLETE;
+    }
+    struct tracer tracer = {.written = json_array()};
+    int status = EXIT_FAILED;
+    if (!reading_configure(&tracer.reading, memory, &common, operands.items[0], &error) ||
+        ((!path || !*path) && !error_set(&error, "name the file to write with -o, such as -o trace.json.gz"))) {
+        status = usage_error(memory, "trace", &error);
+    } else if (reading_find(&tracer.reading, &error) && write_trace(&tracer, path, &error)) {
+        status = tracer.reading.failed || tracer.reading.damaged ? EXIT_PARTIAL : EXIT_COMPLETE;
+        warn_of_count(memory, tracer.timeline.backward_arrows,
+                      "arrows left out, as their work ended before its launch");
+        warn_of_count(memory, tracer.timeline.early_events,
+                      "events from long before profiling, cut at the trace's start");
+        if (!is_standard_output(path) && (common.json || !quiet))
+            print_result(&tracer, path, common.json);
+    }
+    reading_close(&tracer.reading);
+    json_decref(tracer.written);
+    if (status == EXIT_FAILED)
+        print_message(memory, stderr, error.text);
+    return status;
+}
