@@ -4,14 +4,13 @@
 #include "analyse/capture/perf_input.h"
 #include "analyse/cli/arguments.h"
 #include "analyse/cli/commands.h"
-#include "analyse/cli/staging.h"
+#include "analyse/cli/destination.h"
 #include "analyse/decode/collected.h"
 #include "analyse/report/collected.h"
 #include "export/perf_files.h"
 #include "export/terminal.h"
 
 #include <fcntl.h>
-#include <libgen.h>
 #include <unistd.h>
 
 #define DEFAULT_CONFIG "config.toml"
@@ -134,47 +133,16 @@ static bool read_samples(struct flame *flame, struct error *error)
     return true;
 }
 
-static bool is_stream(const char *path)
-{
-    return text_equal(path, "-") || starts_with(path, "/dev/fd/") || text_equal(path, "/dev/stdout") ||
-           text_equal(path, "/dev/null");
-}
-
-static const char *folder_of(struct memory *memory, const char *path)
-{
-    return is_stream(path) ? "." : dirname(memory_printf(memory, "%s", path));
-}
-
-static bool write_stream(const struct flame *flame, const char *path, file_writer *write, struct error *error)
-{
-    bool is_stdout = text_equal(path, "-") || text_equal(path, "/dev/stdout");
-    struct sink sink = {path, path, true, true,
-                        .file = is_stdout ? dup(STDOUT_FILENO) : open(path, O_WRONLY | O_CLOEXEC)};
-    if (sink.file < 0)
-        return error_system(error, "cannot write %s", path);
-    bool written = write(&flame->profile, &sink, error);
-    return sink_close(&sink, written ? error : &(struct error){{0}}) && written;
-}
-
 static bool write_file(const struct flame *flame, const char *path, file_writer *write, struct error *error)
 {
     struct stat target, input;
-    if (is_stream(path))
-        return write_stream(flame, path, write, error);
-    if (stat(path, &target) == 0 && !S_ISREG(target.st_mode))
-        return error_set(error, "cannot write %s: it is not a file", path);
-    if (stat(path, &target) == 0 && stat(flame->input, &input) == 0 && target.st_dev == input.st_dev &&
-        target.st_ino == input.st_ino)
+    if (stat(path, &target) == 0 && S_ISREG(target.st_mode) && stat(flame->input, &input) == 0 &&
+        target.st_dev == input.st_dev && target.st_ino == input.st_ino)
         return error_set(error, "cannot write %s: it is the input", path);
-    struct memory *memory = flame->profile.memory;
-    struct staging staging;
-    bool written = staging_open(&staging, memory, folder_of(memory, path), true, false, error);
-    struct sink sink = {.path = staging_path(&staging, path), .name = path};
-    written = written && write(&flame->profile, &sink, error);
-    written = sink_close(&sink, written ? error : &(struct error){{0}}) && written &&
-              staging_publish(&staging, path_name(path), error);
-    staging_close(&staging);
-    return written;
+    struct destination destination;
+    bool written = destination_open(&destination, flame->profile.memory, path, error) &&
+                   write(&flame->profile, &destination.sink, error);
+    return destination_close(&destination, written, error);
 }
 
 static void print_table(const struct flame *flame, const char *call_stacks)
@@ -203,14 +171,14 @@ static bool draw(struct flame *flame, struct error *error)
     if (!read_config(flame, error) || !read_samples(flame, error))
         return false;
     rank_hot_functions(&flame->profile, &flame->hot);
-    const char *call_stacks = path_join(memory, folder_of(memory, flame->svg), "call_stacks.txt");
+    const char *call_stacks = path_join(memory, destination_folder(memory, flame->svg), "call_stacks.txt");
     if (!write_file(flame, flame->svg, write_perf_flamegraph, error) ||
         (flame->folded && !write_file(flame, flame->folded, write_perf_folded, error)) ||
         !write_file(flame, call_stacks, write_call_stacks, error))
         return false;
     bool stdout_is_taken = false;
     for (const char *const *path = (const char *[]){flame->svg, flame->folded, NULL}; *path; path++)
-        stdout_is_taken |= text_equal(*path, "-") || text_equal(*path, "/dev/stdout");
+        stdout_is_taken |= is_standard_output(*path);
     if (!flame->quiet && !stdout_is_taken)
         print_table(flame, call_stacks);
     return true;
