@@ -128,6 +128,7 @@ static void set_device_clocks(struct capture *capture, struct cann_folder *folde
     struct anchor device = read_anchor(capture, folder, "dev_start.log", true);
     set_host_side(folder, host);
     folder->device_clock = clock_anchored(device.counter, folder->sampler_clock.anchor_time, mhz);
+    folder->uptime_clock = clock_anchored(device.monotonic, folder->sampler_clock.anchor_time, 0);
     if (!host.is_known)
         folder->host_clock = capture->host.host_clock;
     if (!host.is_known || !device.is_known) {
