@@ -2,10 +2,11 @@
 
 #include "analyse/base/escape.h"
 #include "analyse/base/json.h"
+#include "export/terminal_answer.h"
 
 #include <inttypes.h>
 
-#define LISTED_CAPTURES 8
+#define KERNELS_OF_A_JOB 3
 #define NAME_WIDTH 64
 
 struct printer {
@@ -127,21 +128,46 @@ static void print_reading(struct printer *printer, const json_t *capture)
             json_is_true(json_object_get(capture, "reused")) ? " (outputs were up to date; --force redoes them)" : "");
 }
 
-static void print_top_kernels(struct printer *printer, const json_t *capture)
+static void print_top_kernels(struct printer *printer, const json_t *capture, size_t most)
 {
     const json_t *kernels = json_object_get(capture, "top_kernels");
     if (json_array_size(kernels))
-        fprintf(printer->out, "\n%12s %6s %9s  %s\n", "time (ms)", "share", "calls", "top kernels");
-    for (size_t i = 0; i < json_array_size(kernels); i++) {
+        fprintf(printer->out, "%12s %6s %9s  top kernels", "time (ms)", "share", "calls");
+    if (json_array_size(kernels) && json_is_integer(json_object_get(capture, "rank")))
+        fprintf(printer->out, " of rank %" PRId64, json_integer_at(capture, "rank", 0));
+    for (size_t i = 0; i < MIN(json_array_size(kernels), most); i++) {
         const json_t *kernel = json_array_get(kernels, i);
         const char *name = escaped(printer, json_text_at(kernel, "name"));
         int width = (int)MIN(strlen(name), NAME_WIDTH);
         while ((name[width] & 0xC0) == 0x80)
             width--;
-        fprintf(printer->out, "%12.3f %5.1f%% %9" PRId64 "  %.*s%s\n", json_real_at(kernel, "ms", 0),
+        fprintf(printer->out, "\n%12.3f %5.1f%% %9" PRId64 "  %.*s%s", json_real_at(kernel, "ms", 0),
                 json_real_at(kernel, "percent", 0), json_integer_at(kernel, "calls", 0), width, name,
                 name[width] ? "..." : "");
     }
+    fputs(json_array_size(kernels) ? "\n" : "", printer->out);
+}
+
+static void print_readings(struct printer *printer, const json_t *captures)
+{
+    int64_t count = 0, reused = 0, damaged = 0, records = 0, bytes = 0;
+    for (size_t i = 0; i < json_array_size(captures); i++) {
+        const json_t *capture = json_array_get(captures, i);
+        count += !text_equal(json_text_at(capture, "status"), "failed");
+        damaged += text_equal(json_text_at(capture, "status"), "partial");
+        reused += json_is_true(json_object_get(capture, "reused"));
+        records += sum_of(json_object_get(capture, "inputs"), "records");
+        bytes += sum_of(json_object_get(capture, "inputs"), "bytes");
+    }
+    fprintf(printer->out, "Read %" PRId64 " captures: ", count);
+    print_count(printer->out, records);
+    fprintf(printer->out, " records in ");
+    print_size(printer->out, bytes);
+    if (damaged)
+        fprintf(printer->out, ", %" PRId64 " damaged", damaged);
+    if (reused)
+        fprintf(printer->out, " (the outputs of %" PRId64 " were up to date; --force redoes them)", reused);
+    fputc('\n', printer->out);
 }
 
 void print_summary(struct memory *memory, FILE *out, const json_t *summary)
@@ -151,21 +177,24 @@ void print_summary(struct memory *memory, FILE *out, const json_t *summary)
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(captures); i++) {
         const json_t *capture = json_array_get(captures, i);
-        if (text_equal(json_text_at(capture, "status"), "failed"))
-            continue;
-        first = first ? first : capture;
-        if (count++ >= LISTED_CAPTURES)
-            continue;
-        fprintf(out, "Read %s: ", escaped(&printer, json_text_at(capture, "path")));
-        print_reading(&printer, capture);
+        if (!text_equal(json_text_at(capture, "status"), "failed") && !count++)
+            first = capture;
     }
-    if (count > LISTED_CAPTURES)
-        fprintf(out, "and %zu more captures\n", count - LISTED_CAPTURES);
+    if (!first)
+        return;
+    if (print_answers(memory, out, summary))
+        fputc('\n', out);
+    print_top_kernels(&printer, first, count > 1 ? KERNELS_OF_A_JOB : SIZE_MAX);
+    if (count > 1) {
+        print_readings(&printer, captures);
+    } else {
+        fprintf(out, "Read %s: ", escaped(&printer, json_text_at(first, "path")));
+        print_reading(&printer, first);
+    }
     print_problems(&printer, captures, "notes", "Note: ");
-    if (first) {
-        print_top_kernels(&printer, first);
-        fprintf(out, "\nOutputs: %s", escaped(&printer, json_text_at(first, "output")));
-        fprintf(out, count > 1 ? ", and likewise for the others; the kernels are the first capture's\n" : "\n");
-    }
+    fprintf(out, "Outputs: %s", escaped(&printer, json_text_at(first, "output")));
+    fputs(count > 1 ? ", and likewise for the others\n" : "\n", out);
+    if (*json_text_at(summary, "report"))
+        fprintf(out, "Report: %s\n", escaped(&printer, json_text_at(summary, "report")));
     buffer_free(&printer.text);
 }

@@ -7,7 +7,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-/* What was read, the top kernels, and where the outputs are. */
+/* Why the step is slow, the top kernels, what was read, and where the outputs are. */
 void print_summary(struct memory *memory, FILE *out, const json_t *summary);
 /* Each failure, and each kind of damage once with its count. */
 void print_warnings(struct memory *memory, FILE *out, const json_t *summary);

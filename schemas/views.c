@@ -1,6 +1,7 @@
 #include "schemas/views.h"
 
 #include "schemas/capture_format.h"
+#include "schemas/accounting.h"
 #include "schemas/codes.h"
 #include "schemas/views_samplers.h"
 
@@ -26,6 +27,7 @@ const struct db_view PROFILE_DB_VIEWS[] = {
 
 const struct db_view ANALYSIS_DB_VIEWS[] = {
 #include "schemas/views/analysis_db.def"
+#include "schemas/views/analysis_db_findings.def"
     {NULL}};
 
 #include "schemas/views/csv_samplers.def"

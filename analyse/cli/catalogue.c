@@ -7,6 +7,7 @@
 #include "analyse/decode/decode.h"
 #include "analyse/decode/stored.h"
 #include "analyse/link/link.h"
+#include "analyse/report/accounting.h"
 #include "analyse/report/report.h"
 #include "export/functions.h"
 #include "schemas/views.h"

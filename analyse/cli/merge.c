@@ -4,6 +4,7 @@
 #include "analyse/cli/manifest.h"
 #include "analyse/cli/staging.h"
 #include "analyse/report/cluster.h"
+#include "analyse/report/diagnose.h"
 #include "export/cluster.h"
 #include "schemas/version.h"
 #include "schemas/views.h"
@@ -71,6 +72,7 @@ static bool write_outputs(struct merge *merge, struct error *error)
     for (size_t table = 0; table < TABLE_COUNT; table++)
         merge->profile.tables[table] = table_create(job->memory, &TABLE_SCHEMAS[table]);
     report_cluster(job, &merge->profile, !merge->settings->only_databases);
+    list_findings(job, merge->profile.finding);
     for (size_t i = 0; i < COUNT_OF(JOB_OUTPUTS); i++) {
         const char *name = JOB_OUTPUTS[i].output.file;
         merge->exports[i] = (struct export){&JOB_OUTPUTS[i].output,

@@ -1,0 +1,41 @@
+/* The passes that fill tables/findings.def, and what they share. docs/findings.md has the definitions. */
+#ifndef REPORT_ACCOUNTING_H
+#define REPORT_ACCOUNTING_H
+
+#include "analyse/report/intervals.h"
+#include "analyse/report/report.h"
+#include "schemas/accounting.h"
+
+reporter report_task_roles, report_step_accounts, report_idle_causes, report_peers, report_kernel_groups;
+reporter report_hindrances, report_curves, report_findings;
+
+/* These read the tables account, step_account and step_span. */
+
+/* The step that holds a time, or NO_ROW. */
+row_id accounted_step_at(const struct profile *profile, int64_t time);
+/* A total of ns as the mean ms of a step, to the ns. */
+double ms_per_step(const struct profile *profile, double total);
+bool is_accounted_device(const struct profile *profile, uint32_t device);
+
+/* Says how much of a stretch of time belongs to some parts. The owner calls coverage_free. */
+struct coverage {
+    struct memory *memory;
+    int64_t *starts, *before; /* `before` has one more item: the total */
+    size_t count, hint;
+};
+
+/* `parts` has the bit 1 << part for each. */
+struct coverage coverage_of(const struct profile *profile, unsigned parts);
+/* Fastest if each stretch lies near the one before. */
+int64_t covered(struct coverage *coverage, int64_t start, int64_t end);
+void coverage_free(struct coverage *coverage);
+
+/* Stably, by one of the table's own F64 columns. */
+void sort_largest_first(struct table *table, const double *column);
+/* Whether a task is a kernel that counts as compute. Reads task and kernel. */
+bool task_computes(const struct profile *profile, row_id task);
+/* Whether a kernel of this name or type has a collective inside, so that its time depends on peers. */
+bool is_fused_with_collective(const char *name);
+enum exchange exchange_of(const char *collective_type);
+
+#endif

@@ -1,0 +1,162 @@
+#include "analyse/report/diagnose.h"
+
+#include "analyse/base/number.h"
+#include "analyse/model/sort.h"
+#include "analyse/report/accounting.h"
+
+#include <inttypes.h>
+
+/* An operator that has this share of its line's idle time is named alone. */
+#define MAIN_OPERATOR_SHARE 0.8
+
+struct finding_row finding_of(const struct diagnosis *diagnosis, const char *kind, double ms)
+{
+    return (struct finding_row){.kind = strings_add_text(diagnosis->job->strings, kind),
+                                .rank = NO_INTEGER,
+                                .source = NO_INTEGER,
+                                .destination = NO_INTEGER,
+                                .ms = ms,
+                                .gain_ms = ms};
+}
+
+const char *name_rank(const struct diagnosis *diagnosis, int64_t rank)
+{
+    return rank == NO_RANK ? "this process" : PHRASE(diagnosis, "rank %" PRId64, rank);
+}
+
+const char *name_ms(const struct diagnosis *diagnosis, double ms)
+{
+    return PHRASE(diagnosis, "%.*f ms", ms >= 1 || ms <= 0 ? 1 : ms >= 0.1 ? 2 : 3, ms);
+}
+
+const char *name_place(const struct diagnosis *diagnosis, const struct rank_means *rank, row_id place)
+{
+    const struct idle_place_table *places = rank->profile->idle_place;
+    string_id name = places->place[place], op = places->op[place], function = places->function[place];
+    const char *text = finding_text(diagnosis, name);
+    if (places->stage[place] != STAGE_HOST || !strchr(text, ':') || name == function || name == op)
+        return text;
+    const char *op_name = finding_text(diagnosis, op);
+    return PHRASE(diagnosis, "%.*s%s at %s", (int)strcspn(op_name, "#"), op_name,
+                  places->op_ms[place] < MAIN_OPERATOR_SHARE * places->ms[place] ? " and others" : "", text);
+}
+
+/* With nothing to go by, a group is taken for the whole job if the rank has its own number in it, and no other group.
+ */
+static bool is_whole_job(const struct diagnosis *diagnosis, const struct rank_means *rank, string_id group)
+{
+    const struct group_seat_table *seats = rank->profile->group_seat;
+    int64_t world = rank->profile->account->world[0];
+    row_id seat = 0;
+    while (seat < seats->count && seats->group_hash[seat] != group)
+        seat++;
+    if (seat == seats->count || seats->member[seat] != rank->rank)
+        return false;
+    if (world || !seats->size[seat])
+        return !world || world == seats->size[seat];
+    for (row_id other = 0; other < seats->count; other++)
+        if (seats->size[other] != seats->size[seat])
+            return false;
+    return seats->size[seat] >= diagnosis->job->world;
+}
+
+int64_t peer_rank(const struct diagnosis *diagnosis, const struct rank_means *rank, string_id group, uint32_t member,
+                  int64_t listed)
+{
+    int64_t known = listed != NO_INTEGER ? listed : job_global_rank(diagnosis->job, group, member);
+    return known == NO_RANK && is_whole_job(diagnosis, rank, group) ? member : known;
+}
+
+uint32_t place_of_rank(const struct diagnosis *diagnosis, int64_t rank)
+{
+    size_t low = 0, high = diagnosis->rank_count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (diagnosis->ranks[middle].rank < rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return rank != NO_RANK && low < diagnosis->rank_count && diagnosis->ranks[low].rank == rank ? (uint32_t)low
+                                                                                                : NO_PLACE;
+}
+
+double lower_median(struct memory *memory, const double *values, size_t count)
+{
+    struct sort_item *items = ALLOCATE(memory, struct sort_item, count);
+    for (size_t i = 0; i < count; i++)
+        items[i] = (struct sort_item){real_key(values[i]), (row_id)i};
+    sort_items(memory, items, count);
+    double median = values[items[(count - 1) / 2].row];
+    memory_free(memory, items);
+    return median;
+}
+
+static struct rank_means means_of(const struct job_rank *member)
+{
+    const struct profile *profile = &member->profile;
+    const struct step_account_table *steps = profile->step_account;
+    const struct group_seat_table *seats = profile->group_seat;
+    struct rank_means means = {member, profile, member->rank, .has_device = profile->account->device[0] != NO_ID};
+    for (row_id step = 0; step < steps->count; step++) {
+        means.total += steps->total_ms[step] / steps->count;
+        for (unsigned part = 0; part < PART_COUNT; part++)
+            means.parts[part] += step_part_ms(steps, step, part) / steps->count;
+    }
+    for (row_id place = 0; place < profile->idle_place->count; place++)
+        means.stages[MIN(profile->idle_place->stage[place], STAGE_UNKNOWN)] += profile->idle_place->ms[place];
+    for (row_id seat = 0; seat < seats->count; seat++) {
+        means.has_peers |= seats->member[seat] != NO_ID;
+        means.stage_of_pipeline |= (seats->meets_higher[seat] ? 1U : 0) | (seats->meets_lower[seat] ? 2U : 0);
+    }
+    return means;
+}
+
+static struct diagnosis find_all(const struct job *job, struct finding_table *findings)
+{
+    struct diagnosis diagnosis = {job, ALLOCATE(job->memory, struct rank_means, job->rank_count), .findings = findings};
+    double *totals = ALLOCATE(job->memory, double, job->rank_count);
+    for (const struct job_rank *member = job->ranks; member < job->ranks + job->rank_count; member++) {
+        if (!member->profile.account->count || !member->profile.step_account->count)
+            continue;
+        diagnosis.ranks[diagnosis.rank_count] = means_of(member);
+        totals[diagnosis.rank_count] = diagnosis.ranks[diagnosis.rank_count].total;
+        diagnosis.rank_count++;
+    }
+    if (diagnosis.rank_count) {
+        diagnosis.step_ms = lower_median(job->memory, totals, diagnosis.rank_count);
+        find_slow_kernels(&diagnosis);
+        find_slow_links(&diagnosis);
+        find_late_ranks(&diagnosis);
+        find_rank_costs(&diagnosis);
+    }
+    for (row_id row = 0; row < findings->count; row++) {
+        findings->ms[row] = round_to(findings->ms[row], 6);
+        findings->gain_ms[row] = round_to(findings->gain_ms[row], 6);
+    }
+    sort_largest_first(&findings->any, findings->ms);
+    memory_free(job->memory, totals);
+    return diagnosis;
+}
+
+struct diagnosis diagnose(const struct job *job)
+{
+    struct diagnosis diagnosis =
+        find_all(job, (struct finding_table *)table_create(job->memory, &TABLE_SCHEMAS[TABLE_finding]));
+    sum_up(&diagnosis);
+    return diagnosis;
+}
+
+void list_findings(const struct job *job, struct finding_table *findings)
+{
+    struct diagnosis diagnosis = find_all(job, findings);
+    memory_free(job->memory, diagnosis.ranks);
+    memory_free(job->memory, diagnosis.links);
+}
+
+void report_findings(struct profile *profile)
+{
+    struct job_rank alone = {.rank = profile->facts->rank, .profile = *profile};
+    struct job job = {.memory = profile->memory, .strings = profile->strings, .ranks = &alone, .rank_count = 1};
+    list_findings(&job, profile->finding);
+}

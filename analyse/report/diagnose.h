@@ -1,0 +1,43 @@
+/* Makes findings from the saved tables of a job's ranks. docs/findings.md has the rules and their thresholds. */
+#ifndef REPORT_DIAGNOSE_H
+#define REPORT_DIAGNOSE_H
+
+#include "analyse/model/diagnosis.h"
+
+struct diagnosis diagnose(const struct job *job);
+/* The findings alone, added to an empty table. */
+void list_findings(const struct job *job, struct finding_table *findings);
+
+/* What follows is shared by the finders. They run in this order, as each leaves out what those before it explain. */
+
+void find_slow_kernels(struct diagnosis *diagnosis);
+void find_slow_links(struct diagnosis *diagnosis);
+void find_late_ranks(struct diagnosis *diagnosis);
+void find_rank_costs(struct diagnosis *diagnosis);
+/* Sets everything that is said about the sorted findings: verdict, data, limits, fine and featured. */
+void sum_up(struct diagnosis *diagnosis);
+
+/* Of each kind that names a culprit, at most this many are reported. */
+#define MOST_CULPRITS 8
+
+/* A finding that names nothing yet. */
+struct finding_row finding_of(const struct diagnosis *diagnosis, const char *kind, double ms);
+/* Formats into the job's pool. */
+#define SAY(diagnosis, ...) strings_printf((diagnosis)->job->strings, __VA_ARGS__)
+#define PHRASE(diagnosis, ...) finding_text(diagnosis, SAY(diagnosis, __VA_ARGS__))
+/* "rank 5", or "this process". */
+const char *name_rank(const struct diagnosis *diagnosis, int64_t rank);
+/* With enough decimals to show a small time. */
+const char *name_ms(const struct diagnosis *diagnosis, double ms);
+/* A row of idle_place, with its operator and function. */
+const char *name_place(const struct diagnosis *diagnosis, const struct rank_means *rank, row_id place);
+
+/* The global rank of a member of one of the rank's groups, or NO_RANK. `listed` is what the metadata says. */
+int64_t peer_rank(const struct diagnosis *diagnosis, const struct rank_means *rank, string_id group, uint32_t member,
+                  int64_t listed);
+/* The place in diagnosis.ranks, or NO_PLACE. */
+uint32_t place_of_rank(const struct diagnosis *diagnosis, int64_t rank);
+/* The lower median, which of two values is the smaller. `count` is not 0. */
+double lower_median(struct memory *memory, const double *values, size_t count);
+
+#endif

@@ -1,0 +1,203 @@
+/* What is said around the findings: the verdict, the data that it rests on, that data's limits, and what is fine. */
+#include "analyse/model/sort.h"
+#include "analyse/report/diagnose.h"
+
+#include <inttypes.h>
+
+#define MOST_RANGES 8
+/* A finding is the verdict from this share of the step on. */
+#define DECISIVE_SHARE 0.05
+
+/* What holds for any of the ranks. */
+struct survey {
+    bool has_device, has_marks, has_stacks, has_collectives, has_peers, has_more_devices;
+    row_id fewest_steps, most_steps;
+};
+
+static struct survey survey_ranks(const struct diagnosis *diagnosis)
+{
+    struct survey survey = {.fewest_steps = NO_ROW};
+    for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++) {
+        const struct profile *profile = rank->profile;
+        survey.has_device |= rank->has_device;
+        survey.has_marks |= profile->account->has_marks[0];
+        survey.has_stacks |= profile->account->has_stacks[0];
+        survey.has_collectives |= profile->group_seat->count > 0;
+        survey.has_peers |= rank->has_peers;
+        survey.has_more_devices |= profile->account->devices[0] > 1;
+        survey.fewest_steps = MIN(survey.fewest_steps, profile->step_account->count);
+        survey.most_steps = MAX(survey.most_steps, profile->step_account->count);
+    }
+    return survey;
+}
+
+static void remark(struct remarks *remarks, const char *text)
+{
+    if (remarks->count < MOST_REMARKS)
+        remarks->items[remarks->count++] = text;
+}
+
+/* Ascending numbers as "0,2-7". */
+static const char *name_ranges(const struct diagnosis *diagnosis, const int64_t *numbers, size_t count)
+{
+    const char *text = "";
+    for (size_t first = 0, last, ranges = 0; first < count; first = last + 1) {
+        if (ranges++ == MOST_RANGES)
+            return PHRASE(diagnosis, "%s and %zu more", text, count - first);
+        for (last = first; last + 1 < count && numbers[last + 1] == numbers[last] + 1;)
+            last++;
+        text = PHRASE(diagnosis, "%s%s%" PRId64, text, first ? "," : "", numbers[first]);
+        if (last > first)
+            text = PHRASE(diagnosis, "%s%c%" PRId64, text, last == first + 1 ? ',' : '-', numbers[last]);
+    }
+    return text;
+}
+
+static const char *describe_data(const struct diagnosis *diagnosis, const struct survey *survey)
+{
+    const struct job *job = diagnosis->job;
+    int64_t *numbers = ALLOCATE(job->memory, int64_t, job->rank_count);
+    for (size_t i = 0; i < job->rank_count; i++)
+        numbers[i] = job->ranks[i].rank;
+    const char *text = numbers[0] == NO_RANK ? "one process"
+                                             : PHRASE(diagnosis, "rank%s %s", job->rank_count > 1 ? "s" : "",
+                                                      name_ranges(diagnosis, numbers, job->rank_count));
+    memory_free(job->memory, numbers);
+    if (job->missing_count)
+        text = PHRASE(diagnosis, "%s of %" PRId64 " (%s missing)", text, job->world,
+                      name_ranges(diagnosis, job->missing, job->missing_count));
+    if (survey->has_marks)
+        text = PHRASE(diagnosis, "%s; %s%u step%s", text, survey->fewest_steps < survey->most_steps ? "up to " : "",
+                      survey->most_steps, survey->most_steps == 1 ? "" : "s");
+    const char *level = job->ranks[0].profile.facts->level;
+    return PHRASE(diagnosis, "%s%s%s%s", text, *level ? "; " : "", level, survey->has_stacks ? "; with stacks" : "");
+}
+
+static bool has_finding(const struct diagnosis *diagnosis, const char *kind)
+{
+    for (row_id row = 0; row < diagnosis->findings->count; row++)
+        if (text_equal(finding_text(diagnosis, diagnosis->findings->kind[row]), kind))
+            return true;
+    return false;
+}
+
+static void state_limits(struct diagnosis *diagnosis, const struct survey *survey)
+{
+    struct remarks *limits = &diagnosis->limits;
+    const struct job *job = diagnosis->job;
+    if (survey->has_collectives && !survey->has_peers)
+        remark(limits,
+               has_finding(diagnosis, "late_rank")
+                   ? "The collectives name no peers, so the wait is inferred from their length; collect at level 1."
+                   : "The collectives name no peers, so one cannot tell waits from transfers; collect at level 1.");
+    if (job->missing_count)
+        remark(limits,
+               PHRASE(diagnosis, "Rank%s %s %s missing.", job->missing_count > 1 ? "s" : "",
+                      name_ranges(diagnosis, job->missing, job->missing_count), job->missing_count > 1 ? "are" : "is"));
+    if (!diagnosis->rank_count)
+        return;
+    if (!survey->has_device)
+        remark(limits, "No NPU activity was captured, so all time counts as idle.");
+    if (!survey->has_marks)
+        remark(limits, "There are no step marks, so the whole window is one step.");
+    else if (survey->most_steps == 1 && survey->has_device)
+        remark(limits, "One step may not be typical.");
+    if (survey->has_stacks && has_finding(diagnosis, "host_bound"))
+        remark(limits, "Recording stacks inflates host time.");
+    if (survey->has_more_devices)
+        remark(limits, "Of a process's devices, only the one with the most tasks is accounted for.");
+}
+
+static void state_what_is_fine(struct diagnosis *diagnosis)
+{
+    double slowest = INFINITY, fastest = 0, least = INFINITY, most = 0, allocated = 0;
+    for (const struct link_speed *link = diagnosis->links; link < diagnosis->links + diagnosis->link_count; link++) {
+        slowest = MIN(slowest, link->mb / link->ms);
+        fastest = MAX(fastest, link->mb / link->ms);
+    }
+    if (diagnosis->link_count > 2 && !has_finding(diagnosis, "slow_link"))
+        remark(&diagnosis->fine,
+               PHRASE(diagnosis, "%zu directed links at %.1f-%.1f GB/s", diagnosis->link_count, slowest, fastest));
+    for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++) {
+        const struct curve_point_table *points = rank->profile->curve_point;
+        least = MIN(least, rank->parts[PART_COMPUTE]);
+        most = MAX(most, rank->parts[PART_COMPUTE]);
+        if (points->count && text_equal(finding_text(diagnosis, points->name[0]), ALLOCATED_CURVE))
+            for (row_id row = 0; row < MIN(points->count, CURVE_POINTS); row++)
+                allocated = fmax(allocated, points->value[row]);
+    }
+    if (diagnosis->rank_count > 1 && least > 0 && most < (1 + DECISIVE_SHARE) * least &&
+        !has_finding(diagnosis, "slow_kernels"))
+        remark(&diagnosis->fine,
+               PHRASE(diagnosis, "compute equal within %.1f%%", ceil(1000 * (most / least - 1)) / 10));
+    if (allocated > 0)
+        remark(&diagnosis->fine, PHRASE(diagnosis, "peak memory %.0f MB allocated", allocated));
+}
+
+static const char *give_verdict(const struct diagnosis *diagnosis, const struct survey *survey)
+{
+    if (!diagnosis->rank_count)
+        return "There are no steps, operators or device tasks to account for.";
+    const struct finding_table *findings = diagnosis->findings;
+    const struct rank_means *longest = diagnosis->ranks;
+    for (size_t i = 1; i < diagnosis->rank_count; i++)
+        longest = diagnosis->ranks[i].total > longest->total ? &diagnosis->ranks[i] : longest;
+    int64_t number = longest->profile->step_account->number[0];
+    const char *lead = !survey->has_marks ? "The profiled window took"
+                       : survey->most_steps == 1 && number != NO_INTEGER
+                           ? PHRASE(diagnosis, "Step %" PRId64 " took", number)
+                           : "A step takes";
+    lead = PHRASE(diagnosis, "%s %s.", lead, name_ms(diagnosis, longest->total));
+    if (!survey->has_device)
+        return lead;
+    if (findings->count && findings->ms[0] >= DECISIVE_SHARE * longest->total)
+        return PHRASE(diagnosis, "%s %s (%.0f%%) is %s.%s", lead, name_ms(diagnosis, findings->ms[0]),
+                      100 * findings->ms[0] / longest->total, finding_text(diagnosis, findings->title[0]),
+                      survey->has_collectives && !survey->has_peers && !has_finding(diagnosis, "late_rank")
+                          ? " This data cannot tell whether a rank is late."
+                          : "");
+    return PHRASE(diagnosis, "%s %.0f%% is compute, and no one cause of delay stands out.", lead,
+                  100 * longest->parts[PART_COMPUTE] / longest->total);
+}
+
+static void feature(struct diagnosis *diagnosis, uint32_t place)
+{
+    size_t *featured = diagnosis->featured, at = 0;
+    while (at < diagnosis->featured_count && featured[at] < place)
+        at++;
+    if (place == NO_PLACE || diagnosis->featured_count == MOST_FEATURED ||
+        (at < diagnosis->featured_count && featured[at] == place))
+        return;
+    memmove(featured + at + 1, featured + at, (diagnosis->featured_count++ - at) * sizeof *featured);
+    featured[at] = place;
+}
+
+/* The rank of the first finding, and those that wait least, most and about as long as the others. */
+static void choose_featured(struct diagnosis *diagnosis)
+{
+    size_t count = diagnosis->rank_count;
+    struct sort_item *order = ALLOCATE(diagnosis->job->memory, struct sort_item, count);
+    for (row_id i = 0; i < count; i++)
+        order[i] = (struct sort_item){real_key(diagnosis->ranks[i].parts[PART_PEER_WAIT]), i};
+    sort_items(diagnosis->job->memory, order, count);
+    const struct finding_table *findings = diagnosis->findings;
+    uint32_t named = findings->count ? place_of_rank(diagnosis, MAX(findings->rank[0], findings->source[0])) : NO_PLACE;
+    feature(diagnosis, named);
+    const size_t picks[] = {0, count - 1, count / 2};
+    for (size_t i = 0; count && i < COUNT_OF(picks); i++)
+        feature(diagnosis, order[picks[i]].row);
+    for (uint32_t place = 0; place < MIN(count, MOST_FEATURED); place++)
+        feature(diagnosis, place);
+    diagnosis->focus = named == NO_PLACE ? diagnosis->featured[0] : named;
+    memory_free(diagnosis->job->memory, order);
+}
+
+void sum_up(struct diagnosis *diagnosis)
+{
+    struct survey survey = survey_ranks(diagnosis);
+    diagnosis->verdict = give_verdict(diagnosis, &survey);
+    diagnosis->data = describe_data(diagnosis, &survey);
+    state_limits(diagnosis, &survey);
+    state_what_is_fine(diagnosis);
+    choose_featured(diagnosis);
+}

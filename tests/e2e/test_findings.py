@@ -1,0 +1,70 @@
+"""The findings as users meet them: on the terminal, as JSON, in the databases and in the report."""
+
+import shutil
+from statistics import mean
+
+from support import CaptureTest, only, query, read_json
+
+REPORT = "npuanalyse_report.html"
+PARTS = ("total_ms", "compute_ms", "peer_wait_ms", "communication_ms", "copy_ms", "idle_ms")
+SMALL = ("--layers", 1, "--steps", 2)
+
+
+def of_kind(summary, kind):
+    return [finding for finding in summary["findings"] if finding["kind"] == kind]
+
+
+class Findings(CaptureTest):
+    def test_a_late_rank_is_named_with_its_line_in_every_output(self):
+        job = self.simulate("--ranks", 4, "--late-rank", 3, "--stacks", *SMALL)
+        copy = shutil.copytree(job, self.folder / "elsewhere" / "copy")
+        summary = self.summary(job, "-j", 1)
+        late = only(of_kind(summary, "late_rank"))
+        planted = mean(read_json(job / "truth.json")["faults"][0]["ms_per_step"]["3"].values())
+        self.assertEqual(late["rank"], 3)
+        self.assertAlmostEqual(late["ms"], planted, delta=0.1 * planted)
+        self.assertIn("tokenize_batch (dataset.py:88)", late["text"])
+        self.assertEqual(query(job / "cluster_analysis_output" / "cluster_analysis.db", "SELECT ms, text FROM Finding"),
+                         [(finding["ms"], finding["text"]) for finding in summary["findings"]])
+
+        database = only(job.glob("*_41003_*/*/analysis.db"))
+        steps = [step for step in summary["steps"] if step["rank"] == 3]
+        self.assertEqual(query(database, f"SELECT step, {', '.join(PARTS)} FROM StepAccount"),
+                         [(step["step"], *(step[part] for part in PARTS)) for step in steps])
+        self.assertAlmostEqual(query(database, "SELECT sum(ms) FROM IdleCause")[0][0],
+                               mean(step["idle_ms"] for step in steps), places=3)
+
+        lines = self.analyse(copy, "-j", 3).stdout.splitlines()
+        self.assertIn("spent waiting for rank 3", lines[0])
+        self.assertLessEqual(len(lines), 32)
+        self.assertEqual((job / REPORT).read_bytes(), (copy / REPORT).read_bytes())
+
+    def test_a_late_rank_is_named_without_its_data(self):
+        job = self.simulate("--ranks", 4, "--tp", 1, "--late-rank", 2, *SMALL)
+        for capture in job.glob("*_4100[23]_*"):
+            shutil.rmtree(capture)
+        summary = self.summary(job)
+        self.assertEqual(only(of_kind(summary, "late_rank"))["rank"], 2)
+        self.assertIn("Ranks 2,3 are missing.", summary["answers"][0]["limits"])
+
+    def test_level_0_says_that_it_cannot_tell(self):
+        summary = self.summary(self.simulate("--ranks", 2, "--world", 4, "--level", 0, *SMALL))
+        self.assertEqual(of_kind(summary, "late_rank"), [])
+        self.assertIn("cannot tell", " ".join(summary["answers"][0]["limits"]))
+
+    def test_one_rank_has_the_same_findings_in_its_database_and_obeys_steps(self):
+        job = self.simulate("--gc", *SMALL)
+        summary = self.summary(job, "--steps", 11)
+        self.assertEqual([step["step"] for step in summary["steps"]], [11])
+        self.assertEqual(len(of_kind(summary, "gc_pause")), 1)
+        self.assertEqual(query(only(job.rglob("analysis.db")), "SELECT kind, ms FROM Finding"),
+                         [(finding["kind"], finding["ms"]) for finding in summary["findings"]])
+
+    def test_without_step_marks_the_window_is_one_step(self):
+        step = only(self.summary(self.simulate("--bare", *SMALL))["steps"])
+        self.assertIsNone(step["step"])
+        self.assertAlmostEqual(sum(step[part] for part in PARTS[1:]), step["total_ms"], places=6)
+
+    def test_without_a_device_nothing_is_blamed(self):
+        summary = self.summary(self.simulate("--cpu-only", "--gc", *SMALL))
+        self.assertEqual((len(summary["steps"]), summary["findings"]), (2, []))
