@@ -63,6 +63,9 @@ static bool read_fields(struct op_texts *texts, struct record body, struct op_ro
         return false;
     struct record fields = record_part(body, layout->fixed_size, SIZE_MAX), text;
     for (unsigned tag; tlv_next_field(&fields, &tag, &text);) {
+        /* A length that is too large makes the records behind look like fields. */
+        if (tag < layout->name)
+            return false;
         if (tag == layout->name)
             op->name = string_cache_add(&texts->plain, text.bytes, text.size);
         else if (tag == layout->types)

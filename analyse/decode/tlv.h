@@ -5,6 +5,7 @@
 #include "analyse/decode/decode.h"
 
 #define TLV_HEAD 6
+#define HIGHEST_LINUX_PID (1 << 22)
 /* All records of a file have one type, which stands in for a magic number. */
 #define TLV_FRAMING(recogniser) (&(const struct framing){.size = TLV_HEAD, .length_offset = 2, .recognise = recogniser})
 
@@ -34,19 +35,19 @@ static inline bool tlv_only_field(struct record body, size_t fixed_size, struct 
     return body.size == fixed_size || (tlv_next_field(&fields, &tag, text) && !fields.size);
 }
 
-/* For recognisers: whether a small type and a fixed part are followed by fields that fill the record. */
+/* For recognisers: whether a small type and a fixed part are followed by fields, in order, that fill the record. */
 static inline bool tlv_is_built(struct record record, size_t fixed_size, size_t most_fields)
 {
     struct record fields = record_part(record, TLV_HEAD + fixed_size, SIZE_MAX), text;
-    for (unsigned tag; most_fields && tlv_next_field(&fields, &tag, &text); most_fields--)
-        if (!tag || tag > UINT8_MAX)
+    for (unsigned tag, lowest = 1; most_fields && tlv_next_field(&fields, &tag, &text); most_fields--, lowest = tag)
+        if (tag < lowest || tag > UINT8_MAX)
             return false;
     return record_u16(record, 0) <= UINT8_MAX && record.size >= TLV_HEAD + fixed_size && !fields.size;
 }
 
 static inline bool is_process_id(uint64_t number)
 {
-    return number && number <= UINT32_MAX;
+    return number && number <= HIGHEST_LINUX_PID;
 }
 
 static inline int64_t framework_time(const struct capture *capture, struct record record, size_t offset)

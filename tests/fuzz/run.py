@@ -41,8 +41,8 @@ def fuzz(options, name):
             process = subprocess.Popen(
                 [options.fuzzer, f"-seed={options.seed}", f"-max_len={LARGEST_INPUT}", "-timeout=120",
                  "-close_fd_mask=3", "-print_final_stats=1", f"-artifact_prefix={home}/{name}-", *inputs],
-                env={**os.environ, "FUZZ_RUNNER": TARGETS[name].runner, "FUZZ_FOLDER": scratch,
-                     "UBSAN_OPTIONS": "print_stacktrace=1"}, stdout=log, stderr=log)
+                env={"UBSAN_OPTIONS": "halt_on_error=1 print_stacktrace=1", **os.environ,
+                     "FUZZ_RUNNER": TARGETS[name].runner, "FUZZ_FOLDER": scratch}, stdout=log, stderr=log)
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = status
             log.seek(0)

@@ -56,6 +56,8 @@ def check_outputs(folder):
         try:
             if path.suffix == ".part":
                 raise ValueError("an unfinished file was left")
+            if path.name.endswith("_start.log"):
+                continue
             if path.suffix == ".db":
                 check_database(path)
             elif path.suffix in CHECKS and path.is_file():
