@@ -29,3 +29,14 @@ robust-fixtures: $(BUILD)/bin/npuanalyse $(BUILD)/tests/fault_shim.so
 $(BUILD)/tests/fault_shim.so: tests/robust/fault_shim.c
 	@mkdir -p $(@D)
 	$(COMPILE) -fPIC -shared $< -o $@
+
+# Needs gcc 9 or later, for gcov's JSON.
+COVERAGE_BUILD := $(BUILD)/coverage
+coverage:
+	find $(BUILD) -name '*.gcda' -delete 2>/dev/null || true
+	$(MAKE) BUILD=$(COVERAGE_BUILD) CFLAGS='-O0 --coverage -fprofile-update=atomic' test
+	$(PYTHON) -B tests/tools/conform $(COVERAGE_BUILD)/bin/npuanalyse
+	$(PYTHON) -B tests/robust/coverage.py $(COVERAGE_BUILD)
+
+troubleshooting:
+	$(PYTHON) -B tests/robust/troubleshooting.py

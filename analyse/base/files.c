@@ -1,6 +1,7 @@
 #include "analyse/base/files.h"
 
 #include "analyse/base/escape.h"
+#include "schemas/limits.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -9,8 +10,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define LARGEST_TEXT_FILE (256 * MIB)
 
 char *path_join(struct memory *memory, const char *folder, const char *name)
 {

@@ -6,12 +6,10 @@
 #define BASE_TEXT_STREAM_H
 
 #include "analyse/base/buffer.h"
+#include "schemas/limits.h"
 
 #include <iconv.h>
 #include <zlib.h>
-
-/* The longest line, or JSON value, that is read. */
-#define LONGEST_TEXT_ITEM (64 * MIB)
 
 struct text_span {
     const char *at, *end;

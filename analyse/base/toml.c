@@ -1,11 +1,11 @@
 #include "analyse/base/toml.h"
 
 #include "analyse/base/text_stream.h"
+#include "schemas/limits.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
-#define DEEPEST_VALUE 64
 #define BARE_KEY_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 struct parser {

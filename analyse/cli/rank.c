@@ -136,7 +136,8 @@ bool analyse_capture(const struct settings *settings, const struct assignment *a
     struct memory *memory = memory_create(
         &(struct memory_settings){assignment->memory, settings->scratch, assignment->exhausted, assignment->context});
     struct analysis analysis = {.settings = settings, .assignment = assignment};
-    bool analysed = open_with_settings(&analysis.capture, memory, site, settings, error);
+    bool analysed = open_with_settings(&analysis.capture, memory, site, settings, error) &&
+                    staging_check_way(memory, settings->output_folder, site->relative, error);
     if (analysed) {
         /* Another run may have done the work while this one waited for the folder. */
         analysed = staging_open(&analysis.staging, memory, output_root(memory, settings, site), site->is_bare,

@@ -28,6 +28,19 @@ static bool folder_error(const char *path, struct error *error)
     return error_system(error, "cannot write to %s", path);
 }
 
+bool staging_check_way(struct memory *memory, const char *base, const char *relative, struct error *error)
+{
+    bool is_plain = true;
+    for (size_t end = 0; base && is_plain && relative[end];) {
+        end += 1 + strcspn(relative + end + 1, "/");
+        char *path = memory_printf(memory, "%s/%.*s", base, (int)end, relative);
+        struct stat status;
+        is_plain = lstat(path, &status) != 0 || !S_ISLNK(status.st_mode) || folder_error(path, error);
+        memory_free(memory, path);
+    }
+    return is_plain;
+}
+
 static void empty_hidden_folder(const struct staging *staging)
 {
     struct listing listing;

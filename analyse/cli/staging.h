@@ -15,6 +15,9 @@ struct staging {
     bool sync;
 };
 
+/* Fails if any folder on the way from `base` down to `relative` is a link. `base` may be NULL, which passes. */
+bool staging_check_way(struct memory *memory, const char *base, const char *relative, struct error *error);
+
 /* Creates the root if need be; `may_be_link` allows the root itself to be one. Close it even after a failure. */
 bool staging_open(struct staging *staging, struct memory *memory, const char *root, bool may_be_link, bool sync,
                   struct error *error);

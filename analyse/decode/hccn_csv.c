@@ -3,11 +3,11 @@
  * separator, grouped digits, or long numbers cut down to 8,07084E+13.
  */
 #include "analyse/decode/collected.h"
+#include "schemas/limits.h"
 
 #include <csv.h>
 #include <ctype.h>
 
-#define MOST_COLUMNS 1024
 #define LONGEST_CELL 96
 #define SEPARATORS ",;\t|"
 

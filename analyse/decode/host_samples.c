@@ -1,8 +1,7 @@
 /* The counter streams of npucollect's host folder: network, memory controllers, device memory and host usage. */
 #include "analyse/decode/collected.h"
 #include "analyse/model/sort.h"
-
-#define MOST_COUNTERS 512
+#include "schemas/limits.h"
 
 struct sample {
     int64_t time;

@@ -1,9 +1,9 @@
 /* torch.profiler stores no stack with an operator: it is the Python frames around it in time. */
 #include "analyse/decode/collected.h"
 #include "analyse/model/sort.h"
+#include "schemas/limits.h"
 
 #define MODULE_PREFIX "nn.Module: "
-#define DEEPEST_STACK 1024
 
 /* A distinct chain of frame names. Its texts are made when an operator first needs them. */
 struct chain {

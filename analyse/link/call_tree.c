@@ -1,6 +1,5 @@
 #include "analyse/link/call_tree.h"
-
-#define MOST_LEVELS 20
+#include "schemas/limits.h"
 
 static uint32_t level_of(const struct profile *profile, row_id call)
 {

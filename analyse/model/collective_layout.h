@@ -3,9 +3,7 @@
 #define MODEL_COLLECTIVE_LAYOUT_H
 
 #include "analyse/model/profile.h"
-
-/* Far above any topology; a larger number is damage, and must not blow up the lane numbers. */
-#define MOST_PLANES 4096
+#include "schemas/limits.h"
 
 /* Takes both tables in their final order. Fills in the bandwidths, the lanes and the table collective_lane. */
 void lay_out_collectives(struct profile *profile);

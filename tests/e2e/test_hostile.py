@@ -46,7 +46,7 @@ class Text(CaptureTest):
     def run_checked(self, *words):
         run = subprocess.run([NPUANALYSE, *words], capture_output=True, cwd=self.folder, timeout=120)
         self.assertEqual(run.returncode, 0, run.stderr)
-        validity.check_terminal(run.stdout + run.stderr)
+        validity.check_terminal(run.stderr + (b"" if "--json" in words else run.stdout))
         validity.check_outputs(self.folder)
         for page in [*self.folder.rglob("*.html"), *self.folder.rglob("*.svg")]:
             self.assertNotIn("<script>alert", page.read_text(encoding="utf-8"))
@@ -120,8 +120,8 @@ class Planted(PlacesTest):
             os.mkfifo(self.capture / "ASCEND_PROFILER_OUTPUT" / name)
         for name in "x.pt.trace.json", "npuanalyse_report.html", "msprof_1.db":
             os.mkfifo(self.job / name)
-        problems = only(self.summary(self.job, status=3)["captures"])["problems"]
-        self.assertEqual(sorted(problem["code"] for problem in problems),
+        captures = self.summary(self.job, status=3)["captures"]
+        self.assertEqual(sorted(problem["code"] for capture in captures for problem in capture["problems"]),
                          ["missing_side_file"] * 2 + ["unreadable_file"] * 3)
 
     def test_no_outdated_database_is_left_to_hide_newer_text(self):

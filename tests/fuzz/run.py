@@ -14,6 +14,8 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "robust"))
 from targets import TARGETS  # noqa: E402
 
 LARGEST_INPUT = 2 << 20
+# Traced comparisons hold addresses, which differ from run to run.
+REPEATABLE = ["-use_cmp=0", "-use_memmem=0", "-reload=0"]
 
 
 def pack(files, mutated):
@@ -31,11 +33,11 @@ def fuzz(options, name):
     """Returns whether the target ran clean."""
     home = options.fuzzer.parent
     corpus = home / "corpus" / name
-    limit = f"-runs={options.runs}" if options.runs else f"-max_total_time={options.seconds}"
+    limit = [f"-runs={options.runs}", *REPEATABLE] if options.runs else [f"-max_total_time={options.seconds}"]
     with tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as scratch:
         found = Path(scratch) / "found" if options.runs else corpus
         found.mkdir(exist_ok=True)
-        inputs = [options.replay] if options.replay else [limit, found, *{corpus} - {found}]
+        inputs = [options.replay] if options.replay else [*limit, found, *{corpus} - {found}]
         started = time.monotonic()
         with open(home / f"{name}.log", "w+", errors="replace") as log:
             process = subprocess.Popen(

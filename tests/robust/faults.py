@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Fails, and kills npuanalyse at, the Nth write, fsync, rename and large allocation, for every N."""
 
 import argparse

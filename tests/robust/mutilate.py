@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Damages captures in seeded ways, and checks each result. The same number always does the same damage."""
 
 import argparse
