@@ -9,6 +9,7 @@
 #include "analyse/link/link.h"
 #include "analyse/report/accounting.h"
 #include "analyse/report/report.h"
+#include "analyse/report/step_costs.h"
 #include "export/functions.h"
 #include "schemas/views.h"
 

@@ -213,6 +213,16 @@ static void print_result(const struct tracer *tracer, const char *path, bool as_
     json_decref(result);
 }
 
+static bool check_path(const char *path, bool prints_json, struct error *error)
+{
+    if (!path || !*path) {
+        error_set(error, "name the file to write with -o, such as -o trace.json.gz");
+        return false;
+    }
+    return !prints_json || !is_standard_output(path) ||
+           error_set(error, "--json and the trace cannot both go to standard output");
+}
+
 int run_trace(struct memory *memory, int count, char *const *words)
 {
     struct common_options common = {0};
@@ -231,7 +241,7 @@ int run_trace(struct memory *memory, int count, char *const *words)
     struct tracer tracer = {.written = json_array()};
     int status = EXIT_FAILED;
     if (!reading_configure(&tracer.reading, memory, &common, operands.items[0], &error) ||
-        ((!path || !*path) && !error_set(&error, "name the file to write with -o, such as -o trace.json.gz"))) {
+        !check_path(path, common.json, &error)) {
         status = usage_error(memory, "trace", &error);
     } else if (reading_find(&tracer.reading, &error) && write_trace(&tracer, path, &error)) {
         status = tracer.reading.failed || tracer.reading.damaged ? EXIT_PARTIAL : EXIT_COMPLETE;
