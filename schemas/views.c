@@ -1,9 +1,8 @@
 #include "schemas/views.h"
 
-#include "schemas/capture_format.h"
 #include "schemas/accounting.h"
+#include "schemas/capture_format.h"
 #include "schemas/codes.h"
-#include "schemas/views_samplers.h"
 
 /* Cells list only the members that they need. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"

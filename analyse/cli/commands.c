@@ -1,6 +1,7 @@
 #include "analyse/cli/commands.h"
 
-#define COMMAND(name, function, usage, purpose) {name, function, usage, purpose},
 const struct command COMMANDS[] = {
-#include "analyse/cli/commands.def"
+    {"trace", run_trace, "trace DIR -o FILE.json[.gz]", "one trace of the chosen ranks and steps, for Perfetto"},
+    {"flame", run_flame, "flame INPUT [-o FILE.svg]", "flame graph and hot functions of perf samples"},
+    {"diff", run_diff, "diff BASE NEW [options]", "what changed in the steps between two runs"},
     {0}};

@@ -14,11 +14,7 @@ struct command {
 
 extern const struct command COMMANDS[];
 
-/* What runs when no verb is given. */
-command_function run_analyse;
-
-#define COMMAND(name, function, usage, purpose) command_function function;
-#include "analyse/cli/commands.def"
-#undef COMMAND
+/* The first runs when no verb is given. */
+command_function run_analyse, run_trace, run_flame, run_diff;
 
 #endif

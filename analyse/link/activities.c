@@ -1,5 +1,5 @@
 /* mspti's calls, kernels and collectives. A correlation id leads from work to the call that launched it. */
-#include "analyse/link/activities.h"
+#include "analyse/link/link.h"
 
 #include "analyse/model/sort.h"
 #include "schemas/capture_mspti.h"

@@ -1,5 +1,5 @@
 /* mspti's mstx marks. A range has up to four records with one id, and only the host's start has its text. */
-#include "analyse/link/activities.h"
+#include "analyse/link/link.h"
 #include "analyse/model/sort.h"
 
 enum { EVENT_MARK = 0, EVENT_RANGE = 2 };

@@ -2,7 +2,7 @@
  * Finds the tasks that each AI CPU kernel issued for a collective: those that end on its group's streams while it
  * runs. Task ids repeat, so a record belongs to the next task with its id that ends after it.
  */
-#include "analyse/link/expansions.h"
+#include "analyse/link/link.h"
 
 #include "analyse/model/sort.h"
 #include "analyse/model/task_key.h"

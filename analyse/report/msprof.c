@@ -1,6 +1,6 @@
 /* The results that only msprof's own layout has: time by type of collective, and markers beside their stamps. */
 #include "analyse/model/sort.h"
-#include "analyse/report/samplers.h"
+#include "analyse/report/report.h"
 
 static void add_shares(struct profile *profile)
 {

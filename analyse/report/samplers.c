@@ -1,5 +1,5 @@
 /* The summaries of the hardware samplers, for each device. */
-#include "analyse/report/samplers.h"
+#include "analyse/report/report.h"
 
 #include "analyse/base/number.h"
 #include "analyse/model/sort.h"
