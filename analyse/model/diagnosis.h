@@ -36,7 +36,8 @@ struct diagnosis {
     const struct job *job;
     struct rank_means *ranks;
     size_t rank_count;
-    double step_ms; /* the median of the ranks' means */
+    double step_ms;      /* the median of the ranks' means */
+    double drawn_out_ms; /* of the communication: what a late rank explains */
     struct link_speed *links;
     size_t link_count;
     struct finding_table *findings; /* the costliest first; its strings are in the job's pool */

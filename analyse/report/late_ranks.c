@@ -256,6 +256,27 @@ static const char *describe_wait_site(const struct diagnosis *diagnosis, const s
                   finding_text(diagnosis, sites->source[0]), name_ms(diagnosis, sites->ms[0]));
 }
 
+/* Those who come early move their data twice over: among themselves, and then with the late rank. */
+static double drawn_out_ms(const struct waiting *waiting, const struct rank_means *late, double delay)
+{
+    if (!late->has_peers || waiting->waiter->stage_of_pipeline != late->stage_of_pipeline)
+        return 0;
+    double longer = waiting->waiter->parts[PART_COMMUNICATION] - late->parts[PART_COMMUNICATION];
+    return MAX(MIN(longer, delay - waiting->ms), 0);
+}
+
+static const char *describe_waiting(const struct inquiry *inquiry, uint32_t late, const struct waiting *waiting,
+                                    double drawn_out)
+{
+    const struct diagnosis *diagnosis = inquiry->diagnosis;
+    return PHRASE(diagnosis, "Rank %" PRId64 " waits %s a step for it%s.%s%s", waiting->waiter->rank,
+                  name_ms(diagnosis, waiting->ms + drawn_out),
+                  drawn_out >= inquiry->notable
+                      ? PHRASE(diagnosis, ", %s of that while data moves", name_ms(diagnosis, drawn_out))
+                      : "",
+                  describe_spread(inquiry, late, waiting->ms), describe_wait_site(diagnosis, waiting));
+}
+
 static void judge_profiled_rank(struct inquiry *inquiry, uint32_t late, const struct likes *likes)
 {
     struct diagnosis *diagnosis = inquiry->diagnosis;
@@ -272,14 +293,14 @@ static void judge_profiled_rank(struct inquiry *inquiry, uint32_t late, const st
     if (rank->has_peers ? !stalls && !is_awaited : !stalls || !is_awaited)
         return;
     rank->late_idle_ms = excess.idle;
-    struct finding_row finding = finding_of(diagnosis, "late_rank", waiting.ms);
+    double drawn_out = is_awaited ? drawn_out_ms(&waiting, rank, delay) : 0;
+    diagnosis->drawn_out_ms = MAX(diagnosis->drawn_out_ms, drawn_out);
+    struct finding_row finding = finding_of(diagnosis, "late_rank", waiting.ms + drawn_out);
     finding.rank = rank->rank;
     finding.title = SAY(diagnosis, "spent waiting for rank %" PRId64, rank->rank);
     finding.text =
         SAY(diagnosis, "Rank %" PRId64 " is late: %s. %s", rank->rank, describe_doing(diagnosis, rank, &excess),
-            is_awaited ? PHRASE(diagnosis, "Rank %" PRId64 " waits %s a step for it.%s%s", waiting.waiter->rank,
-                                name_ms(diagnosis, waiting.ms), describe_spread(inquiry, late, waiting.ms),
-                                describe_wait_site(diagnosis, &waiting))
+            is_awaited ? describe_waiting(inquiry, late, &waiting, drawn_out)
                        : "For now the others hardly wait for that: they are busy, or wait for something else.");
     finding.next = excess.compute > excess.idle || excess.place == NO_ROW
                        ? SAY(diagnosis,

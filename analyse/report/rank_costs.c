@@ -123,7 +123,7 @@ static const struct cost COSTS[] = {
 /* The waits of a pipeline grow by whatever slows one of its stages. */
 static double explained_part(const struct diagnosis *diagnosis, const struct cost *cost, row_id culprits)
 {
-    double most = 0;
+    double most = cost->measure == communication_ms ? diagnosis->drawn_out_ms : 0;
     for (row_id row = 0; row < culprits; row++) {
         bool is_link = diagnosis->findings->source[row] != NO_INTEGER;
         if (cost->measure == bubble_ms || (cost->measure == communication_ms && is_link))

@@ -146,7 +146,8 @@ class CaptureSettings(CaptureTest):
     def test_an_empty_table_is_no_error(self):
         job = self.simulate(*SMALL, "--memory")
         only(job.rglob("torch.memory_usage")).write_bytes(b"")
-        only(job.rglob("*task_memory_info.slice_0")).unlink()
+        for path in list(job.rglob("*task_memory_info.slice_0*")):
+            path.unlink()
         database = only(self.output(job, "--export", "db").glob("*_pytorch_profiler*.db"))
         tables = {name for (name,) in query(database, "SELECT name FROM sqlite_master")}
         self.assertIn("PYTORCH_API", tables)
