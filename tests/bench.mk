@@ -1,9 +1,13 @@
 # `make bench`: speed is measured here, and never by a test. PEER and REPEATS go to tests/bench/bench.py.
 
-.PHONY: bench bench-rank bench-large
-bench: bench-rank
+.PHONY: bench bench-analyse bench-large
+# Benchmarks that run side by side measure each other.
+ifneq ($(filter bench,$(MAKECMDGOALS)),)
+bench-collect: | bench-analyse
+endif
+bench: bench-analyse
 
-bench-rank: all
+bench-analyse: all
 	BUILD=$(BUILD) $(PYTHON) -B tests/bench/bench.py
 
 # Needs about 25 GB of disk.

@@ -52,6 +52,7 @@ static void read_event(const struct capture *capture, struct profile *profile, s
     int64_t size = record_i64(body, 16), time = framework_time(capture, body, 8);
     if (!reader_accepts_time(reader, record_u64(body, 8), time))
         return;
+    uint8_t device_index = record_u8(body, layout->device_type + 1);
     memory_event_add(
         profile->memory_event,
         (struct memory_event_row){.time = time,
@@ -64,8 +65,9 @@ static void read_event(const struct capture *capture, struct profile *profile, s
                                   .pid = record_u32(body, layout->thread + 8),
                                   .thread = record_u32(body, layout->thread),
                                   /* The record has the logical index; the other outputs have the physical id. */
-                                  .device = facts->device_count == 1 ? facts->devices[0].id
-                                                                     : record_u8(body, layout->device_type + 1),
+                                  .device = facts->device_count == 1 ? facts->devices[0].id : device_index,
+                                  .device_index = device_index,
+                                  .has_index = true,
                                   .event = layout->event ? MIN(record_u8(body, layout->event), MEMORY_INVALID)
                                            : size < 0    ? MEMORY_FREE
                                                          : MEMORY_ALLOCATE,

@@ -92,8 +92,28 @@ static void add_rank(const struct job *job, const struct job_rank *rank, struct 
                                                                                    *own->identity->distributed_args});
 }
 
+/* The vendor's files pair collectives by name. A send and its receive never share one. */
+static void add_renumbered(const struct job *job, const struct job_match *match, struct profile *profile)
+{
+    const struct job_rank *first = &job->ranks[match->parts->rank];
+    const struct collective_table *firsts = first->profile.collective;
+    row_id first_row = match->parts->collective;
+    for (const struct match_part *part = match->parts + 1; part < match->parts + match->count; part++) {
+        const struct job_rank *rank = &job->ranks[part->rank];
+        const struct collective_table *own = rank->profile.collective;
+        if (own->type[part->collective] == firsts->type[first_row] &&
+            own->name[part->collective] != firsts->name[first_row])
+            cluster_renumbered_add(profile->cluster_renumbered,
+                                   (struct cluster_renumbered_row){rank->rank, own->name[part->collective],
+                                                                   job->groups[match->group].hash, first->rank,
+                                                                   firsts->name[first_row]});
+    }
+}
+
 void report_cluster(const struct job *job, struct profile *profile, bool with_text)
 {
+    for (size_t i = 0; i < job->match_count; i++)
+        add_renumbered(job, &job->matches[i], profile);
     for (const struct job_host *host = job->hosts; host < job->hosts + job->host_count; host++)
         cluster_host_add(profile->cluster_host,
                          (struct cluster_host_row){

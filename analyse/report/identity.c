@@ -27,9 +27,10 @@ void report_identity(struct profile *profile)
     const struct facts *facts = profile->facts;
     const json_t *arguments = json_object_get(facts->metadata, "distributed_args");
     int64_t world = json_integer_at(arguments, "world_size", 0);
+    const struct memory_event_table *events = profile->memory_event;
     identity_add(profile->identity,
                  (struct identity_row){facts->rank, world > 0 && world < MOST_RANKS ? world : 0,
-                                       profile->memory_event->count ? profile->memory_event->device[0] : NO_INTEGER,
+                                       events->count && events->has_index[0] ? events->device_index[0] : NO_INTEGER,
                                        facts->pid, facts->traits, facts->start, facts->end,
                                        intern(profile, facts->host_name), intern(profile, facts->host_uid),
                                        intern(profile, facts->process_name), intern(profile, facts->level),

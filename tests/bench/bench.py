@@ -1,6 +1,6 @@
-"""The benchmark of one rank. docs/performance.md says what it measures, and holds its figures.
+"""The benchmarks of npuanalyse. docs/performance.md says what they measure, and holds their figures.
 
-usage: bench.py [headline] [limits] [shapes] [large]
+usage: bench.py [headline] [limits] [shapes] [cluster] [large]
 PEER is a command in which {dir} and {export} stand for a copy of the capture and for text or db.
 """
 
@@ -58,6 +58,10 @@ def describe(run):
     return f"{run.wall:.2f} s wall, {run.cpu:.2f} s CPU, {run.peak / MB:,.0f} MB peak"
 
 
+def records_of(run):
+    return sum(kind["records"] for each in json.loads(run.stdout)["captures"] for kind in each["inputs"])
+
+
 def stages(run):
     seconds = Counter()
     for line in run.stderr.splitlines():
@@ -86,14 +90,14 @@ def headline():
     print(f"\nOne simulated rank, {bytes_below(folder) / MB:.0f} MB; medians of {REPEATS} runs")
     for mode, options in MODES.items():
         run = typical(folder, *options, "--timings")
-        records = sum(kind["records"] for kind in json.loads(run.stdout)["captures"][0]["inputs"])
         size = bytes_below(OUT)
         floors = []
         for _ in range(REPEATS):
             remove(OUT)
             floors.append(floor_seconds(WORK / "floor", size))
         floor = sorted(floors)[REPEATS // 2]
-        print(f"{mode}: {describe(run)}, {records / run.wall / 1e6:.2f} M records/s, {size / MB:,.0f} MB written")
+        print(f"{mode}: {describe(run)}, {records_of(run) / run.wall / 1e6:.2f} M records/s, "
+              f"{size / MB:,.0f} MB written")
         print(f"    seconds by stage: {stages(run)}")
         print(f"    {run.wall / floor:.1f} times the floor of {floor:.2f} s", flush=True)
         if os.environ.get("PEER") and mode in ("text", "db"):
@@ -138,6 +142,19 @@ def awkward_shapes():
         print(f"{shape.__name__:20} {small:6.2f} {big:6.2f} {big / small:6.1f} times", flush=True)
 
 
+def cluster():
+    print("\nSmall simulated ranks")
+    for ranks in (256, 1024):
+        folder = capture(f"ranks-{ranks}", f"--ranks {ranks} --tp 8 --pp 16 --layers 1".split())
+        whole = analyse(folder)
+        again = [BUILD / "bin/npuanalyse", folder, "-o", OUT, "--quiet"]
+        rerun = median_run([measure(again) for _ in range(REPEATS)])
+        merge = median_run([measure([*again, "--merge", "--force"]) for _ in range(REPEATS)])
+        print(f"{ranks:,} ranks, {records_of(whole):,} records in {bytes_below(folder) / MB:,.0f} MB: {describe(whole)}, "
+              f"{bytes_below(OUT) / MB:,.0f} MB written")
+        print(f"    the merge alone: {describe(merge)}\n    with nothing to do: {describe(rerun)}", flush=True)
+
+
 def large():
     base = typical(benchmark_capture())
     folder = capture("ten-times", [*FULL.split(), "--steps", "80"])
@@ -147,11 +164,11 @@ def large():
 
 
 def main():
-    parts = {"headline": headline, "limits": limits, "shapes": awkward_shapes, "large": large}
+    parts = {"headline": headline, "limits": limits, "shapes": awkward_shapes, "cluster": cluster, "large": large}
     if not set(sys.argv[1:]) <= parts.keys():
         raise SystemExit(__doc__)
     WORK.mkdir(parents=True, exist_ok=True)
-    for name in sys.argv[1:] or ("headline", "limits", "shapes"):
+    for name in sys.argv[1:] or ("headline", "limits", "shapes", "cluster"):
         parts[name]()
     remove(OUT)
 
