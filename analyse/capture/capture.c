@@ -123,14 +123,25 @@ void capture_add_closed_slice(struct capture *capture, const char *kind, const s
     }
 }
 
-bool capture_lacks_part_of(const struct capture *capture, const char *kind)
+static bool lacks_part_of(const struct capture *capture, const char *kind, bool needs_proof)
 {
     for (const struct raw_stream *stream = capture->streams; stream < capture->streams + capture->stream_count;
          stream++)
         for (size_t i = 0; text_equal(stream->kind, kind) && i < stream->slice_count; i++)
-            if (slice_is_short(&stream->slices[i]) || stream->slices[i].number != i)
+            if (slice_is_short(&stream->slices[i]) || stream->slices[i].number != i ||
+                (!needs_proof && !stream->slices[i].closed_size))
                 return true;
     return !capture_bytes_of(capture, kind);
+}
+
+bool capture_lacks_part_of(const struct capture *capture, const char *kind)
+{
+    return lacks_part_of(capture, kind, true);
+}
+
+bool capture_may_lack_part_of(const struct capture *capture, const char *kind)
+{
+    return lacks_part_of(capture, kind, false);
 }
 
 uint64_t capture_bytes_of(const struct capture *capture, const char *kind)

@@ -85,6 +85,8 @@ void capture_add_slice(struct capture *capture, const char *kind, const struct c
 uint64_t capture_bytes_of(const struct capture *capture, const char *kind);
 /* Whether the kind is absent, or known to have lost bytes. */
 bool capture_lacks_part_of(const struct capture *capture, const char *kind);
+/* The same, or a slice has no .done file that would tell. */
+bool capture_may_lack_part_of(const struct capture *capture, const char *kind);
 /* Sorts the streams and their slices. */
 void capture_order_streams(struct capture *capture);
 

@@ -69,7 +69,7 @@ void decode_dictionaries(const struct capture *capture, struct profile *profile)
     reader_close(&reader);
 
     /* The last entry for a key wins, so these only fill in for what was lost. */
-    size_t usual = capture_lacks_part_of(capture, KIND_TYPES) ? COUNT_OF(USUAL_TYPES) : 0;
+    size_t usual = capture_may_lack_part_of(capture, KIND_TYPES) ? COUNT_OF(USUAL_TYPES) : 0;
     for (size_t i = 0; i < usual; i++)
         type_name_add(profile->type_name,
                       (struct type_name_row){(int64_t)key_of_pair(USUAL_TYPES[i].level, USUAL_TYPES[i].type),

@@ -265,6 +265,14 @@ class MissingFiles(DamageTest):
         self.change("hash_dic", lambda data: data[:data.index(b"\n") + 1])
         self.run_on("missing_name")
 
+    def test_a_cut_dictionary_of_types_costs_no_kernel(self):
+        self.load("full")
+        self.run_on()
+        whole = self.kernels("Name", "Start Time(us)")
+        self.change("type_info_dic", lambda data: data[:12])
+        self.run_on("cut_record")
+        self.assertEqual(self.kernels("Name", "Start Time(us)"), whole)
+
     def test_a_dictionary_may_be_rewritten(self):
         self.change("hash_dic", lambda data: data.replace(b"aclnn", b"x"))
         self.run_on()
