@@ -1,6 +1,7 @@
 #include "collect/library/acl.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "collect/common/files.h"
@@ -18,6 +19,7 @@ static struct acl_api api;
 static struct acl_watch_api watch_api;
 static _Atomic uint64_t devices_set;
 static void (*_Atomic on_change)(void);
+static void (*exit_guard)(void);
 static void *running_config;
 static int host_lock = -1;
 
@@ -103,6 +105,8 @@ bool acl_start(const struct settings *settings, uint64_t devices, const char *fo
     if ((!api.finalize && !acl_api_load(&api, failure)) ||
         !succeeded(api.init(folder, strlen(folder)), "aclprofInit", failure))
         return false;
+    if (exit_guard && atexit(exit_guard) == 0)
+        exit_guard = NULL;
     sample_host(settings, parent);
 
     uint32_t ids[MAX_DEVICES];
@@ -131,6 +135,11 @@ bool acl_stop(struct failure *failure)
     running_config = NULL;
     int finalized = finalize();
     return succeeded(stopped, "aclprofStop", failure) && succeeded(finalized, "aclprofFinalize", failure);
+}
+
+void acl_guard_exit(void (*finish)(void))
+{
+    exit_guard = finish;
 }
 
 void acl_forget_after_fork(void)

@@ -18,6 +18,9 @@ bool acl_start(const struct settings *settings, uint64_t devices, const char *fo
                struct failure *failure);
 bool acl_stop(struct failure *failure);
 
+/* Starting takes seconds. A program that exits meanwhile calls `finish` before CANN's own exit handlers. */
+void acl_guard_exit(void (*finish)(void));
+
 void acl_forget_after_fork(void);
 
 #endif

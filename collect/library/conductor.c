@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "collect/common/files.h"
+#include "collect/library/acl.h"
 #include "collect/library/process_capture.h"
 #include "collect/library/recorder.h"
 
@@ -49,6 +50,7 @@ static atomic_uint capture_number;
 void conductor_reset(const struct conductor_calls *new_calls)
 {
     calls = *new_calls;
+    acl_guard_exit(calls.finish);
     shared.steps_left = 0;
     shared.step_limit_reached = false;
     capture_number = 0;

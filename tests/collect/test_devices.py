@@ -28,6 +28,10 @@ class Acl(CollectorTest):
         self.assertEqual(len(list(self.folder().glob("PROF_*"))), 1)
         self.assertEqual((manifest(self.folder())["devices"], manifest(self.folder())["sources"]), ([3], ["acl"]))
 
+    def test_an_exit_while_it_starts_stops_it_in_time(self):
+        self.run_until_started("--device acl", faults="acl_slow_start")
+        self.assertEqual(self.acl_calls()[-4:], ["Start"] + ACL_END)
+
     def test_a_process_with_no_device_leaves_nothing(self):
         self.collect("--device acl --", JOB, "sleep=200")
         self.assertEqual((self.acl_calls(), self.folders()), ([], []))

@@ -1,6 +1,7 @@
 /*
  * libascendcl.so with ACL profiling's documented call order.
- * Faults: acl_abort (at load), acl_busy, acl_no_config, acl_start_fails, acl_stop_fails, acl_hang, acl_no_host.
+ * Faults: acl_abort (at load), acl_busy, acl_no_config, acl_start_fails, acl_slow_start, acl_stop_fails, acl_hang,
+ * acl_no_host.
  */
 #include <stdint.h>
 #include <sys/stat.h>
@@ -111,6 +112,8 @@ int aclprofStart(const void *config)
     snprintf(path, sizeof(path), "%s/PROF_%06d_20260101000000000_FAKE", folder, ++runs);
     mkdir(path, 0777);
     fake_log("Start");
+    if (fake_fault("acl_slow_start"))
+        usleep(300000);
     if (fake_fault("acl_hang"))
         fake_hang();
     return 0;
