@@ -185,11 +185,11 @@ static void link_flame_graphs(struct markup *page, const char *folder, const str
 static void write_details(struct markup *page, const char *folder, const struct diagnosis *diagnosis)
 {
     const struct job *job = diagnosis->job;
-    const struct rank_means *focus = diagnosis->rank_count ? &diagnosis->ranks[diagnosis->focus] : NULL;
     write_findings(page, diagnosis);
     write_remarks(page, "fine", "Fine:", &diagnosis->fine, "; ");
     write_remarks(page, "limits", "Limits of this data.", &diagnosis->limits, " ");
-    if (focus) {
+    if (diagnosis->rank_count) {
+        const struct rank_means *focus = &diagnosis->ranks[diagnosis->focus];
         chart_strips(page, diagnosis);
         chart_heat_map(page, diagnosis);
         write_step_tables(page, diagnosis, focus);
@@ -203,12 +203,12 @@ static void write_details(struct markup *page, const char *folder, const struct 
         markup_close(page);
         markup_close(page);
     }
-    chart_curves(page, job, focus ? focus->member : job->ranks);
+    chart_curves(page, job, diagnosis->rank_count ? diagnosis->ranks[diagnosis->focus].member : job->ranks);
     bool has_heading = false;
     for (size_t i = 0; i < diagnosis->rank_count; i++)
         if (is_listed(diagnosis, i))
             link_flame_graphs(page, folder, diagnosis->ranks[i].member, &has_heading);
-    if (!focus)
+    if (!diagnosis->rank_count)
         link_flame_graphs(page, folder, job->ranks, &has_heading);
 }
 

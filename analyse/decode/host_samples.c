@@ -71,7 +71,7 @@ void decode_imc(const struct capture *capture, struct profile *profile)
 {
     struct string_cache strings = string_cache_for(profile->strings);
     struct collected_reader reader = {.capture = capture, .kind = KIND_IMC};
-    for (struct sample sample; next_sample(&reader, &sample, false);) {
+    for (struct sample sample = {0}; next_sample(&reader, &sample, false);) {
         uint8_t role = 0;
         while (role < CAPTURE_IMC_ROLE_COUNT && !span_is(sample.names[0], capture_imc_role_name(role)))
             role++;

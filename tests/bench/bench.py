@@ -150,8 +150,8 @@ def cluster():
         again = [BUILD / "bin/npuanalyse", folder, "-o", OUT, "--quiet"]
         rerun = median_run([measure(again) for _ in range(REPEATS)])
         merge = median_run([measure([*again, "--merge", "--force"]) for _ in range(REPEATS)])
-        print(f"{ranks:,} ranks, {records_of(whole):,} records in {bytes_below(folder) / MB:,.0f} MB: {describe(whole)}, "
-              f"{bytes_below(OUT) / MB:,.0f} MB written")
+        print(f"{ranks:,} ranks, {records_of(whole):,} records in {bytes_below(folder) / MB:,.0f} MB: "
+              f"{describe(whole)}, {bytes_below(OUT) / MB:,.0f} MB written")
         print(f"    the merge alone: {describe(merge)}\n    with nothing to do: {describe(rerun)}", flush=True)
 
 

@@ -15,6 +15,7 @@ from support import NPUANALYSE, TOOLS, CaptureTest, contents, only, query, read_
 
 CLUSTER = "cluster_analysis_output"
 OUTPUT = "ASCEND_PROFILER_OUTPUT"
+HOUR_US = 3600_000_000
 EIGHT_RANKS = ("--ranks", 8, "--ranks-per-host", 4, "--tp", 2, "--pp", 2, "--layers", 1, "--late-rank", 5)
 FOUR_RANKS = ("--ranks", 4, "--ranks-per-host", 2, "--tp", 2, "--layers", 1)
 
@@ -79,7 +80,8 @@ class Workers(CaptureTest):
 
     def assert_same_as_one_run(self):
         actual = contents(self.job)
-        self.assertEqual([name for name in {*actual, *self.reference} if actual.get(name) != self.reference.get(name)], [])
+        different = [name for name in {*actual, *self.reference} if actual.get(name) != self.reference.get(name)]
+        self.assertEqual(different, [])
 
     def test_the_number_of_workers_changes_no_byte(self):
         for options in (("-j3",), ("-j8",), ("-j8", "--memory", "64M")):
@@ -101,8 +103,7 @@ class Workers(CaptureTest):
         self.assertEqual(run.returncode, 3)
         self.assertIn(capture_of(self.job, 2).name, errors)
         self.assertRegex(errors, r"rank 6: .*ended by signal 9")
-        self.assertEqual({capture["rank"] for capture in json.loads(out)["captures"] if capture["status"] != "complete"},
-                         {2, 6})
+        self.assertEqual({each["rank"] for each in json.loads(out)["captures"] if each["status"] != "complete"}, {2, 6})
         self.assertEqual(done_ranks(self.job), [0, 1, 3, 4, 5, 7])
         steps = read_csv(self.job / CLUSTER / "cluster_step_trace_time.csv")
         self.assertEqual({row["Index"] for row in steps if row["Type"] == "rank"}, set("013457"))
@@ -126,8 +127,7 @@ class Workers(CaptureTest):
                 run.send_signal(stop)
                 self.assertIn("stopped with 7 of 8 captures done", run.communicate(timeout=120)[1])
             self.assertEqual(run.returncode, -stop)
-            self.assertEqual([capture["rank"] for capture in self.summary(self.job)["captures"] if not capture["reused"]],
-                             [4])
+            self.assertEqual([each["rank"] for each in self.summary(self.job)["captures"] if not each["reused"]], [4])
             self.assert_same_as_one_run()
 
     def test_runs_at_the_same_time_do_not_corrupt_the_folder(self):
@@ -156,7 +156,7 @@ class Workers(CaptureTest):
         for path in [*self.job.rglob("trace_view.json"), *self.job.glob(f"*/{OUTPUT}/*.db")]:
             path.unlink()
         captures = self.summary(self.job, "--merge", status=3)["captures"]
-        self.assertEqual([(capture["rank"], capture["stale"]) for capture in captures if capture["status"] != "complete"],
+        self.assertEqual([(each["rank"], each["stale"]) for each in captures if each["status"] != "complete"],
                          [(1, True), (7, True)])
 
     def test_wrong_shards(self):
@@ -189,7 +189,7 @@ class Identity(CaptureTest):
             for path in [*capture.rglob("start_info*"), *capture.rglob("end_info*")]:
                 if path.suffix != ".done":
                     edit_json(path, lambda info: info.update(
-                        {key: str(int(us) + 3600_000_000) for key, us in info.items() if "collectionTime" in key and us}))
+                        {key: str(int(us) + HOUR_US) for key, us in info.items() if "collectionTime" in key and us}))
             capture.rename(job / capture.name.replace("_2026030209", "_2026030210"))
         jobs = self.summary(job)["jobs"]
         self.assertEqual([(each["ranks"], Path(each["output"]).name) for each in jobs],

@@ -58,7 +58,8 @@ def complaints(truth, summary):
         findings = [finding for finding in summary["findings"] if finding["kind"] == kind]
         if len(findings) != (planted in faults) or (findings and not judge_fault(faults[planted], findings[0])):
             found.append(f"planted {faults.get(planted)}, but found {findings}")
-    if [finding["ms"] for finding in summary["findings"]] != sorted((f["ms"] for f in summary["findings"]), reverse=True):
+    costs = [finding["ms"] for finding in summary["findings"]]
+    if costs != sorted(costs, reverse=True):
         found.append("the findings are out of order")
     expected = {(rank["rank"], int(step)): ms for rank in truth["ranks"] for step, ms in rank["step_ms"].items()}
     if len(summary["steps"]) != len(expected):
@@ -74,7 +75,7 @@ def check(switches):
     folder = Path(tempfile.mkdtemp())
     try:
         subprocess.run([sys.executable, TOOLS / "mkcapture", folder, *switches], check=True, stdout=subprocess.DEVNULL)
-        run = subprocess.run([NPUANALYSE, folder, "--json", "--export", "db", "-j", "1"], check=True, capture_output=True)
+        run = subprocess.run([NPUANALYSE, folder, "--json", "--export", "db", "-j1"], check=True, capture_output=True)
         return complaints(json.loads((folder / "truth.json").read_text()), json.loads(run.stdout))
     finally:
         shutil.rmtree(folder)

@@ -11,7 +11,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from support import CaptureTest  # noqa: E402
 from timelines import Timeline  # noqa: E402
 
-PLACED = "slice JOIN thread_track ON slice.track_id = thread_track.id JOIN thread USING (utid) JOIN process USING (upid)"
+PLACED = ("slice JOIN thread_track ON slice.track_id = thread_track.id JOIN thread USING (utid) "
+          "JOIN process USING (upid)")
 QUERIES = {
     "slices": f"SELECT json_array(process.name, thread.name, slice.name, ts) FROM {PLACED}",
     "durations": f"SELECT json_array(tid, ts, dur) FROM {PLACED} ORDER BY tid, ts, dur",

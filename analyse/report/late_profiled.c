@@ -1,37 +1,15 @@
 /*
- * Finds the ranks that others wait for. A rank that only passes a delay on has spent it waiting itself, so the origin
- * is the rank that idles or computes more than its like. One without data is known only by the waits for it.
+ * Late ranks that have data. A rank that only passes a delay on has spent it waiting itself, so the origin is the rank
+ * that idles or computes more than its like.
  */
 #include "analyse/model/sort.h"
-#include "analyse/report/diagnose.h"
+#include "analyse/report/lateness.h"
 
 #include <inttypes.h>
 
-/* A delay counts from this share of the step, and from this many ms. */
-#define NOTABLE_SHARE 0.01
-#define NOTABLE_MS 0.5
-/* Weaker evidence needs this many times as much. */
-#define STRICTER 3
-/* A rank without data must have been the only one missing for this share of the wait. */
-#define ALONE_SHARE 0.25
 #define PLACES_COMPARED 8
 #define PIPELINE_STAGES 4
 #define LONGEST_CHAIN 64
-
-/* A row of some rank's peer_wait. */
-struct edge {
-    uint32_t waiter, peer; /* places in the diagnosis; the second may be NO_PLACE */
-    int64_t rank;          /* of the peer, or NO_RANK */
-    row_id row;
-};
-
-struct inquiry {
-    struct diagnosis *diagnosis;
-    struct edge *edges; /* by waiter */
-    size_t edge_count;
-    double *values; /* room for one of each rank */
-    double notable;
-};
 
 /* How much more than its like a rank spends on its own. */
 struct excess {
@@ -39,13 +17,6 @@ struct excess {
     double before_receive; /* of the idle time: what may be hidden in a pipeline's bubble */
     row_id place;          /* the largest part of the idle time, or NO_ROW */
     double place_ms, usual_place_ms;
-};
-
-/* The waits of one rank for another. */
-struct waiting {
-    const struct rank_means *waiter;
-    double ms, alone_ms;
-    row_id longest;
 };
 
 /* Garbage collection strikes each rank in turn, and is a finding of its own. */
@@ -148,15 +119,6 @@ static bool sits_in(const struct rank_means *rank, string_id group)
     return false;
 }
 
-static void add_wait(struct waiting *waiting, row_id row, double ms)
-{
-    const struct peer_wait_table *waits = waiting->waiter->profile->peer_wait;
-    waiting->ms += ms;
-    waiting->alone_ms += waits->alone_ms[row];
-    if (waiting->longest == NO_ROW || waits->longest_ms[row] > waits->longest_ms[waiting->longest])
-        waiting->longest = row;
-}
-
 /* A receiver waits out the pipeline's bubble too, so no more than `most_receiving` of its wait counts. */
 static struct waiting worst_waiting_for(const struct inquiry *inquiry, uint32_t late, double most_receiving)
 {
@@ -221,12 +183,6 @@ static const char *describe_spread(const struct inquiry *inquiry, uint32_t late,
                   direct == 1 ? " waits" : "s wait", reached - direct);
 }
 
-static const char *in_steps(const struct diagnosis *diagnosis, row_id count, const struct rank_means *rank)
-{
-    row_id steps = rank->profile->step_account->count;
-    return steps == 1 ? "in this step" : PHRASE(diagnosis, "in %u of %u steps", count, steps);
-}
-
 static const char *describe_doing(const struct diagnosis *diagnosis, const struct rank_means *rank,
                                   const struct excess *excess)
 {
@@ -244,16 +200,6 @@ static const char *describe_doing(const struct diagnosis *diagnosis, const struc
                       ? PHRASE(diagnosis, "%s, ", finding_text(diagnosis, function))
                       : "",
                   name_place(diagnosis, rank, excess->place), name_ms(diagnosis, excess->usual_place_ms));
-}
-
-static const char *describe_wait_site(const struct diagnosis *diagnosis, const struct waiting *waiting)
-{
-    const struct wait_site_table *sites = waiting->waiter->profile->wait_site;
-    if (!sites->count || sites->ms[0] < waiting->ms / 2 || waiting->ms < waiting->waiter->parts[PART_PEER_WAIT] / 2)
-        return "";
-    return PHRASE(diagnosis, " %s%s%s (%s) is this same wait, seen from the host.",
-                  finding_text(diagnosis, sites->op[0]), sites->source[0] == NO_STRING ? "" : " at ",
-                  finding_text(diagnosis, sites->source[0]), name_ms(diagnosis, sites->ms[0]));
 }
 
 /* Those who come early move their data twice over: among themselves, and then with the late rank. */
@@ -289,7 +235,7 @@ static void judge_profiled_rank(struct inquiry *inquiry, uint32_t late, const st
     waiting.ms = MIN(waiting.ms, delay);
     bool stalls = excess.place_ms - excess.usual_place_ms >= STRICTER * inquiry->notable &&
                   excess.place_ms >= STRICTER * excess.usual_place_ms;
-    bool is_awaited = waiting.ms >= inquiry->notable;
+    bool is_awaited = waiting.waiter && waiting.ms >= inquiry->notable;
     if (rank->has_peers ? !stalls && !is_awaited : !stalls || !is_awaited)
         return;
     rank->late_idle_ms = excess.idle;
@@ -301,7 +247,7 @@ static void judge_profiled_rank(struct inquiry *inquiry, uint32_t late, const st
     finding.text =
         SAY(diagnosis, "Rank %" PRId64 " is late: %s. %s", rank->rank, describe_doing(diagnosis, rank, &excess),
             is_awaited ? describe_waiting(inquiry, late, &waiting, drawn_out)
-                       : "For now the others hardly wait for that: they are busy, or wait for something else.");
+                       : "The others hardly wait for that: they are busy, or wait for something else.");
     finding.next = excess.compute > excess.idle || excess.place == NO_ROW
                        ? SAY(diagnosis,
                              "Compare the shapes and counts of rank %" PRId64
@@ -316,7 +262,7 @@ static void judge_profiled_rank(struct inquiry *inquiry, uint32_t late, const st
     finding_add(diagnosis->findings, finding);
 }
 
-static void judge_profiled_ranks(struct inquiry *inquiry)
+void judge_profiled_ranks(struct inquiry *inquiry)
 {
     const struct diagnosis *diagnosis = inquiry->diagnosis;
     struct memory *memory = diagnosis->job->memory;
@@ -337,103 +283,4 @@ static void judge_profiled_ranks(struct inquiry *inquiry)
     memory_free(memory, suspects);
     for (unsigned stage = 0; stage < PIPELINE_STAGES; stage++)
         memory_free(memory, likes[stage].ranks);
-}
-
-/* A peer without data, and the rank that waits longest for it. */
-struct absentee {
-    int64_t rank;
-    struct waiting worst, current;
-    size_t waiters;
-};
-
-static void report_absentee(struct diagnosis *diagnosis, const struct absentee *absentee)
-{
-    const struct waiting *worst = &absentee->worst;
-    const struct peer_wait_table *waits = worst->waiter->profile->peer_wait;
-    row_id row = worst->longest;
-    const char *name = absentee->rank != NO_RANK ? name_rank(diagnosis, absentee->rank)
-                                                 : PHRASE(diagnosis, "member %u of group %s", waits->member[row],
-                                                          finding_text(diagnosis, waits->group_hash[row]));
-    struct finding_row finding = finding_of(diagnosis, "late_rank", worst->ms);
-    finding.rank = absentee->rank == NO_RANK ? NO_INTEGER : absentee->rank;
-    finding.gain_ms = worst->alone_ms;
-    finding.title = SAY(diagnosis, "spent waiting for %s", name);
-    finding.text =
-        SAY(diagnosis,
-            "The last to arrive is %s, %s: %s waits %s a step for it, longest in %s (%s).%s Gain: at most %s. "
-            "Cause unknown: there is no data of %s, which may have waited for another.%s",
-            name, in_steps(diagnosis, waits->steps[row], worst->waiter), name_rank(diagnosis, worst->waiter->rank),
-            name_ms(diagnosis, worst->ms), finding_text(diagnosis, waits->longest_in[row]),
-            name_ms(diagnosis, waits->longest_ms[row]),
-            absentee->waiters > 1 ? PHRASE(diagnosis, " %zu ranks agree.", absentee->waiters) : "",
-            name_ms(diagnosis, worst->alone_ms), name, describe_wait_site(diagnosis, worst));
-    finding.next = SAY(diagnosis, "Add the capture of %s, or collect 5 or more steps on all ranks.", name);
-    finding_add(diagnosis->findings, finding);
-}
-
-/* Sends and receives are left out: without the peer's data, its delay cannot be told from the pipeline's bubble. */
-static void judge_absent_ranks(struct inquiry *inquiry)
-{
-    struct diagnosis *diagnosis = inquiry->diagnosis;
-    struct memory *memory = diagnosis->job->memory;
-    struct absentee *absentees = ALLOCATE(memory, struct absentee, inquiry->edge_count);
-    struct key_map places = {.memory = memory};
-    double explained = 0;
-    for (row_id row = 0; row < diagnosis->findings->count; row++)
-        explained = MAX(explained, diagnosis->findings->ms[row]);
-    for (const struct edge *edge = inquiry->edges; edge < inquiry->edges + inquiry->edge_count; edge++) {
-        const struct rank_means *waiter = &diagnosis->ranks[edge->waiter];
-        const struct peer_wait_table *waits = waiter->profile->peer_wait;
-        if (edge->peer != NO_PLACE || waits->exchange[edge->row] != EXCHANGE_COLLECTIVE)
-            continue;
-        uint64_t key = edge->rank != NO_RANK ? (uint64_t)edge->rank
-                                             : ~key_of_pair(waits->group_hash[edge->row], waits->member[edge->row]);
-        struct absentee *absentee = &absentees[key_map_number(&places, key)];
-        absentee->rank = edge->rank;
-        if (absentee->current.waiter != waiter) {
-            absentee->current = (struct waiting){waiter, 0, 0, NO_ROW};
-            absentee->waiters += waits->ms[edge->row] >= inquiry->notable;
-        }
-        add_wait(&absentee->current, edge->row, waits->ms[edge->row]);
-        absentee->current.ms = MIN(absentee->current.ms, waiter->parts[PART_PEER_WAIT]);
-        absentee->current.alone_ms = MIN(absentee->current.alone_ms, absentee->current.ms);
-        if (absentee->current.ms > absentee->worst.ms)
-            absentee->worst = absentee->current;
-    }
-    struct sort_item *order = ALLOCATE(memory, struct sort_item, places.count);
-    size_t count = 0;
-    for (row_id i = 0; i < places.count; i++) {
-        const struct waiting *worst = &absentees[i].worst;
-        if (worst->ms - explained >= STRICTER * inquiry->notable && worst->alone_ms >= ALONE_SHARE * worst->ms)
-            order[count++] = (struct sort_item){~real_key(worst->ms), i};
-    }
-    sort_items(memory, order, count);
-    for (size_t i = 0; i < MIN(count, MOST_CULPRITS); i++)
-        report_absentee(diagnosis, &absentees[order[i].row]);
-    key_map_free(&places);
-    memory_free(memory, order);
-    memory_free(memory, absentees);
-}
-
-void find_late_ranks(struct diagnosis *diagnosis)
-{
-    struct memory *memory = diagnosis->job->memory;
-    size_t rows = 0;
-    for (size_t i = 0; i < diagnosis->rank_count; i++)
-        rows += diagnosis->ranks[i].profile->peer_wait->count;
-    struct inquiry inquiry = {diagnosis, ALLOCATE(memory, struct edge, rows), 0,
-                              ALLOCATE(memory, double, diagnosis->rank_count),
-                              MAX(NOTABLE_MS, NOTABLE_SHARE * diagnosis->step_ms)};
-    for (uint32_t i = 0; i < diagnosis->rank_count; i++) {
-        const struct peer_wait_table *waits = diagnosis->ranks[i].profile->peer_wait;
-        for (row_id row = 0; row < waits->count; row++) {
-            int64_t rank = peer_rank(diagnosis, &diagnosis->ranks[i], waits->group_hash[row], waits->member[row],
-                                     waits->rank[row]);
-            inquiry.edges[inquiry.edge_count++] = (struct edge){i, place_of_rank(diagnosis, rank), rank, row};
-        }
-    }
-    judge_profiled_ranks(&inquiry);
-    judge_absent_ranks(&inquiry);
-    memory_free(memory, inquiry.edges);
-    memory_free(memory, inquiry.values);
 }
