@@ -9,6 +9,9 @@
 #define SMALLEST_PAYLOAD ((int64_t)(64 * KIB))
 /* Each class is four times the size of the one before, and the last is open. */
 #define LAST_SIZE_CLASS 3
+/* The estimate for an RDMA send may be for the doorbell alone. That shows in large ones: it beats 400 Gb/s. */
+#define LARGE_RDMA_SEND (4.0 * MIB)
+#define FASTEST_PORT_BYTES_PER_US 50000
 
 static bool has_peer(const struct collective_task_table *parts, row_id part)
 {
@@ -137,7 +140,10 @@ static void survey_plane(struct surveyor *surveyor, row_id first, row_id end)
                                                                 : seats->meets_lower)[surveyor->seat] = true;
         if (parts->rdma[part] == RDMA_SEND_PAYLOAD) {
             struct transfer transfer = whole_transfer(profile, part, end);
-            add_payload(surveyor, part, transfer.bytes, transfer.duration, 0);
+            double estimate = parts->estimated_us[part];
+            bool covers_transfer =
+                transfer.bytes >= LARGE_RDMA_SEND && estimate * FASTEST_PORT_BYTES_PER_US >= transfer.bytes;
+            add_payload(surveyor, part, transfer.bytes, transfer.duration, covers_transfer ? estimate : 0);
             part = transfer.end - 1;
         } else if (profile->task_role->moves_payload[task] && parts->link[part] != LINK_ON_CHIP) {
             add_payload(surveyor, part, (double)parts->bytes[part], duration, parts->estimated_us[part]);

@@ -47,6 +47,12 @@ class Findings(CaptureTest):
         self.assertEqual(only(of_kind(summary, "late_rank"))["rank"], 2)
         self.assertIn("Ranks 2,3 are missing.", summary["answers"][0]["limits"])
 
+    def test_the_only_link_between_two_hosts_is_held_against_its_estimate(self):
+        pipeline = ("--ranks", 4, "--ranks-per-host", 2, "--tp", 1, "--pp", 4, *SMALL)
+        self.assertEqual(of_kind(self.summary(self.simulate(*pipeline, name="healthy")), "slow_link"), [])
+        slow = only(of_kind(self.summary(self.simulate(*pipeline, "--slow-link", "1-2:3")), "slow_link"))
+        self.assertEqual({slow["from"], slow["to"]}, {1, 2})
+
     def test_level_0_says_that_it_cannot_tell(self):
         summary = self.summary(self.simulate("--ranks", 2, "--world", 4, "--level", 0, *SMALL))
         self.assertEqual(of_kind(summary, "late_rank"), [])
