@@ -6,11 +6,12 @@ LIB ?= lib
 # Not every shell expands the ~ of PREFIX=~/x.
 DESTINATION = $(DESTDIR)$(if $(filter ~ ~/%,$(firstword $(PREFIX))),$(HOME)$(subst ^~,,^$(PREFIX)),$(PREFIX))
 DIST := $(BUILD)/dist
+ANALYSER := $(BUILD)/bin/npuanalyse
 
 # Each installed file, as its path below the prefix, a colon and its source.
 from_build = $(foreach file,$(1),$(patsubst lib/%,$(LIB)/%,$(file:$(BUILD)/%=%)):$(file))
 into = $(foreach file,$(2),$(1)/$(notdir $(file)):$(file))
-PROGRAMS := $(call from_build,$(BUILD)/bin/npuanalyse $(BUILD)/bin/npucollect $(BUILD)/lib/$(COLLECT_SONAME)) \
+PROGRAMS := bin/npuanalyse:$(ANALYSER) $(call from_build,$(BUILD)/bin/npucollect $(BUILD)/lib/$(COLLECT_SONAME)) \
 	$(call into,share/npuprof,$(wildcard analyse/cli/*.sbatch))
 DATA := $(call from_build,$(BUILD)/include/npucollect.h $(BUILD)/lib/pkgconfig/npucollect.pc $(COLLECT_PYTHON)) \
 	$(call into,share/man/man1,$(wildcard docs/man/*.1)) \
@@ -56,14 +57,21 @@ $(DIST)/npuanalyse: $(call objects,analyse/cli/main.c) $(ANALYSE_ARCHIVE) | $(ca
 		$(if $(filter -licu%,$(STATIC_XML_LIBS)),-lstdc++) -lm -ldl -o $@
 	$(call announce,wrote,$@)
 
-deb: all | $(call needs,deb)
+# A package follows the system's updates of SQLite.
+PACKAGED_ANALYSER := $(BUILD)/packaged/npuanalyse
+$(PACKAGED_ANALYSER): SQLITE_LIBS = -lsqlite3
+$(PACKAGED_ANALYSER): $(call objects,analyse/cli/main.c) $(ANALYSE_ARCHIVE)
+	mkdir -p $(@D)
+	$(LINK) $^ $(ANALYSE_LIBS) -o $@
+
+deb: all $(PACKAGED_ANALYSER) | $(call needs,deb)
 	rm -rf $(BUILD)/deb
-	$(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/npuprof PREFIX=/usr LIB=lib
+	$(MAKE) -s install DESTDIR=$(BUILD)/deb/debian/npuprof PREFIX=/usr LIB=lib ANALYSER=$(PACKAGED_ANALYSER)
 	mkdir -p $(DIST)
 	sh .packaging/deb $(BUILD)/deb $(VERSION) $(abspath $(DIST))
 
-rpm: all | $(call needs,rpm)
+rpm: all $(PACKAGED_ANALYSER) | $(call needs,rpm)
 	rpmbuild --quiet -bb .packaging/npuprof.spec -D '_topdir $(abspath $(BUILD))/rpm' -D '_rpmdir $(abspath $(DIST))' \
 		-D '_rpmfilename %%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm' -D 'npuprof_version $(VERSION)' \
-		-D 'npuprof_make $(MAKE) -s -C "$(CURDIR)" BUILD=$(BUILD)'
+		-D 'npuprof_make $(MAKE) -s -C "$(CURDIR)" BUILD=$(BUILD) ANALYSER=$(PACKAGED_ANALYSER)'
 	$(call announce,wrote,$(DIST)/npuprof-$(VERSION)-*.rpm)

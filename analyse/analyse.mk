@@ -2,7 +2,13 @@
 
 ANALYSE_SOURCES := $(filter-out analyse/cli/main.c,$(wildcard analyse/*/*.c export/*.c schemas/*.c schemas/*/*.c))
 ANALYSE_ARCHIVE := $(BUILD)/obj/libanalyse.a
-ANALYSE_LIBS ?= -lsqlite3 -ljansson -lxml2 -lcsv -lz -lm
+# A shared SQLite calls itself through the PLT, which slows an export by a tenth. So its archive is taken if that links.
+SQLITE_ARCHIVE := -l:libsqlite3.a -lm -ldl
+SQLITE_LIBS ?= $(shell mkdir -p $(@D); \
+	echo 'int sqlite3_close(void *); int main(void) { return sqlite3_close(0); }' | \
+	$(CC) -pthread $(LDFLAGS) -x c - $(SQLITE_ARCHIVE) -o $@.probe 2>/dev/null && echo $(SQLITE_ARCHIVE) || echo -lsqlite3; \
+	rm -f $@.probe)
+ANALYSE_LIBS ?= $(SQLITE_LIBS) -ljansson -lxml2 -lcsv -lz -lm
 
 $(ANALYSE_ARCHIVE): $(call objects,$(ANALYSE_SOURCES))
 	rm -f $@

@@ -1,6 +1,7 @@
 """Runs a command and measures it; and the floor that any writer of as many bytes has."""
 
 import os
+import re
 import resource
 import shutil
 import subprocess
@@ -11,6 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 BLOCK = 1 << 20
+SHORTEST_PAUSE = 0.05
+# Of one core. Reading the memory map of a large process is slow.
+SAMPLING_SHARE = 0.02
 
 
 @dataclass
@@ -23,9 +27,9 @@ class Run:
 
 
 def resident_bytes(pid):
-    """Of a process and all its descendants."""
+    """Of a process and all its descendants. A page that several share counts once."""
     try:
-        total = int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * resource.getpagesize()
+        total = 1024 * sum(map(int, re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.M)))
         children = " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
     except OSError:
         return 0
@@ -44,8 +48,11 @@ def measure(words, data_limit=None, statuses=(0,)):
         ended, samples = threading.Event(), [0]
 
         def sample():
-            while not ended.wait(0.05):
+            pause = SHORTEST_PAUSE
+            while not ended.wait(pause):
+                before = time.thread_time()
                 samples.append(resident_bytes(process.pid))
+                pause = max(SHORTEST_PAUSE, (time.thread_time() - before) / SAMPLING_SHARE)
 
         sampler = threading.Thread(target=sample)
         sampler.start()
