@@ -164,12 +164,41 @@ bool read_text_file(const char *path, struct buffer *out, struct error *error)
     return succeeded;
 }
 
+static size_t non_finite_length(const char *text)
+{
+    static const char *const WORDS[] = {"NaN", "Infinity", "-Infinity"};
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++)
+        if (starts_with(text, WORDS[i]))
+            return strlen(WORDS[i]);
+    return 0;
+}
+
+/* Python writes NaN and Infinity, which JSON lacks. They are kept as texts. */
+static void quote_non_finite(struct buffer *text)
+{
+    struct buffer quoted = {.memory = text->memory};
+    bool in_string = false;
+    for (const char *at = buffer_text(text); *at;) {
+        size_t word = in_string ? 0 : non_finite_length(at);
+        size_t length = word ? word : in_string && *at == '\\' && at[1] ? 2 : 1;
+        in_string ^= *at == '"';
+        buffer_add_text(&quoted, word ? "\"" : "");
+        buffer_add(&quoted, at, length);
+        buffer_add_text(&quoted, word ? "\"" : "");
+        at += length;
+    }
+    buffer_free(text);
+    *text = quoted;
+}
+
 json_t *read_json_file(struct memory *memory, const char *path, struct error *error)
 {
     struct buffer text = {.memory = memory};
     json_t *document = NULL;
     if (read_text_file(path, &text, error)) {
         json_error_t problem;
+        if (strstr(buffer_text(&text), "NaN") || strstr(buffer_text(&text), "Infinity"))
+            quote_non_finite(&text);
         document = json_loads(buffer_text(&text), JSON_ALLOW_NUL, &problem);
         /* Integers beyond 64 bits are valid JSON, and users' metadata may hold them. */
         if (!document && starts_with(problem.text, "too big"))

@@ -142,9 +142,13 @@ bool find_captures(struct memory *memory, const char *folder, struct sites *site
         path[length - 1] = '\0';
     struct search search = {memory, sites, byte_map_empty(memory)};
     struct stat status;
-    if (stat(path, &status) == 0)
+    bool exists = stat(path, &status) == 0;
+    if (exists)
         byte_map_at(&search.visited, (uint64_t[]){status.st_dev, status.st_ino}, 16)->value = 0;
-    bool searched = add_if_trace(&search, path, path_name(path)) || visit(&search, path, "", error);
+    bool searched = add_if_trace(&search, path, path_name(path)) ||
+                    (exists && !S_ISDIR(status.st_mode)
+                         ? error_set(error, "%s is neither a folder nor a JSON trace of torch.profiler", path)
+                         : visit(&search, path, "", error));
     drop_output_copies(memory, sites);
     byte_map_free(&search.visited);
     return searched;

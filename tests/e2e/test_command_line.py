@@ -30,6 +30,10 @@ class CommandLine(CaptureTest):
     def test_a_missing_folder(self):
         self.assert_one_message(self.analyse(self.folder / "gone", status=1), "gone: No such file or directory")
 
+    def test_a_file_that_is_no_trace(self):
+        (self.folder / "notes.json").write_text("// a comment")
+        self.assert_one_message(self.analyse(self.folder / "notes.json", status=1), "neither a folder nor a JSON trace")
+
     def test_an_empty_folder(self):
         self.assert_one_message(self.analyse(self.folder, status=1), "no capture found in")
         self.assertEqual(list(self.folder.iterdir()), [])

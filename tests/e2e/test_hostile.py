@@ -167,6 +167,12 @@ class Surroundings(PlacesTest):
                     (self.job / path).write_bytes(text.replace("\n", "\r\n").encode(encoding))
             self.assertEqual(self.outputs(encoding), plain)
 
+    def test_numbers_that_only_python_writes_are_kept_as_text(self):
+        self.path("profiler_metadata").write_text(json.dumps({'a " NaN': [float("nan"), float("-inf"), "Infinity"]}))
+        self.analyse(self.job)
+        metadata = json.loads(only(self.job.rglob("ASCEND_PROFILER_OUTPUT/profiler_metadata.json")).read_text())
+        self.assertEqual(metadata['a " NaN'], ["NaN", "-Infinity", "Infinity"])
+
     def test_json_nested_beyond_the_limit_is_refused(self):
         self.path("profiler_metadata").write_text('{"a":' + "[" * 100000 + "]" * 100000 + "}")
         self.assertEqual(only(only(self.summary(self.job, status=3)["captures"])["problems"])["code"],
