@@ -140,7 +140,7 @@ static bool wait_until_attached(const struct subprocess *perf, int data)
             break;
         size = status.st_size;
     }
-    return fstat(data, &status) == 0 && status.st_size > 0;
+    return perf->pid > 0 && fstat(data, &status) == 0 && status.st_size > 0;
 }
 
 static bool record(const struct sampling *sampling, int data, struct failure *failure)
