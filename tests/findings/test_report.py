@@ -30,8 +30,9 @@ document.body.dataset.probe = JSON.stringify({
 
 class Report(CaptureTest):
     def browse(self, page, *switches):
+        as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
         return subprocess.run(
-            ["chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
+            ["chromium", "--headless", *as_root, "--disable-gpu", "--disable-background-networking",
              "--disable-component-update", "--no-first-run", f"--user-data-dir={self.folder / 'browser'}",
              "--window-size=1000,1700", *switches, page.as_uri()],
             check=True, capture_output=True, text=True, timeout=300).stdout
