@@ -21,7 +21,8 @@ FOUR_RANKS = ("--ranks", 4, "--ranks-per-host", 2, "--tp", 2, "--layers", 1)
 
 
 def capture_of(job, rank):
-    return only(job.rglob(f"profiler_info_{rank}.json")).parent
+    # Not recursive: running workers add and remove folders further down.
+    return only(job.glob(f"*/profiler_info_{rank}.json")).parent
 
 
 def done_ranks(job):
