@@ -7,6 +7,7 @@
 
 #define MOST_REMARKS 12
 #define MOST_FEATURED 4
+#define PIPELINE_STAGES 4
 
 /* A rank that has steps. Times are mean ms for each step. */
 struct rank_means {
@@ -16,6 +17,7 @@ struct rank_means {
     double total, parts[PART_COUNT], stages[STAGE_COUNT];
     unsigned stage_of_pipeline; /* equal for ranks with the same work: all, or first, middle and last stages */
     bool has_device, has_peers;
+    bool is_light;                       /* it has far less work than others of its stage */
     double slow_kernel_ms, late_idle_ms; /* what findings have explained */
 };
 

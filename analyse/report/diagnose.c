@@ -8,6 +8,7 @@
 
 /* An operator that has this share of its line's idle time is named alone. */
 #define MAIN_OPERATOR_SHARE 0.8
+#define MOST_RANGES 8
 
 struct finding_row finding_of(const struct diagnosis *diagnosis, const char *kind, double ms)
 {
@@ -27,6 +28,26 @@ const char *name_rank(const struct diagnosis *diagnosis, int64_t rank)
 const char *name_ms(const struct diagnosis *diagnosis, double ms)
 {
     return PHRASE(diagnosis, "%.*f ms", ms >= 1 || ms <= 0 ? 1 : ms >= 0.1 ? 2 : 3, ms);
+}
+
+const char *name_ranges(const struct diagnosis *diagnosis, const int64_t *numbers, size_t count)
+{
+    const char *text = "";
+    for (size_t first = 0, last, ranges = 0; first < count; first = last + 1) {
+        if (ranges++ == MOST_RANGES)
+            return PHRASE(diagnosis, "%s and %zu more", text, count - first);
+        for (last = first; last + 1 < count && numbers[last + 1] == numbers[last] + 1;)
+            last++;
+        text = PHRASE(diagnosis, "%s%s%" PRId64, text, first ? "," : "", numbers[first]);
+        if (last > first)
+            text = PHRASE(diagnosis, "%s%c%" PRId64, text, last == first + 1 ? ',' : '-', numbers[last]);
+    }
+    return text;
+}
+
+bool names_shapes(const struct diagnosis *diagnosis, string_id shapes)
+{
+    return strpbrk(finding_text(diagnosis, shapes), "0123456789") != NULL;
 }
 
 const char *name_place(const struct diagnosis *diagnosis, const struct rank_means *rank, row_id place)
@@ -125,6 +146,7 @@ static struct diagnosis find_all(const struct job *job, struct finding_table *fi
     }
     if (diagnosis.rank_count) {
         diagnosis.step_ms = lower_median(job->memory, totals, diagnosis.rank_count);
+        find_light_ranks(&diagnosis);
         find_slow_kernels(&diagnosis);
         find_slow_links(&diagnosis);
         find_late_ranks(&diagnosis);

@@ -10,6 +10,7 @@ void list_findings(const struct job *job, struct finding_table *findings);
 
 /* What follows is shared by the finders. They run in this order, as each leaves out what those before it explain. */
 
+void find_light_ranks(struct diagnosis *diagnosis);
 void find_slow_kernels(struct diagnosis *diagnosis);
 void find_slow_links(struct diagnosis *diagnosis);
 void find_late_ranks(struct diagnosis *diagnosis);
@@ -29,6 +30,10 @@ struct finding_row finding_of(const struct diagnosis *diagnosis, const char *kin
 const char *name_rank(const struct diagnosis *diagnosis, int64_t rank);
 /* With enough decimals to show a small time. */
 const char *name_ms(const struct diagnosis *diagnosis, double ms);
+/* Ascending numbers as "0,2-7". */
+const char *name_ranges(const struct diagnosis *diagnosis, const int64_t *numbers, size_t count);
+/* Whether the shapes of a row of kernel_group are known. */
+bool names_shapes(const struct diagnosis *diagnosis, string_id shapes);
 /* A row of idle_place, with its operator and function. */
 const char *name_place(const struct diagnosis *diagnosis, const struct rank_means *rank, row_id place);
 

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 #define PLACES_COMPARED 8
-#define PIPELINE_STAGES 4
+#define KINDS_OF_WORK (2 * PIPELINE_STAGES)
 #define LONGEST_CHAIN 64
 
 /* How much more than its like a rank spends on its own. */
@@ -44,26 +44,32 @@ static double idle_at(const struct rank_means *rank, string_id place)
     return 0;
 }
 
-/* Those of its stage of the pipeline; or, for a rank that has a stage to itself, all. */
+/* Those of its stage of the pipeline and its load; or, for a rank that has those to itself, all of its load. */
 struct likes {
     const struct rank_means **ranks;
     size_t count;
     bool do_same_work;
-    double idle, compute;
+    double idle, compute, total;
 };
 
-static struct likes likes_at(const struct inquiry *inquiry, unsigned stage)
+static unsigned work_of(const struct rank_means *rank)
+{
+    return 2 * rank->stage_of_pipeline + rank->is_light;
+}
+
+static struct likes likes_at(const struct inquiry *inquiry, unsigned work)
 {
     const struct diagnosis *diagnosis = inquiry->diagnosis;
     struct memory *memory = diagnosis->job->memory;
     struct likes likes = {.ranks = ALLOCATE(memory, const struct rank_means *, diagnosis->rank_count)};
-    size_t at_stage = 0;
-    for (size_t i = 0; i < diagnosis->rank_count; i++)
-        at_stage += diagnosis->ranks[i].has_device && diagnosis->ranks[i].stage_of_pipeline == stage;
-    likes.do_same_work = at_stage > 1;
-    for (size_t i = 0; at_stage && i < diagnosis->rank_count; i++)
-        if (diagnosis->ranks[i].has_device && (!likes.do_same_work || diagnosis->ranks[i].stage_of_pipeline == stage))
-            likes.ranks[likes.count++] = &diagnosis->ranks[i];
+    const struct rank_means *end = diagnosis->ranks + diagnosis->rank_count;
+    size_t at_work = 0;
+    for (const struct rank_means *rank = diagnosis->ranks; rank < end; rank++)
+        at_work += rank->has_device && work_of(rank) == work;
+    likes.do_same_work = at_work > 1;
+    for (const struct rank_means *rank = diagnosis->ranks; at_work && rank < end; rank++)
+        if (rank->has_device && (likes.do_same_work ? work_of(rank) == work : rank->is_light == work % 2))
+            likes.ranks[likes.count++] = rank;
     if (!likes.count)
         return likes;
     for (size_t i = 0; i < likes.count; i++)
@@ -72,7 +78,16 @@ static struct likes likes_at(const struct inquiry *inquiry, unsigned stage)
     for (size_t i = 0; i < likes.count; i++)
         inquiry->values[i] = own_compute(likes.ranks[i]);
     likes.compute = lower_median(memory, inquiry->values, likes.count);
+    for (size_t i = 0; i < likes.count; i++)
+        inquiry->values[i] = likes.ranks[i]->total;
+    likes.total = lower_median(memory, inquiry->values, likes.count);
     return likes;
+}
+
+/* Without step marks, what a longer window alone may add to any part of a rank's time. */
+static double longer_window_ms(const struct rank_means *rank, const struct likes *likes)
+{
+    return rank->profile->account->has_marks[0] ? 0 : MAX(rank->total - likes->total, 0);
 }
 
 static struct excess rough_excess(const struct inquiry *inquiry, const struct rank_means *rank,
@@ -81,9 +96,10 @@ static struct excess rough_excess(const struct inquiry *inquiry, const struct ra
     struct excess excess = {.usual_idle = likes->idle, .place = NO_ROW};
     if (!rank->has_device)
         return excess;
-    excess.idle = MAX(own_idle(rank) - likes->idle, 0);
-    if (likes->do_same_work && rank->has_peers && own_compute(rank) - likes->compute >= STRICTER * inquiry->notable)
-        excess.compute = own_compute(rank) - likes->compute;
+    double excused = longer_window_ms(rank, likes), compute = own_compute(rank) - likes->compute - excused;
+    excess.idle = MAX(own_idle(rank) - likes->idle - excused, 0);
+    if (likes->do_same_work && rank->has_peers && compute >= STRICTER * inquiry->notable)
+        excess.compute = compute;
     return excess;
 }
 
@@ -266,21 +282,21 @@ void judge_profiled_ranks(struct inquiry *inquiry)
 {
     const struct diagnosis *diagnosis = inquiry->diagnosis;
     struct memory *memory = diagnosis->job->memory;
-    struct likes likes[PIPELINE_STAGES];
-    for (unsigned stage = 0; stage < PIPELINE_STAGES; stage++)
-        likes[stage] = likes_at(inquiry, stage);
+    struct likes likes[KINDS_OF_WORK];
+    for (unsigned work = 0; work < KINDS_OF_WORK; work++)
+        likes[work] = likes_at(inquiry, work);
     struct sort_item *suspects = ALLOCATE(memory, struct sort_item, diagnosis->rank_count);
     size_t count = 0;
     for (uint32_t i = 0; i < diagnosis->rank_count; i++) {
         const struct rank_means *rank = &diagnosis->ranks[i];
-        struct excess excess = rough_excess(inquiry, rank, &likes[rank->stage_of_pipeline]);
+        struct excess excess = rough_excess(inquiry, rank, &likes[work_of(rank)]);
         if (excess.idle + excess.compute >= inquiry->notable && rank->profile->group_seat->count)
             suspects[count++] = (struct sort_item){~real_key(excess.idle + excess.compute), i};
     }
     sort_items(memory, suspects, count);
     for (size_t i = 0; i < MIN(count, MOST_CULPRITS); i++)
-        judge_profiled_rank(inquiry, suspects[i].row, &likes[diagnosis->ranks[suspects[i].row].stage_of_pipeline]);
+        judge_profiled_rank(inquiry, suspects[i].row, &likes[work_of(&diagnosis->ranks[suspects[i].row])]);
     memory_free(memory, suspects);
-    for (unsigned stage = 0; stage < PIPELINE_STAGES; stage++)
-        memory_free(memory, likes[stage].ranks);
+    for (unsigned work = 0; work < KINDS_OF_WORK; work++)
+        memory_free(memory, likes[work].ranks);
 }

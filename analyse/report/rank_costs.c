@@ -141,7 +141,7 @@ void find_rank_costs(struct diagnosis *diagnosis)
         size_t affected = 0;
         for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count;
              rank++) {
-            double ms = rank->has_device ? cost->measure(rank, cost) - explained : 0;
+            double ms = rank->has_device && !rank->is_light ? cost->measure(rank, cost) - explained : 0;
             if (ms <= 0 || ms < cost->least_share * rank->total)
                 continue;
             affected++;

@@ -74,7 +74,7 @@ static void samples_free(struct samples *samples)
 
 /* All shapes of one type on one rank. */
 struct type_time {
-    string_id type;
+    string_id type, shapes; /* shapes: any one of them */
     int64_t calls;
     double ms, usual_ms, least_ms; /* least_ms: if every call were as fast as the fastest of its shape */
 };
@@ -104,6 +104,7 @@ static struct slow_rank judge_kernels(struct memory *memory, struct rank_means *
         struct type_time *time = &times[key_map_number(&types, groups->type[row])];
         double calls_a_step = (double)groups->calls[row] / rank->profile->step_account->count;
         time->type = groups->type[row];
+        time->shapes = groups->shapes[row];
         time->calls += groups->calls[row];
         time->ms += groups->ms[row];
         time->usual_ms += calls_a_step * usual[row];
@@ -140,8 +141,11 @@ static void report_slow_kernels(struct diagnosis *diagnosis, const struct rank_m
             slow->types > 1 ? PHRASE(diagnosis, " With it, %zu kernel types are slow there.", slow->types) : "");
     finding.next = SAY(diagnosis,
                        "Check the temperature and frequency of rank %" PRId64
-                       "'s NPU, and whether the slowness stays with that NPU when the ranks are placed otherwise.",
-                       rank->rank);
+                       "'s NPU, and whether the slowness stays with that NPU when the ranks are placed otherwise.%s",
+                       rank->rank,
+                       names_shapes(diagnosis, worst->shapes)
+                           ? ""
+                           : " No shapes were recorded, so it may just have more work; level 1 tells.");
     finding_add(diagnosis->findings, finding);
 }
 
@@ -159,9 +163,10 @@ void find_slow_kernels(struct diagnosis *diagnosis)
         const struct kernel_group_table *groups = ranks[i].profile->kernel_group;
         double steps = ranks[i].profile->step_account->count;
         for (row_id row = 0; row < groups->count; row++) {
-            /* Without shapes, only an equal number of calls suggests equal work. */
-            bool has_shapes = strpbrk(finding_text(diagnosis, groups->shapes[row]), "0123456789");
-            uint32_t work = has_shapes ? groups->shapes[row] : ~(uint32_t)groups->calls[row];
+            /* Without shapes, only an equal number of calls under a like load suggests equal work. */
+            uint32_t work = names_shapes(diagnosis, groups->shapes[row])
+                                ? groups->shapes[row]
+                                : ~(2 * (uint32_t)groups->calls[row] + ranks[i].is_light);
             add_sample(&samples, key_of_pair(groups->type[row], work),
                        groups->ms[row] * steps / (double)MAX(groups->calls[row], 1));
         }

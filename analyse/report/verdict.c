@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 
-#define MOST_RANGES 8
 /* A finding is the verdict from this share of the step on. */
 #define DECISIVE_SHARE 0.05
 
@@ -12,11 +11,12 @@
 struct survey {
     bool has_device, has_marks, has_stacks, has_collectives, has_peers, has_more_devices;
     row_id fewest_steps, most_steps;
+    double shortest_ms, longest_ms;
 };
 
 static struct survey survey_ranks(const struct diagnosis *diagnosis)
 {
-    struct survey survey = {.fewest_steps = NO_ROW};
+    struct survey survey = {.fewest_steps = NO_ROW, .shortest_ms = INFINITY};
     for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++) {
         const struct profile *profile = rank->profile;
         survey.has_device |= rank->has_device;
@@ -27,6 +27,8 @@ static struct survey survey_ranks(const struct diagnosis *diagnosis)
         survey.has_more_devices |= profile->account->devices[0] > 1;
         survey.fewest_steps = MIN(survey.fewest_steps, profile->step_account->count);
         survey.most_steps = MAX(survey.most_steps, profile->step_account->count);
+        survey.shortest_ms = MIN(survey.shortest_ms, rank->total);
+        survey.longest_ms = MAX(survey.longest_ms, rank->total);
     }
     return survey;
 }
@@ -35,22 +37,6 @@ static void remark(struct remarks *remarks, const char *text)
 {
     if (remarks->count < MOST_REMARKS)
         remarks->items[remarks->count++] = text;
-}
-
-/* Ascending numbers as "0,2-7". */
-static const char *name_ranges(const struct diagnosis *diagnosis, const int64_t *numbers, size_t count)
-{
-    const char *text = "";
-    for (size_t first = 0, last, ranges = 0; first < count; first = last + 1) {
-        if (ranges++ == MOST_RANGES)
-            return PHRASE(diagnosis, "%s and %zu more", text, count - first);
-        for (last = first; last + 1 < count && numbers[last + 1] == numbers[last] + 1;)
-            last++;
-        text = PHRASE(diagnosis, "%s%s%" PRId64, text, first ? "," : "", numbers[first]);
-        if (last > first)
-            text = PHRASE(diagnosis, "%s%c%" PRId64, text, last == first + 1 ? ',' : '-', numbers[last]);
-    }
-    return text;
 }
 
 static const char *describe_data(const struct diagnosis *diagnosis, const struct survey *survey)
@@ -102,6 +88,8 @@ static void state_limits(struct diagnosis *diagnosis, const struct survey *surve
         remark(limits, "There are no step marks, so the whole window is one step.");
     else if (survey->most_steps == 1 && survey->has_device)
         remark(limits, "One step may not be typical.");
+    if (!survey->has_marks && survey->longest_ms > (1 + DECISIVE_SHARE) * survey->shortest_ms)
+        remark(limits, "The ranks' windows differ in length, so a late rank may be missed.");
     if (survey->has_stacks && has_finding(diagnosis, "host_bound"))
         remark(limits, "Recording stacks inflates host time.");
     if (survey->has_more_devices)
