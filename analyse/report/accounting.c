@@ -98,3 +98,23 @@ enum exchange exchange_of(const char *collective_type)
         return EXCHANGE_RECEIVE;
     return strcasestr(collective_type, "send") ? EXCHANGE_SEND : EXCHANGE_COLLECTIVE;
 }
+
+row_id *launchers_of_calls(const struct profile *profile)
+{
+    row_id *launchers = no_rows(profile->memory, profile->call->count);
+    for (row_id row = 0; row < profile->dispatch->count; row++)
+        launchers[profile->dispatch->call[row]] = profile->dispatch->op[row];
+    return launchers;
+}
+
+bool is_accounted_kernel(const struct profile *profile, row_id task)
+{
+    return task_computes(profile, task) && is_accounted_device(profile, profile->task->device[task]) &&
+           accounted_step_at(profile, profile->task->start[task]) != NO_ROW;
+}
+
+string_id type_or_name(const struct profile *profile, row_id kernel)
+{
+    string_id type = profile->kernel->type[kernel];
+    return *text_of(profile, type) && !text_equal(text_of(profile, type), "N/A") ? type : profile->kernel->name[kernel];
+}

@@ -34,8 +34,14 @@ void coverage_free(struct coverage *coverage);
 void sort_largest_first(struct table *table, const double *column);
 /* Whether a task is a kernel that counts as compute. Reads task and kernel. */
 bool task_computes(const struct profile *profile, row_id task);
+/* Whether it also starts in an accounted step, on the accounted device. */
+bool is_accounted_kernel(const struct profile *profile, row_id task);
+/* Level 0 records no types. */
+string_id type_or_name(const struct profile *profile, row_id kernel);
 /* Whether a kernel of this name or type has a collective inside, so that its time depends on peers. */
 bool is_fused_with_collective(const char *name);
+/* For each call, the operator that it launched for, or NO_ROW. Reads call and dispatch. The caller frees them. */
+row_id *launchers_of_calls(const struct profile *profile);
 enum exchange exchange_of(const char *collective_type);
 
 #endif

@@ -1,4 +1,4 @@
-/* Kernels by type and shape, and what slows a rank from within: the AI CPU, its clock, its network, host memory. */
+/* What slows a rank from within: the AI CPU, its clock, its network, host memory. */
 #include "analyse/report/accounting.h"
 
 /* A sample of the host's memory traffic is busy from this share of the peak on. */
@@ -6,45 +6,6 @@
 /* Busy samples must carry this many times the traffic of the others to be compared with them. */
 #define TRAFFIC_CONTRAST 1.5
 #define FEWEST_SAMPLES 2
-
-static bool is_accounted_kernel(const struct profile *profile, row_id task)
-{
-    return task_computes(profile, task) && is_accounted_device(profile, profile->task->device[task]) &&
-           accounted_step_at(profile, profile->task->start[task]) != NO_ROW;
-}
-
-static string_id type_or_name(const struct profile *profile, row_id kernel)
-{
-    string_id type = profile->kernel->type[kernel];
-    return *text_of(profile, type) && !text_equal(text_of(profile, type), "N/A") ? type : profile->kernel->name[kernel];
-}
-
-void report_kernel_groups(struct profile *profile)
-{
-    const struct task_table *tasks = profile->task;
-    struct kernel_group_table *groups = profile->kernel_group;
-    struct key_map rows = {.memory = profile->memory};
-    for (row_id task = 0; task < tasks->count; task++) {
-        if (!is_accounted_kernel(profile, task))
-            continue;
-        row_id kernel = tasks->kernel[task], tensors = profile->kernel->tensors[kernel];
-        string_id type = type_or_name(profile, kernel);
-        string_id shapes = tensors == NO_ROW ? NO_STRING : profile->tensors->input_shapes[tensors];
-        row_id row = key_map_number(&rows, key_of_pair(type, shapes));
-        if (row == groups->count)
-            kernel_group_add(groups,
-                             (struct kernel_group_row){type, shapes, is_fused_with_collective(text_of(profile, type)),
-                                                       .shortest_ms = INFINITY});
-        double duration = (double)(tasks->end[task] - tasks->start[task]);
-        groups->calls[row]++;
-        groups->ms[row] += duration;
-        groups->shortest_ms[row] = MIN(groups->shortest_ms[row], duration / 1e6);
-    }
-    for (row_id row = 0; row < groups->count; row++)
-        groups->ms[row] = ms_per_step(profile, groups->ms[row]);
-    sort_largest_first(&groups->any, groups->ms);
-    key_map_free(&rows);
-}
 
 static void add_hindrance(struct profile *profile, enum hindrance_kind kind, double total, string_id detail)
 {

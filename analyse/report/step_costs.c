@@ -118,10 +118,8 @@ void report_step_costs(struct profile *profile)
 {
     if (!profile->step_account->count)
         return;
-    struct ledger ledger = {profile, byte_map_empty(profile->memory), no_rows(profile->memory, profile->call->count),
+    struct ledger ledger = {profile, byte_map_empty(profile->memory), launchers_of_calls(profile),
                             intern(profile, "(no operator)"), intern(profile, "(between operators)")};
-    for (row_id row = 0; row < profile->dispatch->count; row++)
-        ledger.launchers[profile->dispatch->call[row]] = profile->dispatch->op[row];
     charge_kernels(&ledger);
     charge_operators(&ledger);
     byte_map_free(&ledger.rows);

@@ -71,6 +71,21 @@ class Findings(CaptureTest):
         self.assertIsNone(step["step"])
         self.assertAlmostEqual(sum(step[part] for part in PARTS[1:]), step["total_ms"], places=6)
 
+    def test_a_kernel_without_shapes_has_its_operators_and_says_so(self):
+        job = self.simulate("--shapes", *SMALL)
+        expected = {"RmsNorm": "4096,2048;2048", "SwiGlu": "4096,11264"}  # the simulated model's
+
+        def shapes():
+            self.analyse(job)
+            groups = dict(query(only(job.rglob("analysis.db")), "SELECT type, shapes FROM KernelGroup"))
+            return {kind: groups[kind].strip('"') for kind in expected}
+
+        self.assertEqual(shapes(), expected)
+        for path in list(job.rglob("*tensor_info*")):
+            path.unlink()
+        self.assertEqual(shapes(), {kind: "of the operator: " + text for kind, text in expected.items()})
+        self.assertIn("of the operator: 4096,", (job / REPORT).read_text())
+
     def test_without_a_device_nothing_is_blamed(self):
         summary = self.summary(self.simulate("--cpu-only", "--gc", *SMALL))
         self.assertEqual((len(summary["steps"]), summary["findings"]), (2, []))
