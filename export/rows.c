@@ -35,7 +35,7 @@ bool selection_declare(const struct selection *selection, unsigned traits, struc
     struct test_text tests[MOST_TESTS];
     for (size_t i = split_tests(selection->where, tests); i--;)
         value_declare(selection->table, tests[i].value, reads);
-    if (time_of(selection) && traits & TRAIT_STEP_FILTER) {
+    if (time_of(selection) && traits & TRAIT_WINDOW) {
         value_declare(selection->table, time_of(selection), reads);
         table_set_add(reads, "window");
     }
@@ -54,7 +54,7 @@ struct rows rows_bind(const struct profile *profile, const struct selection *sel
         rows.tests[i] = value_bind(profile, selection->table, tests[i].value);
         rows.negated[i] = tests[i].negated;
     }
-    if (time_of(selection) && has_trait(profile, TRAIT_STEP_FILTER)) {
+    if (time_of(selection) && has_trait(profile, TRAIT_WINDOW)) {
         rows.time = value_bind(profile, selection->table, time_of(selection));
         rows.keeps_time = selection->host_time ? keeps_host_time : keeps_device_time;
     }

@@ -13,7 +13,7 @@ struct rows {
     bool negated[MOST_TESTS];
     size_t test_count;
     struct value time;
-    bool (*keeps_time)(const struct profile *profile, int64_t time); /* NULL without --steps */
+    bool (*keeps_time)(const struct profile *profile, int64_t time); /* NULL if every time is kept */
 };
 
 /* Returns false, and declares nothing, if the traits switch the view off. */

@@ -56,7 +56,7 @@ struct cell {
 struct selection {
     const char *table; /* NULL ends a list of views */
     const char *where; /* a value that must be present and not 0; behind ! the opposite; several are joined by & */
-    const char *host_time, *device_time; /* at most one: what --steps looks at */
+    const char *host_time, *device_time; /* at most one: what --steps and --time look at */
     struct condition only;
 };
 

@@ -1,6 +1,9 @@
 #include "analyse/base/ranges.h"
 
 #include "analyse/base/number.h"
+#include "analyse/base/text_stream.h"
+
+#define LATEST_NS 1000000000000000000
 
 bool ranges_parse(struct memory *memory, const char *text, struct ranges *ranges)
 {
@@ -28,4 +31,23 @@ bool ranges_hold(const struct ranges *ranges, uint64_t number)
         if (ranges->items[i].first <= number && number <= ranges->items[i].last)
             return true;
     return !ranges->count;
+}
+
+static bool parse_seconds(struct text_span text, int64_t *ns)
+{
+    uint64_t value = (uint64_t)*ns;
+    bool is_negative = false;
+    if (text.at < text.end && (!span_fixed_point(text, 9, &value, &is_negative) || is_negative || value > LATEST_NS))
+        return false;
+    *ns = (int64_t)value;
+    return true;
+}
+
+bool stretch_parse(const char *text, struct stretch *stretch)
+{
+    const char *dash = strchr(text, '-');
+    *stretch = (struct stretch){0, LATEST_NS};
+    return dash && parse_seconds((struct text_span){text, dash}, &stretch->start) &&
+           parse_seconds((struct text_span){dash + 1, dash + strlen(dash)}, &stretch->end) &&
+           stretch->start < stretch->end;
 }

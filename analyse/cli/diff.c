@@ -107,6 +107,7 @@ static bool read_side(struct diff_side *side, struct error *error)
             return false;
     return side->captures || error_set(error, "no capture in %s has %s", reading->settings.folder,
                                        reading->settings.steps.count ? "a step that --steps names"
+                                       : reading->settings.time.end  ? "a step that starts within --time"
                                                                      : "operators or device work to compare");
 }
 

@@ -70,7 +70,7 @@ json_t *manifest_create(const struct capture *capture, const struct settings *se
     char inputs[24];
     snprintf(inputs, sizeof inputs, "%016" PRIx64, capture->fingerprint);
     return json_pack("{si ss ss ss s[] s{} s{}}", "format", MANIFEST_FORMAT, "version", NPUPROF_VERSION, "inputs",
-                     inputs, "steps", settings->steps_text, "outputs", "files", "summary");
+                     inputs, "steps", settings->window_text, "outputs", "files", "summary");
 }
 
 /* The inputs' times are compared with the manifest's own, and not stored, so that equal captures give equal bytes. */

@@ -126,7 +126,8 @@ bool open_with_settings(struct capture *capture, struct memory *memory, const st
     if (!capture_open(capture, memory, site, error))
         return false;
     capture->facts.steps = settings->steps;
-    capture->facts.traits |= settings->steps.count ? TRAIT_STEP_FILTER : 0;
+    capture->facts.time = settings->time;
+    capture->facts.traits |= *settings->window_text ? TRAIT_WINDOW : 0;
     return true;
 }
 

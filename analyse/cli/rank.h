@@ -14,7 +14,7 @@ struct assignment {
     void *context;
 };
 
-/* As capture_open, with the filter of --steps. */
+/* As capture_open, with the filter of --steps or --time. */
 bool open_with_settings(struct capture *capture, struct memory *memory, const struct site *site,
                         const struct settings *settings, struct error *error);
 

@@ -17,6 +17,7 @@ static const char OPTIONS[] =
     "  -o OUT             write below OUT in the same layout, and leave DIR untouched\n"
     "  --ranks 0-7,12     only these ranks\n"
     "  --steps 3-5        only these profiler steps\n"
+    "  --time 0.5-2       only these seconds after each capture's start; either end may be left out\n"
     "  -j N               threads and processes in all (default: the cores that this job may use)\n"
     "  --memory 2G        memory in all; the rest spills to disk (default: 3/4 of the job's limit)\n"
     "  --scratch FOLDER   where to spill (default: $SLURM_TMPDIR, $TMPDIR or /var/tmp)\n"
@@ -110,16 +111,30 @@ static bool parse_limits(struct memory *memory, const char *jobs, const char *si
     return true;
 }
 
+static bool parse_window(struct memory *memory, const char *steps, const char *time, struct settings *settings,
+                         struct error *error)
+{
+    if (steps && time)
+        return error_set(error, "give --steps or --time, not both");
+    if (steps && !ranges_parse(memory, steps, &settings->steps))
+        return error_set(error, "--steps takes numbers and ranges such as 3-5, not \"%s\"", steps);
+    if (time && !stretch_parse(time, &settings->time))
+        return error_set(error, "--time takes a range of seconds such as 0.5-2, not \"%s\"", time);
+    settings->window_text = time ? memory_printf(memory, "%s s", time) : steps ? steps : "";
+    return true;
+}
+
 bool parse_settings(struct memory *memory, int count, char *const *words, struct settings *settings,
                     struct error *error)
 {
     *settings = (struct settings){0};
-    const char *export = "text", *ranks = NULL, *steps = NULL, *jobs = NULL, *size = NULL, *shard = NULL;
+    const char *export = "text", *ranks = NULL, *steps = NULL, *time = NULL, *jobs = NULL, *size = NULL, *shard = NULL;
     const struct option options[] = {{"export", .value = &export},
                                      {"output", 'o', .value = &settings->output_folder},
                                      {"only", .value = &settings->only},
                                      {"ranks", .value = &ranks},
                                      {"steps", .value = &steps},
+                                     {"time", .value = &time},
                                      {"jobs", 'j', .value = &jobs},
                                      {"memory", .value = &size},
                                      {"scratch", .value = &settings->scratch},
@@ -148,13 +163,12 @@ bool parse_settings(struct memory *memory, int count, char *const *words, struct
         return error_set(error, "--export takes text or db, not \"%s\"", export);
     if (ranks && !ranges_parse(memory, ranks, &settings->ranks))
         return error_set(error, "--ranks takes numbers and ranges such as 0-7,12, not \"%s\"", ranks);
-    if (steps && !ranges_parse(memory, steps, &settings->steps))
-        return error_set(error, "--steps takes numbers and ranges such as 3-5, not \"%s\"", steps);
+    if (!parse_window(memory, steps, time, settings, error))
+        return false;
     if (settings->merge && (shard || settings->only))
         return error_set(error, "--merge reads what all shards left, and goes with neither --shard nor --only");
     if (shard && !parse_shard(shard, &settings->shard, error))
         return false;
-    settings->steps_text = steps ? steps : "";
     return (!settings->only || parse_only(memory, settings, error)) &&
            parse_limits(memory, jobs, size, settings, error);
 }

@@ -16,7 +16,8 @@ struct settings {
     bool only_databases;
     const char *only; /* output keys with commas between them, or NULL */
     struct ranges ranks, steps;
-    const char *steps_text; /* "" without --steps */
+    struct stretch time;
+    const char *window_text; /* tells one --steps or --time from another; "" without them */
     unsigned jobs;
     size_t memory;
     const char *scratch;

@@ -20,8 +20,8 @@ static const char *flaw_of_summary(const json_t *manifest, const struct capture 
     if (!manifest_lists(manifest, SUMMARY_KEY))
         return "missing: it has not been analysed, or its analysis failed";
     *is_stale = true;
-    if (!text_equal(json_text_at(manifest, "steps"), settings->steps_text))
-        return "stale: it was analysed with other --steps";
+    if (!text_equal(json_text_at(manifest, "steps"), settings->window_text))
+        return "stale: it was analysed with other --steps or --time";
     if (capture->raw_bytes && !manifest_describes(manifest, capture, settings))
         return "stale: its raw data, or the release of npuanalyse, has changed since it was analysed";
     if (!summary_is_whole(capture->memory, settings, capture->site, &error))

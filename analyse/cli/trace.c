@@ -72,7 +72,8 @@ static bool tie_clocks(struct tracer *tracer, bool of_all_ranks)
     struct memory *memory = reading_budget(reading);
     struct settings settings = reading->settings;
     settings.steps = (struct ranges){0};
-    settings.steps_text = "";
+    settings.time = (struct stretch){0};
+    settings.window_text = "";
     settings.ranks = of_all_ranks ? (struct ranges){0} : settings.ranks;
     /* One capture that cannot be opened must not cost the others their clocks. */
     struct capture_runs runs = survey_captures(memory, &settings, &reading->sites);
@@ -136,7 +137,7 @@ static const char *label_of(const struct reading *reading, size_t place)
                          is_repeated ? run->site->relative : "");
 }
 
-static void count_steps(void *context, const struct capture *capture, const struct profile *profile)
+static void count_windows(void *context, const struct capture *capture, const struct profile *profile)
 {
     (void)capture;
     *(size_t *)context += profile->window->count;
@@ -154,7 +155,7 @@ static bool write_ranks(struct tracer *tracer, struct error *error)
         timeline->clock = placed(tracer, run)->clock;
         /* Level0 hides CANN's calls in the vendor's trace, and the arrows that start at them need them. */
         struct visit visit = {&(struct export){.output = &TIMELINE_OUTPUT, .state = timeline}, "window", TRAIT_PRUNED,
-                              count_steps, &windows};
+                              count_windows, &windows};
         if (!reading_visit(reading, run, &visit, error))
             return false;
         if (timeline->numbers_used > numbers_before)
@@ -165,8 +166,9 @@ static bool write_ranks(struct tracer *tracer, struct error *error)
     }
     if (reading->failed == reading->visited)
         return error_set(error, "no capture in %s can be read", reading->settings.folder);
-    if (reading->settings.steps.count && !windows)
-        return error_set(error, "no capture in %s has a step that --steps names", reading->settings.folder);
+    if (*reading->settings.window_text && !windows)
+        return error_set(error, "no capture in %s has %s", reading->settings.folder,
+                         reading->settings.time.end ? "the time that --time names" : "a step that --steps names");
     if (!timeline->numbers_used)
         return error_set(error, "the captures in %s hold no events", reading->settings.folder);
     return timeline_finish(timeline, reading->memory, tracer->written, error);

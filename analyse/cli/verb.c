@@ -14,8 +14,13 @@ bool reading_configure(struct reading *reading, struct memory *memory, const str
                        const char *folder, struct error *error)
 {
     *reading = (struct reading){.memory = memory, .captures = json_array()};
-    const char *typed[][2] = {{"--ranks", options->ranks},   {"--steps", options->steps},     {"-j", options->jobs},
-                              {"--memory", options->memory}, {"--scratch", options->scratch}, {"--", folder}};
+    const char *typed[][2] = {{"--ranks", options->ranks},
+                              {"--steps", options->steps},
+                              {"--time", options->time},
+                              {"-j", options->jobs},
+                              {"--memory", options->memory},
+                              {"--scratch", options->scratch},
+                              {"--", folder}};
     char *words[2 * COUNT_OF(typed)];
     int count = 0;
     for (size_t i = 0; i < COUNT_OF(typed); i++)

@@ -8,22 +8,23 @@
 
 /* The options that mean what they do for the main command, as they were typed. */
 struct common_options {
-    const char *ranks, *steps, *jobs, *memory, *scratch;
+    const char *ranks, *steps, *time, *jobs, *memory, *scratch;
     bool json, help;
 };
 
 /* clang-format off */
 #define COMMON_OPTIONS(common) \
-    {"ranks", .value = &(common).ranks}, {"steps", .value = &(common).steps}, {"jobs", 'j', .value = &(common).jobs}, \
-    {"memory", .value = &(common).memory}, {"scratch", .value = &(common).scratch}, \
-    {"json", .flag = &(common).json}, {"help", 'h', .flag = &(common).help}
+    {"ranks", .value = &(common).ranks}, {"steps", .value = &(common).steps}, {"time", .value = &(common).time}, \
+    {"jobs", 'j', .value = &(common).jobs}, {"memory", .value = &(common).memory}, \
+    {"scratch", .value = &(common).scratch}, {"json", .flag = &(common).json}, {"help", 'h', .flag = &(common).help}
 /* clang-format on */
 
-#define COMMON_HELP                                    \
-    "  --ranks 0-7,12     only these ranks\n"          \
-    "  --steps 3-5        only these profiler steps\n" \
-    "  -j N, --memory 2G, --scratch FOLDER\n"          \
-    "                     as for npuanalyse DIR\n"     \
+#define COMMON_HELP                                                                                    \
+    "  --ranks 0-7,12     only these ranks\n"                                                          \
+    "  --steps 3-5        only these profiler steps\n"                                                 \
+    "  --time 0.5-2       only these seconds after each capture's start; either end may be left out\n" \
+    "  -j N, --memory 2G, --scratch FOLDER\n"                                                          \
+    "                     as for npuanalyse DIR\n"                                                     \
     "  --json             print the result as JSON\n"
 
 /* One folder that a verb reads. The budget owns it, but for what reading_close releases. */

@@ -84,7 +84,7 @@ void link_step_ranges(struct profile *profile)
     memory_free(profile->memory, extents);
 }
 
-void link_window(struct profile *profile)
+static void keep_steps(struct profile *profile)
 {
     const struct step_table *steps = profile->step;
     const struct step_range_table *ranges = profile->step_range;
@@ -111,4 +111,26 @@ void link_window(struct profile *profile)
         follows_kept_step = is_kept;
     }
     diagnostics_raise(profile->diagnostics, PROBLEM_no_step_selected, !window->count, NULL);
+}
+
+/* A trace of torch.profiler, or a capture of the CPU alone, may not say when it began. */
+static int64_t capture_start(const struct profile *profile)
+{
+    if (profile->facts->start)
+        return profile->facts->start;
+    return profile->op->count ? profile->op->start[0] : profile->task->count ? profile->task->start[0] : 0;
+}
+
+static void keep_time(struct profile *profile)
+{
+    int64_t origin = capture_start(profile), start = origin + profile->facts->time.start,
+            end = origin + profile->facts->time.end;
+    if (profile->facts->end == NO_INTEGER || start < profile->facts->end)
+        window_add(profile->window, (struct window_row){start, end, start, end});
+    diagnostics_raise(profile->diagnostics, PROBLEM_no_time_selected, !profile->window->count, NULL);
+}
+
+void link_window(struct profile *profile)
+{
+    (profile->facts->time.end ? keep_time : keep_steps)(profile);
 }

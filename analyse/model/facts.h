@@ -71,6 +71,7 @@ struct facts {
     json_t *metadata;    /* profiler_metadata.json, or an empty object */
     json_t *clocks;      /* how raw stamps were converted, for the record */
     struct ranges steps; /* from --steps */
+    struct stretch time; /* from --time */
 };
 
 /* NULL if the capture has no folder for it. */

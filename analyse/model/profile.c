@@ -10,11 +10,20 @@ static bool keeps(const struct profile *profile, const int64_t *starts, const in
 
 bool keeps_host_time(const struct profile *profile, int64_t time)
 {
-    return !has_trait(profile, TRAIT_STEP_FILTER) ||
+    return !has_trait(profile, TRAIT_WINDOW) ||
            keeps(profile, profile->window->host_start, profile->window->host_end, time);
 }
 
 bool keeps_device_time(const struct profile *profile, int64_t time)
 {
-    return !has_trait(profile, TRAIT_STEP_FILTER) || keeps(profile, profile->window->start, profile->window->end, time);
+    return !has_trait(profile, TRAIT_WINDOW) || keeps(profile, profile->window->start, profile->window->end, time);
+}
+
+void narrow_to_window(const struct profile *profile, int64_t *start, int64_t *end)
+{
+    if (!has_trait(profile, TRAIT_WINDOW))
+        return;
+    const struct window_table *window = profile->window;
+    *start = window->count ? MAX(*start, window->start[0]) : *start;
+    *end = window->count ? MIN(*end, window->end[0]) : *start;
 }

@@ -42,8 +42,10 @@ static inline bool has_trait(const struct profile *profile, enum trait trait)
     return profile->facts->traits & trait;
 }
 
-/* Whether --steps keeps what starts then. These read the table `window`. */
+/* Whether --steps or --time keeps what starts then. These read the table `window`. */
 bool keeps_host_time(const struct profile *profile, int64_t time);
 bool keeps_device_time(const struct profile *profile, int64_t time);
+/* For a capture without steps: narrows a span to what --time keeps. --steps keeps nothing of it. */
+void narrow_to_window(const struct profile *profile, int64_t *start, int64_t *end);
 
 #endif

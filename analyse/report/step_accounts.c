@@ -106,7 +106,8 @@ static void add_marked_steps(struct profile *profile)
         const char *label = text_of(profile, steps->label[step]);
         uint64_t number = 0;
         bool is_numbered = parse_unsigned(label, strlen(label), &number) && number <= INT64_MAX;
-        if (!has_trait(profile, TRAIT_STEP_FILTER) || (is_numbered && ranges_hold(&profile->facts->steps, number)))
+        if (profile->facts->steps.count ? is_numbered && ranges_hold(&profile->facts->steps, number)
+                                        : keeps_host_time(profile, steps->host_start[step]))
             add_step(profile, is_numbered ? (int64_t)number : NO_INTEGER, start, reached);
     }
 }
@@ -120,6 +121,7 @@ static void add_whole_window(struct profile *profile, const struct activity *act
                                        MAX(window.end, set->items[set->count - 1].end)};
     for (row_id op = 0; op < profile->op->count; op++)
         window = (struct interval){MIN(window.start, profile->op->start[op]), MAX(window.end, profile->op->end[op])};
+    narrow_to_window(profile, &window.start, &window.end);
     add_step(profile, NO_INTEGER, window.start, window.end);
 }
 
@@ -183,7 +185,7 @@ void report_step_accounts(struct profile *profile)
     settle_waits(&activity);
     if (account.has_marks)
         add_marked_steps(profile);
-    else if (!has_trait(profile, TRAIT_STEP_FILTER))
+    else
         add_whole_window(profile, &activity);
     cut_steps(profile, &activity);
     if (profile->step_account->count)

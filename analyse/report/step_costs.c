@@ -104,7 +104,9 @@ static void charge_operators(struct ledger *ledger)
     row_id *accounts = accounts_of_marks(profile);
     for (row_id op = 0; op < profile->op->count; op++) {
         row_id mark = step_at(&finder, profile->op->start[op]);
-        row_id step = !marks->count ? 0 : mark == NO_ROW ? NO_ROW : accounts[mark];
+        row_id step = mark == NO_ROW ? NO_ROW : accounts[mark];
+        if (!marks->count && keeps_host_time(profile, profile->op->start[op]))
+            step = 0;
         string_id name = profile->op_time->is_listed[op] ? profile->op->name[op] : ledger->between_operators;
         if (step != NO_ROW)
             charge(ledger,

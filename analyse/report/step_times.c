@@ -50,19 +50,25 @@ static bool is_receive(const struct profile *profile, row_id collective)
     return starts_with(text_of(profile, profile->collective->name[collective]), "hcom_receive");
 }
 
+/* Where the preparation for a capture without steps begins; a part of one has none. */
 static int64_t first_op_start(const struct profile *profile)
 {
-    return profile->op->count ? profile->op->start[0] : NO_INTEGER;
+    return profile->op->count && keeps_host_time(profile, profile->op->start[0]) ? profile->op->start[0] : NO_INTEGER;
 }
 
-/* An event belongs wholly to the step in which it starts. Without steps, everything is step 0. */
+/* An event belongs wholly to the step in which it starts. Without steps, everything that is kept is step 0. */
+static row_id step_of_event(const struct profile *profile, const struct step_finder *steps, int64_t start)
+{
+    return steps->count ? step_at(steps, start) : keeps_device_time(profile, start) ? 0 : NO_ROW;
+}
+
 static void sum_device(const struct profile *profile, const struct step_finder *steps, uint32_t device,
                        struct step_sums *sums)
 {
     const struct overlap_table *events = profile->overlap;
     const struct collective_table *collectives = profile->collective;
     for (row_id row = 0; row < events->count; row++) {
-        row_id step = steps->count ? step_at(steps, events->start[row]) : 0;
+        row_id step = step_of_event(profile, steps, events->start[row]);
         if (events->device[row] != device || step == NO_ROW)
             continue;
         add_span(&sums[step], &sums[step].tracks[events->track[row]], events->start[row], events->end[row]);
@@ -70,7 +76,7 @@ static void sum_device(const struct profile *profile, const struct step_finder *
             sums[step].first_work = MIN(sums[step].first_work, events->start[row]);
     }
     for (row_id row = 0; row < collectives->count; row++) {
-        row_id step = steps->count ? step_at(steps, collectives->start[row]) : 0;
+        row_id step = step_of_event(profile, steps, collectives->start[row]);
         if (collectives->device[row] == device && step != NO_ROW && is_receive(profile, row))
             add_span(&sums[step], &sums[step].bubble, collectives->start[row], collectives->end[row]);
     }
@@ -89,7 +95,7 @@ void report_step_times(struct profile *profile)
         sum_device(profile, &steps, device, sums);
         for (size_t step = 0; step < count; step++) {
             int64_t host_start = ranges->count ? ranges->host_start[step] : first_op_start(profile);
-            if (sums[step].span.end && keeps_host_time(profile, host_start))
+            if (sums[step].span.end && (!ranges->count || keeps_host_time(profile, host_start)))
                 step_time_add(profile->step_time, step_time_of(device, ranges->count ? ranges->label[step] : NO_STRING,
                                                                host_start, &sums[step]));
         }
@@ -172,7 +178,9 @@ static struct step_sums sum_range(const struct profile *profile, uint32_t device
 
 static void add_db_step_time(struct profile *profile, uint32_t device, struct db_step_range_row range)
 {
-    if (!keeps_host_time(profile, range.host_start))
+    if (!profile->step->count)
+        narrow_to_window(profile, &range.start, &range.end);
+    if (profile->step->count ? !keeps_host_time(profile, range.host_start) : range.start >= range.end)
         return;
     struct step_sums sums = sum_range(profile, device, range.start, range.end);
     struct step_time_row row = step_time_of(device, range.label, range.host_start, &sums);

@@ -16,7 +16,7 @@ static const struct {
     {TRAIT_PRUNED, "at Level0", "not at Level0"},
     {TRAIT_LEVEL_NONE, "at Level_none", "not at Level_none"},
     {TRAIT_CONTEXTS, "chips with mix kernels", "chips without mix kernels"},
-    {TRAIT_STEP_FILTER, "with `--steps`", "without `--steps`"},
+    {TRAIT_WINDOW, "with `--steps` or `--time`", "without `--steps` and `--time`"},
     {TRAIT_COLLECTED, "from npucollect", "not from npucollect"},
     {TRAIT_MSPTI, "from mspti", "not from mspti"},
     {TRAIT_KINETO, "from PyTorch's own trace", "not from PyTorch's own trace"},

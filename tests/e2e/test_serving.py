@@ -1,8 +1,9 @@
 """Captures as serving leaves them: no step marks, windows of unequal length, and replicas on dummy batches."""
 
 import shutil
+from decimal import Decimal
 
-from support import CaptureTest, only
+from support import CaptureTest, only, output_of, query, read_csv, read_json
 
 CULPRITS = {"late_rank", "slow_link", "slow_kernels"}
 JOB = ("--ranks", 4, "--tp", 1, "--layers", 1)
@@ -60,3 +61,54 @@ class Load(CaptureTest):
             summary = self.findings(without_steps(job))
             self.assertEqual([each["rank"] for each in of_kinds(summary, CULPRITS | {"uneven_load"})], late)
             self.assertIn("windows differ", " ".join(only(summary["answers"])["limits"]))
+
+
+class TimeFilter(CaptureTest):
+    def start_of(self, job):
+        """In µs."""
+        return Decimal(read_json(only(job.rglob("host/start_info")))["collectionTimeBegin"])
+
+    def test_it_keeps_the_vendors_rows_of_that_time_and_sums_only_those(self):
+        job = self.unpack("synth-npu-only")
+        kernels = read_csv(output_of(job.parent / "expected") / "kernel_details.csv")
+        starts = [Decimal(row["Start Time(us)"]) for row in kernels]
+        first, end = len(kernels) // 3, 2 * len(kernels) // 3
+        low, high = ((starts[row] - Decimal("0.01") - self.start_of(job)) / 10**6 for row in (first, end))
+        for time, wanted in ((f"-{high}", kernels[:end]), (f"{low}-", kernels[first:]),
+                             (f"{low}-{high}", kernels[first:end])):
+            summary = self.summary(job, "--time", time)
+            self.assertEqual([row["Name"] for row in read_csv(output_of(job) / "kernel_details.csv")],
+                             [row["Name"] for row in wanted])
+        self.assertAlmostEqual(only(summary["steps"])["total_ms"], float(high - low) * 1000, places=5)
+        computing = sum(float(row["Duration(us)"]) for row in wanted if row["Accelerator Core"] != "COMMUNICATION")
+        in_text = only(read_csv(output_of(job) / "step_trace_time.csv"))["Computing"]
+        in_db = only(query(output_of(job) / "analysis.db", "SELECT computing FROM StepTraceTime"))[0]
+        for found in float(in_text), in_db:
+            self.assertAlmostEqual(found, computing, delta=0.03 * computing)  # some kernels overlap
+
+        self.analyse("trace", job, "--time", f"{low}-{high}", "-o", self.folder / "part.json")
+        names = {row["Name"] for row in kernels if row["Accelerator Core"] == "AI_CORE"}
+        self.assertEqual(sum(event["name"] in names for event in read_json(self.folder / "part.json")["traceEvents"]),
+                         sum(row["Name"] in names for row in wanted))
+
+    def test_steps_that_start_within_it_are_whole(self):
+        for switches in [], ["--cpu-only"]:
+            job = self.simulate("--steps", 3, "--layers", 1, *switches, name=f"job{len(switches)}")
+            lengths = only(read_json(job / "truth.json")["ranks"])["step_ms"]
+            self.analyse(job)
+            marks = sorted(Decimal(event["ts"]) for event in read_json(output_of(job) / "trace_view.json")
+                           if event["name"].startswith("ProfilerStep"))
+            moment = (marks[1] - (marks[0] if switches else self.start_of(job))) / 10**6
+            step = only(self.summary(job, "--time", f"{moment - Decimal('1e-4')}-{moment + Decimal('1e-4')}")["steps"])
+            self.assertEqual(step["step"], 11)
+            self.assertAlmostEqual(step["total_ms"], lengths["11"], delta=0.05)
+
+    def test_a_time_that_is_wrong_or_beyond_the_end_is_named(self):
+        job = self.simulate("--steps", 1, "--layers", 1)
+        for time in "2", "2-1", "1-1", "a-b", "1--2", "1-1e30", "0,5-2":
+            self.assertIn("--time takes", self.analyse(job, "--time", time, status=2).stderr)
+        self.assertIn("not both", self.analyse(job, "--time", "1-2", "--steps", 1, status=2).stderr)
+        notes = only(self.summary(job, "--time", "100-")["captures"])["notes"]
+        self.assertIn("no_time_selected", [note["code"] for note in notes])
+        run = self.analyse("trace", job, "--time", "100-", "-o", "-", status=1)
+        self.assertIn("time that --time names", run.stderr)
