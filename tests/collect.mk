@@ -3,7 +3,7 @@
 COLLECT_TESTS := $(BUILD)/tests/collect
 FAKE_CANN := $(COLLECT_TESTS)/cann/lib64
 COLLECT_FIXTURES := $(addprefix $(FAKE_CANN)/,libprofapi.so libascendcl.so libmspti.so) \
-	$(addprefix $(COLLECT_TESTS)/,old/libprofapi.so driver/libdcmi.so hccn_tool job)
+	$(addprefix $(COLLECT_TESTS)/,old/libprofapi.so driver/libdcmi.so hccn_tool job) $(BUILD)/tests/fake_disk.so
 COMPILE_FIXTURE = mkdir -p $(@D) && $(COMPILE) $(LDFLAGS)
 LINK_NPUCOLLECT = -L$(BUILD)/lib -lnpucollect -Wl,-rpath,'$$ORIGIN/../../lib'
 

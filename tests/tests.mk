@@ -10,5 +10,9 @@ $(BUILD)/tests/unit: $(call objects,$(wildcard tests/unit/*.c)) $(ANALYSE_ARCHIV
 test-unit: $(BUILD)/tests/unit
 	$<
 
-test-e2e: all
+$(BUILD)/tests/fake_disk.so: tests/fakes/disk.c
+	@mkdir -p $(@D)
+	$(COMPILE) -fPIC -shared $< -o $@
+
+test-e2e: all $(BUILD)/tests/fake_disk.so
 	BUILD=$(BUILD) $(PYTHON) -B -m unittest discover -s tests/e2e
