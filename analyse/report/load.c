@@ -1,5 +1,4 @@
-/* Sets apart the ranks with little work, such as a server's replicas on dummy batches, which are no measure for others.
- */
+/* Sets apart the ranks with little work, such as replicas on dummy batches, which are no measure for others. */
 #include "analyse/report/diagnose.h"
 
 #include <inttypes.h>
@@ -19,8 +18,7 @@ static struct key_map groups_with_shapes(const struct diagnosis *diagnosis, cons
     return rows;
 }
 
-/* The rank's kernel time a step if it ran at the speed of `measure`, so that a slow NPU does not pass for a busy one.
- */
+/* The rank's kernel time a step at the speed of `measure`, so that a slow NPU does not pass for a busy one. */
 static double work_ms(const struct rank_means *rank, const struct rank_means *measure, const struct key_map *its_rows)
 {
     const struct kernel_group_table *groups = rank->profile->kernel_group, *its = measure->profile->kernel_group;
