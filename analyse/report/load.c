@@ -37,6 +37,12 @@ static bool is_at(const struct rank_means *rank, unsigned stage)
     return rank->has_device && rank->stage_of_pipeline == stage;
 }
 
+/* A shorter window holds less work at the same load. */
+static double window_part(const struct rank_means *rank, const struct rank_means *busiest)
+{
+    return MIN(rank->total / busiest->total, 1);
+}
+
 /* Returns the busiest rank, or NULL if none is light beside it. */
 static const struct rank_means *mark_light_ranks(struct diagnosis *diagnosis, unsigned stage)
 {
@@ -53,8 +59,7 @@ static const struct rank_means *mark_light_ranks(struct diagnosis *diagnosis, un
     for (struct rank_means *rank = diagnosis->ranks; rank < end; rank++) {
         if (!is_at(rank, stage))
             continue;
-        /* A shorter window holds less work at the same load. */
-        rank->is_light = work_ms(rank, busiest, &rows) < LIGHT_PART * most * MIN(rank->total / busiest->total, 1);
+        rank->is_light = work_ms(rank, busiest, &rows) < LIGHT_PART * most * window_part(rank, busiest);
         ++*(rank->is_light ? &light : &loaded);
     }
     key_map_free(&rows);
@@ -66,7 +71,7 @@ static const struct rank_means *mark_light_ranks(struct diagnosis *diagnosis, un
 /* How much less of the rank's step is compute than of the busiest's. */
 static double shortfall_ms(const struct rank_means *rank, const struct rank_means *busiest)
 {
-    return busiest->parts[PART_COMPUTE] * MIN(rank->total / busiest->total, 1) - rank->parts[PART_COMPUTE];
+    return busiest->parts[PART_COMPUTE] * window_part(rank, busiest) - rank->parts[PART_COMPUTE];
 }
 
 static void report_load(struct diagnosis *diagnosis, const struct rank_means *busiest)

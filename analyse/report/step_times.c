@@ -178,10 +178,13 @@ static struct step_sums sum_range(const struct profile *profile, uint32_t device
 
 static void add_db_step_time(struct profile *profile, uint32_t device, struct db_step_range_row range)
 {
-    if (!profile->step->count)
+    if (!profile->step->count) {
         narrow_to_window(profile, &range.start, &range.end);
-    if (profile->step->count ? !keeps_host_time(profile, range.host_start) : range.start >= range.end)
+        if (range.start >= range.end)
+            return;
+    } else if (!keeps_host_time(profile, range.host_start)) {
         return;
+    }
     struct step_sums sums = sum_range(profile, device, range.start, range.end);
     struct step_time_row row = step_time_of(device, range.label, range.host_start, &sums);
     /* The two tables have the same columns. */

@@ -54,6 +54,11 @@ def only(paths):
     return path
 
 
+def capture_of(job, rank):
+    # Not recursive: running workers add and remove folders further down.
+    return only(job.glob(f"*/profiler_info_{rank}.json")).parent
+
+
 def output_of(folder):
     """The output folder of the one PyTorch capture at or below the folder."""
     return only(folder.rglob("ASCEND_PROFILER_OUTPUT"))

@@ -11,18 +11,13 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from support import NPUANALYSE, TOOLS, CaptureTest, contents, only, query, read_csv, read_json
+from support import NPUANALYSE, TOOLS, CaptureTest, capture_of, contents, only, query, read_csv, read_json
 
 CLUSTER = "cluster_analysis_output"
 OUTPUT = "ASCEND_PROFILER_OUTPUT"
 HOUR_US = 3600_000_000
 EIGHT_RANKS = ("--ranks", 8, "--ranks-per-host", 4, "--tp", 2, "--pp", 2, "--layers", 1, "--late-rank", 5)
 FOUR_RANKS = ("--ranks", 4, "--ranks-per-host", 2, "--tp", 2, "--layers", 1)
-
-
-def capture_of(job, rank):
-    # Not recursive: running workers add and remove folders further down.
-    return only(job.glob(f"*/profiler_info_{rank}.json")).parent
 
 
 def done_ranks(job):

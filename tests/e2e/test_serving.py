@@ -3,7 +3,7 @@
 import shutil
 from decimal import Decimal
 
-from support import CaptureTest, only, output_of, query, read_csv, read_json
+from support import CaptureTest, capture_of, only, output_of, query, read_csv, read_json
 
 CULPRITS = {"late_rank", "slow_link", "slow_kernels"}
 JOB = ("--ranks", 4, "--tp", 1, "--layers", 1)
@@ -20,8 +20,8 @@ def of_kinds(summary, kinds):
 
 
 def replace_rank(job, rank, other_job):
-    shutil.rmtree(only(job.glob(f"*/profiler_info_{rank}.json")).parent)
-    shutil.move(only(other_job.glob(f"*/profiler_info_{rank}.json")).parent, job)
+    shutil.rmtree(capture_of(job, rank))
+    shutil.move(capture_of(other_job, rank), job)
 
 
 class Load(CaptureTest):

@@ -39,8 +39,8 @@ class Disk(CaptureTest):
 
 
 class Joins(CaptureTest):
-    def notes(self, job, status=0):
-        return {note["code"]: note["count"] for note in only(self.summary(job, status=status)["captures"])["notes"]}
+    def notes(self, job):
+        return {note["code"]: note["count"] for note in only(self.summary(job)["captures"])["notes"]}
 
     def test_launches_without_a_device_record_are_counted(self):
         job = self.simulate(*shapes.BASE_SWITCHES)
