@@ -76,6 +76,17 @@ static void spare_vendor_results(struct job *job, const struct capture_runs *run
     }
 }
 
+/* The jobs borrow from `captures`. */
+static void attach_damage(const struct jobs *jobs, const json_t *captures)
+{
+    for (struct job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+        for (struct job_rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++)
+            rank->problems = json_object_get(json_array_get(captures, rank->capture), "problems");
+        for (size_t i = 0; i < job->absent_count; i++)
+            job->absent[i].cause = json_text_at(json_array_get(captures, job->absent[i].capture), "error");
+    }
+}
+
 static void note_time(const struct settings *settings, const char *stage, double *since)
 {
     double now = seconds_now();
@@ -144,6 +155,7 @@ static int sum_up(const struct settings *settings, const struct capture_runs *ru
     json_t *captures = json_array();
     for (size_t i = 0; i < runs->count; i++)
         json_array_append_new(captures, summarise_run(memory, settings, &runs->items[i]));
+    attach_damage(&jobs, captures);
     int status = status_of(captures);
     struct conclusion conclusion = {memory, settings, &jobs, results_folder(memory, settings),
                                     json_pack("{si so}", "schema", SUMMARY_SCHEMA, "captures", captures)};

@@ -19,13 +19,14 @@ struct jobs read_jobs(struct memory *memory, const struct settings *settings, co
                       uint32_t *checksums)
 {
     struct strings *strings = strings_create(memory);
-    struct job_rank *captures = ALLOCATE(memory, struct job_rank, runs->count);
+    size_t count = runs->count + runs->unselected_count;
+    struct job_rank *captures = ALLOCATE(memory, struct job_rank, count);
     struct buffer bytes = {.memory = memory};
-    for (size_t i = 0; i < runs->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         struct capture_run *run = &runs->items[i];
         struct error error;
         captures[i] = place_capture(memory, run->site, run->rank, i);
-        if (run->state == RUN_FAILED)
+        if (run->state == RUN_FAILED || i >= runs->count)
             continue;
         int held = hold_outputs(memory, settings, run->site);
         bool is_read = summary_read(settings, run->site, &bytes, &checksums[i], &error);
@@ -39,7 +40,7 @@ struct jobs read_jobs(struct memory *memory, const struct settings *settings, co
         }
     }
     buffer_free(&bytes);
-    struct jobs jobs = make_jobs(memory, captures, runs->count, &settings->ranks);
+    struct jobs jobs = make_jobs(memory, captures, count, &settings->ranks);
     memory_free(memory, captures);
     return jobs;
 }

@@ -73,17 +73,20 @@ static bool is_wanted(const struct settings *settings, int64_t rank)
 
 struct capture_runs survey_captures(struct memory *memory, const struct settings *settings, const struct sites *sites)
 {
-    struct survey survey = {memory, settings, {ALLOCATE(memory, struct capture_run, sites->count), 0}};
+    struct survey survey = {memory, settings, {.items = ALLOCATE(memory, struct capture_run, sites->count)}};
     struct capture_runs *runs = &survey.runs;
     /* Shares go by the list of folders alone, so that shards agree whenever each of them starts. */
     for (size_t i = settings->shard.index; i < sites->count; i += MAX(settings->shard.count, 1))
         runs->items[runs->count++].site = &sites->items[i];
     unsigned threads = (unsigned)MAX(MIN(MIN(settings->jobs, MOST_THREADS), runs->count), 1);
     workers_run(memory, threads, &(struct job_graph){1, &(struct job_set){{0}}, survey_all, &survey});
-    size_t kept = 0;
+    struct capture_runs chosen = {.items = ALLOCATE(memory, struct capture_run, runs->count)};
     for (size_t i = 0; i < runs->count; i++)
         if (is_wanted(settings, runs->items[i].rank))
-            runs->items[kept++] = runs->items[i];
-    runs->count = kept;
-    return *runs;
+            chosen.items[chosen.count++] = runs->items[i];
+    for (size_t i = 0; i < runs->count; i++)
+        if (!is_wanted(settings, runs->items[i].rank))
+            chosen.items[chosen.count + chosen.unselected_count++] = runs->items[i];
+    memory_free(memory, runs->items);
+    return chosen;
 }

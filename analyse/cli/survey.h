@@ -16,6 +16,7 @@ struct capture_run {
 struct capture_runs {
     struct capture_run *items; /* in the order of the sites */
     size_t count;
+    size_t unselected_count; /* those that --ranks left out, which lie behind the others */
 };
 
 /* Those that --shard and --ranks leave. With --merge none is pending: one without a current summary has failed. */

@@ -36,6 +36,7 @@ struct job_rank {
      * Times are on the rank's own clock. The facts lack the chip, the metadata, the clocks and the PMU settings.
      */
     struct profile profile;
+    const json_t *problems; /* its damage as in --json, [{code, count, file}]; NULL or empty if none is known */
     uint32_t host;
     uint32_t *matches;  /* for each row of `collective`: its match, or NO_PLACE if no other rank here has it */
     bool *is_unmatched; /* the same: whether it has none although a peer is here */
@@ -66,6 +67,7 @@ struct job_match {
 struct job_absence {
     int64_t rank;
     size_t capture;
+    const char *cause; /* as "error" in --json; NULL outside the main command */
 };
 
 struct job {
@@ -78,6 +80,9 @@ struct job {
     size_t rank_count;
     struct job_absence *absent; /* failed, stale or not yet analysed */
     size_t absent_count;
+    struct ranges selected; /* --ranks */
+    int64_t *unselected;    /* ranks whose captures were found, and left out by --ranks; ascending */
+    size_t unselected_count;
     int64_t world;    /* the number of ranks that ran, at the least */
     int64_t *missing; /* those below it that are not in `ranks`, ascending; --ranks hides the others */
     size_t missing_count;

@@ -354,7 +354,7 @@ static void add_absence(struct memory *memory, struct parties *parties, struct j
     struct job *job = &jobs->items[chosen];
     *key_map_at(&parties->items[chosen].ranks, (uint64_t)capture->rank) = 0;
     job->absent = memory_resize(memory, job->absent, job->absent_count + 1, sizeof *job->absent);
-    job->absent[job->absent_count++] = (struct job_absence){capture->rank, capture->capture};
+    job->absent[job->absent_count++] = (struct job_absence){capture->rank, capture->capture, NULL};
 }
 
 static void name_jobs(struct memory *memory, struct jobs *jobs)

@@ -2,6 +2,7 @@
 #include "analyse/report/jobs.h"
 
 #include "analyse/base/files.h"
+#include "analyse/model/sort.h"
 
 #define OUTPUT_FOLDER "cluster_analysis_output"
 
@@ -107,11 +108,29 @@ static void find_groups(struct job *job)
         complete_group(job, &job->groups[i]);
 }
 
-static void find_missing(struct job *job, const struct ranges *wanted)
+static void set_unselected_apart(struct job *job)
+{
+    struct sort_item *order = ALLOCATE(job->memory, struct sort_item, job->absent_count);
+    size_t kept = 0;
+    for (size_t i = 0; i < job->absent_count; i++) {
+        if (ranges_hold(&job->selected, (uint64_t)job->absent[i].rank))
+            job->absent[kept++] = job->absent[i];
+        else
+            order[job->unselected_count++].key = (uint64_t)job->absent[i].rank;
+    }
+    job->absent_count = kept;
+    sort_items(job->memory, order, job->unselected_count);
+    job->unselected = ALLOCATE(job->memory, int64_t, job->unselected_count);
+    for (size_t i = 0; i < job->unselected_count; i++)
+        job->unselected[i] = (int64_t)order[i].key;
+    memory_free(job->memory, order);
+}
+
+static void find_missing(struct job *job)
 {
     size_t capacity = 0;
     for (int64_t rank = 0; job->ranks->rank != NO_RANK && rank < job->world; rank++) {
-        if (job_find_rank(job, rank) || !ranges_hold(wanted, (uint64_t)rank))
+        if (job_find_rank(job, rank) || !ranges_hold(&job->selected, (uint64_t)rank))
             continue;
         job->missing = memory_grow(job->memory, job->missing, &capacity, job->missing_count + 1, sizeof rank);
         job->missing[job->missing_count++] = rank;
@@ -142,9 +161,11 @@ struct jobs make_jobs(struct memory *memory, const struct job_rank *captures, si
 {
     struct jobs jobs = sort_into_jobs(memory, captures, count);
     for (struct job *job = jobs.items; job < jobs.items + jobs.count; job++) {
+        job->selected = *wanted;
         find_hosts(job);
         find_groups(job);
-        find_missing(job, wanted);
+        set_unselected_apart(job);
+        find_missing(job);
         match_collectives(job);
     }
     place_outputs(memory, &jobs);

@@ -15,7 +15,7 @@ enum direction direction_of(const char *name);
 
 /*
  * Takes captures with their rank, capture, relative and output set, and with their profile unless they are absent.
- * The jobs get copies of them. `wanted` is the filter that chose the ranks.
+ * The jobs get copies of them. `wanted` is the filter that chose the ranks; those that it left out have no profile.
  */
 struct jobs make_jobs(struct memory *memory, const struct job_rank *captures, size_t count,
                       const struct ranges *wanted);
