@@ -31,7 +31,7 @@ bool write_summary(const struct profile *profile, struct sink *sink, struct erro
     return written;
 }
 
-static void nest_enter(struct nest *nest, string_id users, const char *step_prefix, string_id step)
+static void nest_enter(struct nest *nest, string_id users, string_id step)
 {
     struct buffer *out = &nest->out;
     bool has_new_users = !nest->is_open || users != nest->users;
@@ -45,7 +45,6 @@ static void nest_enter(struct nest *nest, string_id users, const char *step_pref
         buffer_add_text(out, strchr(strings_text(nest->strings, users), ',') ? ")\": {" : ",)\": {");
     }
     json_begin_key(out);
-    buffer_add_text(out, step_prefix);
     json_add_part(out, nest->strings, step);
     buffer_add_text(out, "\": {");
     nest->users = users;
@@ -79,16 +78,14 @@ static size_t list_entries(const struct job *job, const struct profile *profile,
     for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
         const struct comm_op_table *ops = rank->profile.comm_op;
         const struct collective_table *collectives = rank->profile.collective;
-        const struct step_range_table *steps = rank->profile.step_range;
         for (row_id op = 0; op < ops->count; op++) {
             string_id group = collectives->group_hash[ops->collective[op]];
-            if (ops->in_text[op])
-                entries[count++] = (struct entry){rank,
-                                                  op,
-                                                  key_map_get(&users, key_of_pair(ops->kind[op], group)),
-                                                  steps->count ? steps->label[ops->text_step[op]] : NO_STRING,
-                                                  group,
-                                                  collectives->name[ops->collective[op]]};
+            entries[count++] = (struct entry){rank,
+                                              op,
+                                              key_map_get(&users, key_of_pair(ops->kind[op], group)),
+                                              ops->step_name[op],
+                                              group,
+                                              collectives->name[ops->collective[op]]};
         }
     }
     key_map_free(&users);
@@ -180,7 +177,7 @@ bool write_cluster_communication(const struct job *job, const struct profile *pr
     bool written = true;
     for (size_t first = 0, end; written && first < count; first = end) {
         end = end_of_key(items, count, first);
-        nest_enter(&nest, entries[items[first].row].users, "step", entries[items[first].row].step);
+        nest_enter(&nest, entries[items[first].row].users, entries[items[first].row].step);
         written = write_section(&nest, entries, items + first, end - first, sink, error);
     }
     memory_free(job->memory, items);
@@ -217,7 +214,7 @@ bool write_cluster_matrix(const struct job *job, const struct profile *profile, 
     struct nest nest = {job->strings, .out = {.memory = job->memory}};
     bool written = true;
     for (row_id first = 0, row = 0; written && first < links->count && !links->for_db[first]; first = row) {
-        nest_enter(&nest, links->users[first], "", links->step[first]);
+        nest_enter(&nest, links->users[first], links->step[first]);
         json_open_in_group(&nest.out, job->strings, links->name[first], links->group_hash[first]);
         while (is_same_pick(links, first, row))
             add_link(&nest.out, profile, row++);

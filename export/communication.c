@@ -34,11 +34,11 @@ static bool write_section(const struct profile *profile, const struct sort_item 
     return written;
 }
 
-static void open_step(struct buffer *out, const struct profile *profile, string_id label)
+static void open_step(struct buffer *out, const struct profile *profile, const char *prefix, string_id name)
 {
     json_begin_key(out);
-    buffer_add_text(out, "step");
-    json_add_part(out, profile->strings, label);
+    buffer_add_text(out, prefix);
+    json_add_part(out, profile->strings, name);
     buffer_add_text(out, "\": {");
 }
 
@@ -52,11 +52,9 @@ bool write_communication(const struct profile *profile, struct sink *sink, struc
         return true;
     string_id pairwise = intern(profile, KINDS[0]);
     struct sort_item *items = ALLOCATE(profile->memory, struct sort_item, ops->count);
-    size_t count = 0, next = 0;
-    for (row_id op = 0; op < ops->count; op++)
-        if (ops->in_text[op])
-            items[count++] =
-                (struct sort_item){key_of_pair(steps->count ? ops->text_step[op] : 0, ops->kind[op] != pairwise), op};
+    size_t count = ops->count, next = 0;
+    for (row_id op = 0; op < count; op++)
+        items[op] = (struct sort_item){key_of_pair(steps->count ? ops->step[op] : 0, ops->kind[op] != pairwise), op};
     sort_items(profile->memory, items, count);
 
     struct buffer out = {.memory = profile->memory};
@@ -66,7 +64,7 @@ bool write_communication(const struct profile *profile, struct sink *sink, struc
         bool has_ops = next < count && items[next].key >> 32 == step;
         if (!has_ops && steps->count && !keeps_host_time(profile, steps->host_start[step]))
             continue;
-        open_step(&out, profile, steps->count ? steps->label[step] : NO_STRING);
+        open_step(&out, profile, "step", steps->count ? steps->label[step] : NO_STRING);
         for (uint32_t kind = 0; written && kind < COUNT_OF(KINDS); kind++) {
             size_t first = next;
             if (next < count && items[next].key == key_of_pair(step, kind))
@@ -129,7 +127,7 @@ static void add_link(struct buffer *out, const struct profile *profile, row_id p
 
 static bool is_in_section(const struct comm_pick_table *picks, row_id pick, string_id step, string_id kind)
 {
-    return pick < picks->count && !picks->for_db[pick] && picks->step[pick] == step && picks->kind[pick] == kind;
+    return pick < picks->count && picks->step_name[pick] == step && picks->kind[pick] == kind;
 }
 
 /* Returns the row behind the section. */
@@ -153,14 +151,14 @@ static row_id add_matrix_section(struct buffer *out, const struct profile *profi
 bool write_communication_matrix(const struct profile *profile, struct sink *sink, struct error *error)
 {
     const struct comm_pick_table *picks = profile->comm_pick;
-    if (!picks->count || picks->for_db[0])
+    if (!picks->count)
         return true;
     struct buffer out = {.memory = profile->memory};
     buffer_add_text(&out, "{");
     bool written = true;
-    for (row_id pick = 0; written && pick < picks->count && !picks->for_db[pick];) {
-        string_id step = picks->step[pick];
-        open_step(&out, profile, step);
+    for (row_id pick = 0; written && pick < picks->count;) {
+        string_id step = picks->step_name[pick];
+        open_step(&out, profile, "", step);
         for (size_t kind = 0; kind < COUNT_OF(KINDS); kind++)
             pick = add_matrix_section(&out, profile, pick, step, KINDS[kind]);
         json_close(&out);

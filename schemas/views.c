@@ -7,6 +7,8 @@
 /* Cells list only the members that they need. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
+#include "schemas/views/notes.def"
+
 #include "schemas/views/cluster.def"
 #include "schemas/views/csv.def"
 #include "schemas/views/csv_collected.def"

@@ -52,6 +52,7 @@ static void read_hbm(const struct capture *capture, struct profile *profile)
             row.name = strings_printf(profile->strings, "HBM %u/%s", row.stack, row.is_write ? "Write" : "Read");
         } else {
             row.name = table->name[*previous];
+            row.has_rate = row.time > table->time[*previous];
             row.bytes_per_s =
                 whole_amount(per_second((double)count.value * HBM_WORD_BYTES, row.time - table->time[*previous]));
         }
@@ -73,7 +74,8 @@ static void read_ddr(const struct capture *capture, struct profile *profile)
         bool continues_device = table->count && table->device[table->count - 1] == folder->device;
         if (!continues_device || table->time[table->count - 1] != time) {
             elapsed = time - (continues_device ? table->time[table->count - 1] : folder->sampler_clock.anchor_time);
-            ddr_sample_add(table, (struct ddr_sample_row){time, folder->device, is_in_session(&reader, time), 0, 0});
+            ddr_sample_add(
+                table, (struct ddr_sample_row){time, folder->device, is_in_session(&reader, time), elapsed > 0, 0, 0});
         }
         if (record_u32(reader.record, 16) != ALL_MASTERS) {
             reader_skip(&reader);
@@ -132,6 +134,7 @@ static void begin_llc_sample(struct profile *profile, const struct reader *reade
         row.hit_name = strings_printf(profile->strings, "LLC %u %s/Hit Rate", count.part, title);
         row.throughput_name = strings_printf(profile->strings, "LLC %u %s/Throughput", count.part, title);
     }
+    row.has_rate = elapsed > 0;
     *slice = (struct llc_slice){.folder = folder, .row = llc_sample_add(table, row), .elapsed = elapsed};
 }
 
@@ -161,10 +164,13 @@ static void read_llc(const struct capture *capture, struct profile *profile)
             begin_llc_sample(profile, &reader, slice, count, is_write);
         double *sums = slice->sums;
         sums[role] += (double)count.value;
-        table->hit_rate[slice->row] = sums[LLC_LOOKUPS] > 0 ? round_to(sums[LLC_HITS] / sums[LLC_LOOKUPS], 3) : 0;
-        table->hit_percent[slice->row] = 100 * table->hit_rate[slice->row];
-        table->bytes_per_s[slice->row] =
-            whole_amount(per_second(sums[LLC_ACCESSES] * LLC_ACCESS_BYTES, slice->elapsed));
+        row_id row = slice->row;
+        table->has_lookups[row] = sums[LLC_LOOKUPS] > 0;
+        table->hit_rate[row] = table->has_lookups[row] ? round_to(sums[LLC_HITS] / sums[LLC_LOOKUPS], 3) : NO_REAL;
+        table->hit_percent[row] = 100 * table->hit_rate[row];
+        table->bytes_per_s[row] = table->has_rate[row]
+                                      ? whole_amount(per_second(sums[LLC_ACCESSES] * LLC_ACCESS_BYTES, slice->elapsed))
+                                      : NO_INTEGER;
     }
     reader_close(&reader);
 }

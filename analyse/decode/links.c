@@ -2,8 +2,6 @@
 #include "analyse/decode/samplers.h"
 
 enum { PCIE_MEASURES = 7, PCIE_LATENCY = 3 };
-/* What a minimum reads when nothing was measured. */
-#define PCIE_NO_MINIMUM 0xFFFFF
 
 static void read_pcie(const struct capture *capture, struct profile *profile)
 {
@@ -11,20 +9,22 @@ static void read_pcie(const struct capture *capture, struct profile *profile)
     while (reader_next(&reader)) {
         struct record record = reader.record;
         row_id first = profile->pcie_measure->count;
+        bool has_traffic = false;
         for (size_t i = 0; i < PCIE_MEASURES; i++) {
             int64_t scale = i == PCIE_LATENCY ? 1 : 1000000; /* from bytes a µs */
-            uint32_t minimum = record_u32(record, 12 + 12 * i);
+            uint32_t minimum = record_u32(record, 12 + 12 * i), maximum = record_u32(record, 16 + 12 * i);
+            /* A minimum starts at its highest value, and stays there if nothing is measured. */
+            bool is_measured = minimum <= maximum;
+            has_traffic |= is_measured;
             pcie_measure_add(profile->pcie_measure,
-                             (struct pcie_measure_row){minimum == PCIE_NO_MINIMUM ? 0 : scale * minimum,
-                                                       scale * record_u32(record, 16 + 12 * i),
+                             (struct pcie_measure_row){is_measured, is_measured ? scale * minimum : 0, scale * maximum,
                                                        scale * record_u32(record, 20 + 12 * i)});
         }
         int64_t time = clock_time(&reader.stream->folder->uptime_clock, record_u64(record, 0));
-        bool is_idle = record_u32(record, 16) < record_u32(record, 12);
         pcie_sample_add(profile->pcie_sample,
-                        (struct pcie_sample_row){time, reader_device(&reader), !is_idle && is_in_session(&reader, time),
-                                                 is_idle, first, first + 1, first + 2, first + 3, first + 4, first + 5,
-                                                 first + 6});
+                        (struct pcie_sample_row){time, reader_device(&reader),
+                                                 has_traffic && is_in_session(&reader, time), first, first + 1,
+                                                 first + 2, first + 3, first + 4, first + 5, first + 6});
     }
     reader_close(&reader);
 }

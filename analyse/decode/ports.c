@@ -22,19 +22,20 @@ static row_id add_traffic(struct profile *profile, const struct sample_line *lin
 {
     const uint64_t *fields = line->fields + first;
     const double *reals = line->reals + first;
-    double speed = (double)line->fields[FIELD_SPEED] * MIB;
-    return port_traffic_add(profile->port_traffic,
-                            (struct port_traffic_row){.name = strings_printf(profile->strings, "Port %u/%s",
-                                                                             (uint32_t)line->fields[FIELD_PORT], side),
-                                                      .packets_per_s = reals[PACKET_RATE],
-                                                      .bytes_per_s = reals[BYTE_RATE],
-                                                      .packets = total_of(fields[PACKETS]),
-                                                      .bytes = total_of(fields[BYTES]),
-                                                      .errors = total_of(fields[ERRORS]),
-                                                      .dropped = total_of(fields[DROPPED]),
-                                                      .efficiency = round_to(quotient(8 * reals[BYTE_RATE], speed), 3),
-                                                      .error_rate = quotient(reals[ERRORS], reals[PACKETS]),
-                                                      .drop_rate = quotient(reals[DROPPED], reals[PACKETS])});
+    double bits_per_s = (double)line->fields[FIELD_SPEED] * 1e6;
+    return port_traffic_add(
+        profile->port_traffic,
+        (struct port_traffic_row){
+            .name = strings_printf(profile->strings, "Port %u/%s", (uint32_t)line->fields[FIELD_PORT], side),
+            .packets_per_s = reals[PACKET_RATE],
+            .bytes_per_s = reals[BYTE_RATE],
+            .packets = total_of(fields[PACKETS]),
+            .bytes = total_of(fields[BYTES]),
+            .errors = total_of(fields[ERRORS]),
+            .dropped = total_of(fields[DROPPED]),
+            .efficiency = round_to(quotient(8 * reals[BYTE_RATE], bits_per_s), 3),
+            .error_rate = quotient(reals[ERRORS], reals[PACKETS]),
+            .drop_rate = quotient(reals[DROPPED], reals[PACKETS])});
 }
 
 static void read_ports(const struct capture *capture, struct profile *profile, bool is_roce)
@@ -50,7 +51,6 @@ static void read_ports(const struct capture *capture, struct profile *profile, b
                                                  .in_session = is_in_session(&reader, time),
                                                  .is_roce = is_roce,
                                                  .port = (uint32_t)line.fields[FIELD_PORT],
-                                                 .host_uptime = clamp_time(time - clamp_time(folder->wall_offset)),
                                                  .speed = whole_amount((double)line.fields[FIELD_SPEED] * MIB),
                                                  .rx = rx,
                                                  .tx = tx});

@@ -23,15 +23,14 @@ const int64_t *members_of(const struct job_group *group, const struct group_use 
     return group->id == NO_STRING ? use->ranks : group->members;
 }
 
-static void note_uses(const struct job *job, const struct job_rank *rank, bool for_db, struct group_use *uses)
+static void note_uses(const struct job *job, const struct job_rank *rank, struct group_use *uses)
 {
     const struct comm_op_table *ops = rank->profile.comm_op;
     string_id pairwise = strings_add_text(job->strings, "p2p");
     for (row_id op = 0; op < ops->count; op++) {
         size_t group = key_map_get(&job->group_places, rank->profile.collective->group_hash[ops->collective[op]]);
         struct group_use *use = &uses[2 * group + (ops->kind[op] == pairwise)];
-        if ((for_db ? ops->db_step[op] == NO_STRING : !ops->in_text[op]) ||
-            (use->count && use->ranks[use->count - 1] == rank->rank))
+        if (use->count && use->ranks[use->count - 1] == rank->rank)
             continue;
         use->ranks = memory_grow(job->memory, use->ranks, &use->capacity, use->count + 1, sizeof *use->ranks);
         use->ranks[use->count++] = rank->rank;
@@ -60,7 +59,7 @@ static void report_by_groups(const struct job *job, bool for_db, struct profile 
 {
     struct group_use *uses = ALLOCATE(job->memory, struct group_use, 2 * job->group_count);
     for (size_t i = 0; i < job->rank_count; i++)
-        note_uses(job, &job->ranks[i], for_db, uses);
+        note_uses(job, &job->ranks[i], uses);
     add_groups(job, uses, for_db, profile);
     report_cluster_steps(job, uses, for_db, profile);
     report_cluster_links(job, uses, for_db, profile);

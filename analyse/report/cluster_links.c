@@ -24,20 +24,15 @@ static void collect_links(struct linker *linker, const struct job_rank *rank, co
 {
     const struct job *job = linker->job;
     const struct comm_pick_table *picks = rank->profile.comm_pick;
-    string_id pairwise = strings_add_text(job->strings, "p2p"), label = NO_STRING;
-    string_id step = strings_add_text(job->strings, "step");
+    string_id pairwise = strings_add_text(job->strings, "p2p");
     for (row_id pick = 0; pick < picks->count; pick++) {
         const struct job_group *group = job_find_group(job, picks->group_hash[pick]);
-        if (picks->for_db[pick] != linker->for_db || !group)
+        if (!group)
             continue;
-        if (!linker->for_db && picks->step[pick] != label) {
-            label = picks->step[pick];
-            step = strings_printf(job->strings, "step%s", strings_text(job->strings, label));
-        }
         const struct group_use *use = &uses[2 * (size_t)(group - job->groups) + (picks->kind[pick] == pairwise)];
         struct cluster_link_row link = {linker->for_db,
                                         linker->for_db || !use->count ? NO_STRING : groups->users[use->row],
-                                        linker->for_db ? picks->step[pick] : step,
+                                        picks->step_name[pick],
                                         picks->name[pick],
                                         group->hash,
                                         global_rank(linker, group, picks->source[pick]),

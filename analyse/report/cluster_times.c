@@ -73,7 +73,7 @@ static void add_section(const struct job_rank *rank, const struct sort_item *ite
     const struct comm_op_table *ops = rank->profile.comm_op;
     const struct collective_table *collectives = rank->profile.collective;
     const struct comm_packet_table *packets = rank->profile.comm_packet;
-    struct cluster_time_row total = {ops->db_step[items->row], rank->rank, intern(profile, "Total Op Info"),
+    struct cluster_time_row total = {ops->step_name[items->row], rank->rank, intern(profile, "Total Op Info"),
                                      .group_hash = collectives->group_hash[ops->collective[items->row]]};
     for (size_t i = 0; i < count; i++) {
         row_id op = items[i].row;
@@ -107,12 +107,10 @@ void report_cluster_times(const struct job *job, struct profile *profile)
         const struct comm_op_table *ops = rank->profile.comm_op;
         struct sort_item *items = ALLOCATE(job->memory, struct sort_item, ops->count);
         struct key_map sections = {.memory = job->memory};
-        size_t count = 0;
-        for (row_id op = 0; op < ops->count; op++) {
+        size_t count = ops->count;
+        for (row_id op = 0; op < count; op++) {
             string_id group = rank->profile.collective->group_hash[ops->collective[op]];
-            if (ops->db_step[op] != NO_STRING)
-                items[count++] =
-                    (struct sort_item){key_map_number(&sections, key_of_pair(ops->db_step[op], group)), op};
+            items[op] = (struct sort_item){key_map_number(&sections, key_of_pair(ops->step_name[op], group)), op};
         }
         sort_items(job->memory, items, count);
         for (size_t first = 0, end; first < count; first = end) {

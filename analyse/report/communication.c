@@ -1,6 +1,12 @@
-/* The time and traffic of each collective, as the vendor's communication analysis reckons them. */
+/*
+ * The time and traffic of each collective. Traffic counts on every plane. Times are those of the main stream, which is
+ * the plane of the first master task. That moves nothing where the AI CPU expands the collective, or where it runs as
+ * FFTS+ contexts; the planes that do are then laid over each other.
+ */
+#include "analyse/model/sort.h"
 #include "analyse/model/step_finder.h"
 #include "analyse/model/transfers.h"
+#include "analyse/report/intervals.h"
 #include "analyse/report/report.h"
 #include "schemas/enumerations.h"
 
@@ -24,14 +30,25 @@ struct traffic {
     struct key_map places;
 };
 
+/* In ms; none if nothing added to it. */
+struct plane_times {
+    double transit, wait, synchronization;
+};
+
+/* A stretch in which a plane moved data, or else waited. */
+struct phase {
+    int64_t start, end;
+    bool moves;
+};
+
 struct analysis {
     struct profile *profile;
     string_id memcpy, reduce_inline, notify_wait, link_names[16], rdma, kinds[2];
-    struct comm_op_row op;
     struct traffic traffic[COMM_TRANSPORT_COUNT];
     struct key_map links; /* rows of comm_link; those of earlier collectives are stale */
     row_id first_link;
-    bool has_moved_data;
+    struct phase *phases; /* of this collective's planes that move data */
+    size_t phase_count, phase_capacity;
 };
 
 static void accumulate(double *sum, double more)
@@ -93,21 +110,25 @@ static string_id link_name(struct analysis *analysis, uint32_t link)
     return analysis->link_names[link];
 }
 
-static void add_transit(struct analysis *analysis, bool is_main_plane, double time)
+static void add_phase(struct analysis *analysis, row_id first, row_id last, bool moves)
 {
-    if (is_main_plane)
-        accumulate(&analysis->op.transit, time);
-    analysis->has_moved_data |= is_main_plane;
+    const struct profile *profile = analysis->profile;
+    const row_id *tasks = profile->collective_task->task;
+    analysis->phases = memory_grow(profile->memory, analysis->phases, &analysis->phase_capacity,
+                                   analysis->phase_count + 1, sizeof *analysis->phases);
+    analysis->phases[analysis->phase_count++] =
+        (struct phase){profile->task->start[tasks[first]], profile->task->end[tasks[last]], moves};
 }
 
-static void add_copy(struct analysis *analysis, row_id part, bool is_main_plane, double time)
+static void add_copy(struct analysis *analysis, row_id part, struct plane_times *times, double time)
 {
     uint32_t link = analysis->profile->collective_task->link[part];
     double size = (double)analysis->profile->collective_task->bytes[part] / BYTES_IN_MB;
     add_to_link(analysis, part, link_name(analysis, link), size, time);
     if (link == LINK_ON_CHIP)
         return;
-    add_transit(analysis, is_main_plane, time);
+    accumulate(&times->transit, time);
+    add_phase(analysis, part, part, true);
     add_traffic(analysis,
                 link == LINK_HCCS || link == LINK_HCCS_SW ? COMM_HCCS
                 : link == LINK_PCIE                       ? COMM_PCIE
@@ -117,45 +138,79 @@ static void add_copy(struct analysis *analysis, row_id part, bool is_main_plane,
 }
 
 /* Returns the task behind the transfer. One that never closes counts for nothing. */
-static row_id add_transfer(struct analysis *analysis, row_id part, row_id end, bool is_main_plane)
+static row_id add_transfer(struct analysis *analysis, row_id part, row_id end, struct plane_times *times)
 {
     struct transfer transfer = transfer_at(analysis->profile, part, end);
     if (transfer.end == NO_ROW)
         return transfer.payload_end;
     double size = transfer.bytes / BYTES_IN_MB, time = (double)transfer.duration / NS_IN_MS;
     add_to_link(analysis, part, analysis->rdma, size, time);
-    add_transit(analysis, is_main_plane, time);
+    accumulate(&times->transit, time);
+    add_phase(analysis, part, transfer.end - 1, true);
     add_traffic(analysis, COMM_RDMA, size, time);
     return transfer.end;
 }
 
-/* Traffic counts on every plane; times only on that of the first master task. */
-static void analyse_plane(struct analysis *analysis, row_id first, row_id end, bool is_main_plane)
+static struct plane_times analyse_plane(struct analysis *analysis, row_id first, row_id end)
 {
+    struct plane_times times = {NO_REAL, NO_REAL, NO_REAL};
+    size_t earlier_phases = analysis->phase_count;
     const struct collective_task_table *parts = analysis->profile->collective_task;
     const struct task_table *tasks = analysis->profile->task;
     for (row_id part = first; part < end;) {
         double time = (double)(tasks->end[parts->task[part]] - tasks->start[parts->task[part]]) / NS_IN_MS;
         string_id name = parts->name[part];
         if (parts->transport[part] == TRANSPORT_SDMA && (name == analysis->memcpy || name == analysis->reduce_inline))
-            add_copy(analysis, part, is_main_plane, time);
+            add_copy(analysis, part, &times, time);
         if (parts->rdma[part] == RDMA_SEND_PAYLOAD) {
-            part = add_transfer(analysis, part, end, is_main_plane);
+            part = add_transfer(analysis, part, end, &times);
             continue;
         }
-        if (is_main_plane && name == analysis->notify_wait) {
-            accumulate(&analysis->op.wait, time);
-            if (!analysis->has_moved_data)
-                accumulate(&analysis->op.synchronization, time);
+        if (name == analysis->notify_wait) {
+            accumulate(&times.wait, time);
+            add_phase(analysis, part, part, false);
+            if (isnan(times.transit))
+                accumulate(&times.synchronization, time);
         }
         part++;
     }
-    if (!is_main_plane)
-        return;
+    if (isnan(times.transit))
+        analysis->phase_count = earlier_phases;
+    return times;
+}
+
+static int compare_phases(const void *a, const void *b)
+{
+    const struct phase *left = a, *right = b;
+    return (left->start > right->start) - (left->start < right->start);
+}
+
+/* In transit while any plane moves data; waiting while one waits and none moves any. */
+static struct plane_times overlay_planes(const struct analysis *analysis)
+{
+    struct intervals moving = {.memory = analysis->profile->memory}, waiting = moving;
+    qsort(analysis->phases, analysis->phase_count, sizeof *analysis->phases, compare_phases);
+    for (const struct phase *phase = analysis->phases; phase < analysis->phases + analysis->phase_count; phase++)
+        intervals_add(phase->moves ? &moving : &waiting, phase->start, phase->end);
+    struct intervals stalled = intervals_without(&waiting, &moving);
+    int64_t before = 0;
+    for (size_t i = 0; i < stalled.count && (!moving.count || stalled.items[i].start < moving.items->start); i++)
+        before += stalled.items[i].end - stalled.items[i].start;
+    struct plane_times times = {(double)intervals_length(&moving) / NS_IN_MS,
+                                (double)intervals_length(&stalled) / NS_IN_MS, (double)before / NS_IN_MS};
+    intervals_free(&moving);
+    intervals_free(&waiting);
+    intervals_free(&stalled);
+    return times;
+}
+
+static double length_of_plane(const struct profile *profile, row_id first, row_id end)
+{
+    const row_id *tasks = profile->collective_task->task;
     int64_t latest = 0;
     for (row_id part = first; part < end; part++)
-        latest = MAX(latest, tasks->end[parts->task[part]]);
-    analysis->op.elapse = (double)(latest - tasks->start[parts->task[first]]) / NS_IN_MS;
+        latest = MAX(latest, profile->task->end[tasks[part]]);
+    return (double)(latest - profile->task->start[tasks[first]]) / NS_IN_MS;
 }
 
 /* SDMA is the sum of the copies over every kind of link. */
@@ -206,59 +261,51 @@ static void analyse_collective(struct analysis *analysis, row_id first, row_id e
     if (main_part == NO_ROW || !keeps_device_time(profile, profile->collective->start[collective]))
         return;
     int64_t start = profile->collective->start[collective];
-    struct comm_op_row *op = &analysis->op;
-    *op = (struct comm_op_row){
-        .collective = collective,
-        .kind = analysis->kinds[is_pairwise(text_of(profile, profile->collective->name[collective]))],
-        .start_us = (double)(int64_t)(start / 1000) + (double)(start % 1000) / 1000,
-        .transit = NO_REAL,
-        .wait = NO_REAL,
-        .synchronization = NO_REAL,
-        .first_packet = profile->comm_packet->count};
+    struct comm_op_row op = {.collective = collective,
+                             .kind =
+                                 analysis->kinds[is_pairwise(text_of(profile, profile->collective->name[collective]))],
+                             .start_us = (double)(int64_t)(start / 1000) + (double)(start % 1000) / 1000,
+                             .first_packet = profile->comm_packet->count};
     analysis->first_link = profile->comm_link->count;
-    analysis->has_moved_data = false;
+    analysis->phase_count = 0;
+    struct plane_times times = {0};
     for (row_id plane = first, next; plane < end; plane = next) {
         next = plane_end(profile, plane);
-        analyse_plane(analysis, plane, next, plane <= main_part && main_part < next);
+        struct plane_times own = analyse_plane(analysis, plane, next);
+        if (plane <= main_part && main_part < next) {
+            times = own;
+            op.elapse = length_of_plane(profile, plane, next);
+        }
     }
-    op->idle = op->elapse - (isnan(op->transit) ? 0 : op->transit) - (isnan(op->wait) ? 0 : op->wait);
+    if (isnan(times.transit) && analysis->phase_count)
+        times = overlay_planes(analysis);
+    op.transit = times.transit;
+    op.wait = times.wait;
+    op.synchronization = times.synchronization;
+    op.idle = op.elapse - (isnan(op.transit) ? 0 : op.transit) - (isnan(op.wait) ? 0 : op.wait);
     add_packets(analysis);
-    comm_op_add(profile->comm_op, *op);
+    comm_op_add(profile->comm_op, op);
 }
 
-/* The vendor places a collective by the start that it prints, which a double has rounded to a quarter of a µs. */
-static int64_t printed_start(double start_us)
-{
-    char text[NUMBER_ROOM + 1];
-    *put_double(text, start_us) = '\0';
-    char *decimals;
-    int64_t ns = strtoll(text, &decimals, 10) * 1000;
-    for (int64_t weight = 100; weight && *++decimals; weight /= 10)
-        ns += weight * (*decimals - '0');
-    return ns;
-}
-
-/* In the text files a single step takes every collective; the database always looks at the time. */
+/* A collective that starts outside every step goes with the step before it, or else with the first. */
 static void assign_steps(struct profile *profile)
 {
     struct comm_op_table *ops = profile->comm_op;
-    const struct step_range_table *text = profile->step_range;
-    const struct db_step_range_table *db = profile->db_step_range;
-    struct step_finder text_steps = step_finder_for(profile->memory, text->start, text->end, text->count, true);
-    struct step_finder db_steps = step_finder_for(profile->memory, db->start, db->end, db->count, true);
-    string_id *labels = ALLOCATE(profile->memory, string_id, db->count);
-    for (row_id step = 0; step < db->count; step++)
-        labels[step] = strings_printf(profile->strings, "step%s", text_of(profile, db->label[step]));
+    const struct step_range_table *steps = profile->step_range;
+    struct step_finder finder = step_finder_for(profile->memory, steps->start, steps->end, steps->count, false);
+    string_id *names = ALLOCATE(profile->memory, string_id, steps->count), no_step = intern(profile, "step");
+    for (row_id step = 0; step < steps->count; step++)
+        names[step] = strings_printf(profile->strings, "step%s", text_of(profile, steps->label[step]));
     for (row_id op = 0; op < ops->count; op++) {
-        int64_t start = printed_start(ops->start_us[op]);
-        ops->text_step[op] = text->count == 1 ? 0 : step_at(&text_steps, start);
-        ops->in_text[op] = !text->count || ops->text_step[op] != NO_ROW;
-        row_id step = step_at(&db_steps, start);
-        ops->db_step[op] = step == NO_ROW ? NO_STRING : labels[step];
+        int64_t start = profile->collective->start[ops->collective[op]];
+        row_id step = step_at(&finder, start);
+        if (step == NO_ROW && steps->count)
+            step = (row_id)MAX(count_at_most(steps->host_start, steps->count, start), 1) - 1;
+        ops->step[op] = step;
+        ops->step_name[op] = step == NO_ROW ? no_step : names[step];
     }
-    memory_free(profile->memory, labels);
-    step_finder_free(&text_steps);
-    step_finder_free(&db_steps);
+    memory_free(profile->memory, names);
+    step_finder_free(&finder);
 }
 
 void report_communication(struct profile *profile)
@@ -286,4 +333,5 @@ void report_communication(struct profile *profile)
         key_map_free(&analysis.traffic[i].places);
     }
     key_map_free(&analysis.links);
+    memory_free(profile->memory, analysis.phases);
 }

@@ -46,19 +46,11 @@ void report_kernels(struct profile *profile)
     const struct step_range_table *ranges = profile->step_range;
     struct step_finder steps = step_finder_for(profile->memory, ranges->start, ranges->end, ranges->count, false);
     for (row_id row = 0; row < rows->count; row++) {
-        /* The vendor measures the wait from the row before, on whatever stream that ran. */
-        rows->wait_us[row] = row ? (double)MAX(rows->start[row] - rows->end[row - 1], 0) / 1000 : NO_REAL;
+        bool follows = row && rows->device[row - 1] == rows->device[row];
+        rows->wait_us[row] = follows ? (double)MAX(rows->start[row] - rows->end[row - 1], 0) / 1000 : NO_REAL;
         rows->step[row] = step_at(&steps, rows->start[row]);
     }
     step_finder_free(&steps);
-}
-
-static void add_frequency_point(struct profile *profile, struct frequency_point_row point, bool is_repeated)
-{
-    frequency_point_add(profile->frequency_point, point);
-    point.is_repeat = true;
-    if (is_repeated && profile->facts->chip->has_two_sides)
-        frequency_point_add(profile->frequency_point, point);
 }
 
 /* The series has a point at each end of the session, and one where the device's clock was tied to the host's. */
@@ -66,27 +58,27 @@ static void add_frequency_series(struct profile *profile, const struct device_fa
 {
     const struct frequency_change_table *changes = profile->frequency_change;
     int64_t nominal = (int64_t)MIN(fabs(device->pmu[SIDE_CUBE].mhz), 1e9);
-    struct frequency_point_row opening = {device->start, device->id, nominal, false}, anchor = opening, last = opening;
-    row_id first = NO_ROW;
+    struct frequency_point_row opening = {device->start, device->id, nominal}, anchor = opening, last = opening;
+    bool has_changes = false;
     for (row_id row = 0; row < changes->count; row++) {
         if (changes->device[row] != device->id)
             continue;
-        first = MIN(first, row);
-        last = (struct frequency_point_row){changes->time[row], device->id, changes->mhz[row], false};
+        has_changes = true;
+        last = (struct frequency_point_row){changes->time[row], device->id, changes->mhz[row]};
         if (last.time < device->clock_start)
             anchor.mhz = last.mhz;
         if (MAX(last.time, device->clock_start) < device->start)
             opening.mhz = last.mhz;
         if (last.time >= MAX(device->clock_start, device->start))
-            add_frequency_point(profile, last, changes->times_kernels[row]);
+            frequency_point_add(profile->frequency_point, last);
     }
-    add_frequency_point(profile, opening, false);
+    frequency_point_add(profile->frequency_point, opening);
     anchor.time = device->clock_start;
-    if (first != NO_ROW && anchor.time >= device->start)
-        add_frequency_point(profile, anchor, changes->times_kernels[first]);
+    if (has_changes && anchor.time >= device->start)
+        frequency_point_add(profile->frequency_point, anchor);
     last.time = device->end;
     if (device->end != NO_INTEGER)
-        add_frequency_point(profile, last, false);
+        frequency_point_add(profile->frequency_point, last);
 }
 
 void report_frequency(struct profile *profile)

@@ -7,7 +7,6 @@ static const char *const PICK_NAMES[PICK_COUNT] = {"top1", "middle", "bottom1", 
 
 struct matrix {
     struct profile *profile;
-    bool for_db;
     const string_id *families; /* by comm_op */
 };
 
@@ -25,15 +24,6 @@ static string_id family_of(const struct profile *profile, struct string_cache *c
     return string_cache_add(cache, name, end ? (size_t)(end - name) : strlen(name));
 }
 
-static string_id step_of(const struct matrix *matrix, row_id op)
-{
-    const struct profile *profile = matrix->profile;
-    if (matrix->for_db)
-        return profile->comm_op->db_step[op];
-    row_id step = profile->comm_op->text_step[op];
-    return step == NO_ROW ? NO_STRING : profile->step_range->label[step];
-}
-
 /* `items` are the uses of one link, the fastest first. */
 static void add_pick(const struct matrix *matrix, enum pick pick, string_id name, const struct sort_item *items,
                      size_t count)
@@ -44,8 +34,7 @@ static void add_pick(const struct matrix *matrix, enum pick pick, string_id name
     if (places[pick] >= count)
         return;
     row_id link = items[places[pick]].row, op = links->op[link], collective = profile->comm_op->collective[op];
-    struct comm_pick_row row = {matrix->for_db,
-                                step_of(matrix, op),
+    struct comm_pick_row row = {profile->comm_op->step_name[op],
                                 profile->comm_op->kind[op],
                                 name,
                                 profile->collective->group_hash[collective],
@@ -96,15 +85,13 @@ static void build_matrix(const struct matrix *matrix)
     string_id pairwise = intern(profile, "p2p");
     struct key_map steps = {.memory = profile->memory}, buckets = steps;
     struct sort_item *items = ALLOCATE(profile->memory, struct sort_item, links->count);
-    size_t count = 0;
-    for (row_id link = 0; link < links->count; link++) {
+    size_t count = links->count;
+    for (row_id link = 0; link < count; link++) {
         row_id op = links->op[link];
-        if (matrix->for_db ? ops->db_step[op] == NO_STRING : !ops->in_text[op])
-            continue;
-        uint32_t section = key_map_number(&steps, step_of(matrix, op)) << 1 | (ops->kind[op] != pairwise);
+        uint32_t section = key_map_number(&steps, ops->step_name[op]) << 1 | (ops->kind[op] != pairwise);
         uint32_t bucket = key_map_number(
             &buckets, key_of_pair(matrix->families[op], profile->collective->group_hash[ops->collective[op]]));
-        items[count++] = (struct sort_item){key_of_pair(section, bucket), link};
+        items[link] = (struct sort_item){key_of_pair(section, bucket), link};
     }
     sort_items(profile->memory, items, count);
     for (size_t first = 0, end; first < count; first = end) {
@@ -123,8 +110,7 @@ void report_link_matrix(struct profile *profile)
     string_id *families = ALLOCATE(profile->memory, string_id, ops->count);
     for (row_id op = 0; op < ops->count; op++)
         families[op] = family_of(profile, &cache, profile->collective->name[ops->collective[op]]);
-    build_matrix(&(struct matrix){profile, false, families});
-    build_matrix(&(struct matrix){profile, true, families});
+    build_matrix(&(struct matrix){profile, families});
     string_cache_free(&cache);
     memory_free(profile->memory, families);
 }

@@ -30,16 +30,6 @@ static int64_t number_queue(struct profile *profile)
     return next_free;
 }
 
-/* Without a task queue, the vendor stores a link only when it meets a later operator on the thread. */
-static struct key_map unlinked_ops(const struct profile *profile)
-{
-    struct key_map last = {.memory = profile->memory};
-    for (row_id op = 0; !profile->dequeue->count && has_trait(profile, TRAIT_FRAMEWORK) && op < profile->op->count;
-         op++)
-        *key_map_at(&last, profile->op->thread[op]) = op;
-    return last;
-}
-
 static void number_op_links(struct profile *profile, int64_t first_free_connection)
 {
     const struct dispatch_table *dispatches = profile->dispatch;
@@ -53,16 +43,13 @@ static void number_op_links(struct profile *profile, int64_t first_free_connecti
             connections[count] = first_free_connection + pair;
         }
     }
-    struct key_map unlinked = unlinked_ops(profile);
     for (row_id row = 0; row < dispatches->count; row++) {
         row_id call = dispatches->call[row], op = dispatches->op[row];
-        if (op == NO_ROW || !(profile->api->roles[profile->call->api[call]] & API_LAUNCH) ||
-            key_map_get(&unlinked, profile->op->thread[op]) == op)
+        if (op == NO_ROW || !(profile->api->roles[profile->call->api[call]] & API_LAUNCH))
             continue;
         items[count].key = op;
         connections[count++] = profile->call->connection[call];
     }
-    key_map_free(&unlinked);
     for (row_id row = 0; row < profile->marker_owner->count; row++) {
         items[count].key = profile->marker_owner->op[row];
         connections[count++] = profile->marker_owner->connection[row];

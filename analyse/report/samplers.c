@@ -1,4 +1,4 @@
-/* The summaries of the hardware samplers, for each device. */
+/* The summaries of the hardware samplers, for each device, from the samples that --steps and --time keep. */
 #include "analyse/report/report.h"
 
 #include "analyse/base/number.h"
@@ -19,8 +19,11 @@ static void spread_add(struct spread *spread, double value)
 
 static double mean_of(const struct spread *spread)
 {
-    return spread->count ? spread->sum / (double)spread->count : 0;
+    return spread->count ? spread->sum / (double)spread->count : NO_REAL;
 }
+
+#define COUNTS_FOR(samples, row, id) \
+    ((samples)->device[row] == (id) && keeps_device_time(profile, (samples)->time[row]))
 
 static double megabytes(int64_t bytes)
 {
@@ -40,8 +43,9 @@ static bool has_samples(const struct spread measures[2])
 static void average_parts(struct parts *parts)
 {
     for (size_t part = 0; part < MOST_MEMORY_PARTS; part++)
-        for (size_t measure = 0; measure < 2 && has_samples(parts->of[part]); measure++)
-            spread_add(&parts->whole[measure], mean_of(&parts->of[part][measure]));
+        for (size_t measure = 0; measure < 2; measure++)
+            if (parts->of[part][measure].count)
+                spread_add(&parts->whole[measure], mean_of(&parts->of[part][measure]));
 }
 
 static void add_bandwidth(struct profile *profile, uint32_t device, bool is_ddr, string_id part,
@@ -57,7 +61,7 @@ static void summarise_hbm(struct profile *profile, uint32_t device)
     const struct hbm_sample_table *samples = profile->hbm_sample;
     struct parts parts = {0};
     for (row_id i = 0; i < samples->count; i++)
-        if (samples->device[i] == device)
+        if (COUNTS_FOR(samples, i, device) && samples->has_rate[i])
             spread_add(&parts.of[samples->stack[i]][samples->is_write[i]], megabytes(samples->bytes_per_s[i]));
     average_parts(&parts);
     if (has_samples(parts.whole))
@@ -72,7 +76,7 @@ static void summarise_ddr(struct profile *profile, uint32_t device)
     const struct ddr_sample_table *samples = profile->ddr_sample;
     struct spread directions[2] = {{0}};
     for (row_id i = 0; i < samples->count; i++) {
-        if (samples->device[i] != device)
+        if (!COUNTS_FOR(samples, i, device) || !samples->has_rate[i])
             continue;
         spread_add(&directions[0], megabytes(samples->read_bytes_per_s[i]));
         spread_add(&directions[1], megabytes(samples->write_bytes_per_s[i]));
@@ -94,11 +98,13 @@ static void summarise_llc(struct profile *profile, uint32_t device)
     struct parts parts = {0};
     string_id mode = NO_STRING;
     for (row_id i = 0; i < samples->count; i++) {
-        if (samples->device[i] != device)
+        if (!COUNTS_FOR(samples, i, device))
             continue;
         mode = samples->mode[i];
-        spread_add(&parts.of[samples->slice[i]][0], samples->hit_percent[i]);
-        spread_add(&parts.of[samples->slice[i]][1], megabytes(samples->bytes_per_s[i]));
+        if (samples->has_lookups[i])
+            spread_add(&parts.of[samples->slice[i]][0], samples->hit_percent[i]);
+        if (samples->has_rate[i])
+            spread_add(&parts.of[samples->slice[i]][1], megabytes(samples->bytes_per_s[i]));
     }
     average_parts(&parts);
     if (has_samples(parts.whole))
@@ -114,7 +120,7 @@ static void summarise_hccs(struct profile *profile, uint32_t device)
     for (int is_rx = 0; is_rx < 2; is_rx++) {
         struct spread spread = {0};
         for (row_id i = 0; i < samples->count; i++)
-            if (samples->device[i] == device)
+            if (COUNTS_FOR(samples, i, device))
                 spread_add(&spread, megabytes(is_rx ? samples->rx_bytes_per_s[i] : samples->tx_bytes_per_s[i]));
         if (spread.count)
             link_summary_add(profile->link_summary,
@@ -124,7 +130,6 @@ static void summarise_hccs(struct profile *profile, uint32_t device)
     }
 }
 
-/* Where a sample covers everything so far, the last one is the summary. */
 static void summarise_pcie(struct profile *profile, uint32_t device)
 {
     static const struct {
@@ -135,13 +140,12 @@ static void summarise_pcie(struct profile *profile, uint32_t device)
                     {"Rx_cpl_avg(MB/s)", MIB}};
     const struct pcie_sample_table *samples = profile->pcie_sample;
     const struct pcie_measure_table *values = profile->pcie_measure;
-    bool takes_last = profile->facts->chip->has_running_pcie_figures;
     for (size_t measure = 0; measure < COUNT_OF(MEASURES); measure++) {
         struct spread minima = {0}, maxima = {0}, means = {0};
-        for (row_id i = samples->count; i-- && !(takes_last && means.count);) {
-            if (samples->device[i] != device || (samples->is_idle[i] && !takes_last))
-                continue;
+        for (row_id i = 0; i < samples->count; i++) {
             size_t row = samples->tx_posted[i] + measure;
+            if (!COUNTS_FOR(samples, i, device) || !values->is_measured[row])
+                continue;
             spread_add(&minima, (double)values->minimum[row] / MEASURES[measure].unit);
             spread_add(&maxima, (double)values->maximum[row] / MEASURES[measure].unit);
             spread_add(&means, (double)values->mean[row] / MEASURES[measure].unit);
@@ -149,7 +153,7 @@ static void summarise_pcie(struct profile *profile, uint32_t device)
         if (means.count)
             link_summary_add(profile->link_summary,
                              (struct link_summary_row){device, true, intern(profile, MEASURES[measure].name),
-                                                       mean_of(&minima), mean_of(&maxima), mean_of(&means)});
+                                                       minima.minimum, maxima.maximum, mean_of(&means)});
     }
 }
 
@@ -157,36 +161,54 @@ static void summarise_pcie(struct profile *profile, uint32_t device)
 struct port {
     const row_id *rows;
     size_t count;
-    int64_t span, speed;
+    int64_t speed;
 };
 
-static double rounded_quotient(double part, double whole)
+struct traffic {
+    double seconds, packets, bytes, errors, dropped;
+};
+
+static double quotient(double part, double whole)
 {
-    return whole > 0 ? round_to(part / whole, 3) : 0;
+    return whole > 0 ? part / whole : 0;
 }
 
-static row_id summarise_side(struct profile *profile, const struct port *port, bool is_tx)
+/* What the running totals gained. An interval in which they restarted is left out. */
+static struct traffic gains_of(const struct profile *profile, const struct port *port, const row_id *sides)
 {
-    const struct port_traffic_table *traffic = profile->port_traffic;
-    const row_id *sides = is_tx ? profile->port_sample->tx : profile->port_sample->rx;
-    struct spread bytes = {0}, rates = {0}, errors = {0}, dropped = {0};
-    row_id side = 0;
-    for (size_t i = 0; i < port->count; i++) {
-        side = sides[port->rows[i]];
-        spread_add(&bytes, (double)traffic->bytes[side]);
-        spread_add(&rates, traffic->packets_per_s[side]);
-        spread_add(&errors, (double)traffic->errors[side]);
-        spread_add(&dropped, (double)traffic->dropped[side]);
+    const struct port_traffic_table *totals = profile->port_traffic;
+    const int64_t *times = profile->port_sample->time;
+    struct traffic gains = {0};
+    for (size_t i = 1; i < port->count; i++) {
+        row_id before = sides[port->rows[i - 1]], after = sides[port->rows[i]];
+        int64_t elapsed = times[port->rows[i]] - times[port->rows[i - 1]];
+        if (elapsed <= 0 || totals->packets[after] < totals->packets[before] ||
+            totals->bytes[after] < totals->bytes[before])
+            continue;
+        gains.seconds += (double)elapsed / 1e9;
+        gains.packets += (double)(totals->packets[after] - totals->packets[before]);
+        gains.bytes += (double)(totals->bytes[after] - totals->bytes[before]);
+        gains.errors += (double)MAX(totals->errors[after] - totals->errors[before], 0);
+        gains.dropped += (double)MAX(totals->dropped[after] - totals->dropped[before], 0);
     }
-    struct port_side_summary_row row = {0, rates.sum, traffic->error_rate[side], traffic->drop_rate[side]};
-    if (port->count > 1)
-        row = (struct port_side_summary_row){
-            .efficiency =
-                rounded_quotient(8 * (bytes.maximum - bytes.minimum), (double)port->span * (double)port->speed),
-            .packet_rate = rounded_quotient(rates.sum, (double)port->span),
-            .error_rate = 100 * rounded_quotient(mean_of(&errors), rates.sum),
-            .drop_rate = 100 * rounded_quotient(is_tx ? dropped.sum : mean_of(&dropped), rates.sum)};
-    return port_side_summary_add(profile->port_side_summary, row);
+    return gains;
+}
+
+static row_id summarise_side(struct profile *profile, const struct port *port, const row_id *sides)
+{
+    const struct port_traffic_table *sampled = profile->port_traffic;
+    struct traffic traffic = gains_of(profile, port, sides);
+    row_id last = sides[port->rows[port->count - 1]];
+    if (traffic.seconds <= 0) /* no interval, so a second at the rates that the sampler states */
+        traffic = (struct traffic){1, sampled->packets_per_s[last], sampled->bytes_per_s[last],
+                                   sampled->error_rate[last] * sampled->packets_per_s[last],
+                                   sampled->drop_rate[last] * sampled->packets_per_s[last]};
+    double capacity = (double)port->speed / MIB * 1e6 / 8 * traffic.seconds;
+    return port_side_summary_add(profile->port_side_summary,
+                                 (struct port_side_summary_row){100 * quotient(traffic.bytes, capacity),
+                                                                traffic.packets / traffic.seconds,
+                                                                100 * quotient(traffic.errors, traffic.packets),
+                                                                100 * quotient(traffic.dropped, traffic.packets)});
 }
 
 static bool is_same_port(const struct port_sample_table *samples, row_id a, row_id b)
@@ -198,21 +220,22 @@ static bool is_same_port(const struct port_sample_table *samples, row_id a, row_
 static void summarise_ports(struct profile *profile)
 {
     const struct port_sample_table *samples = profile->port_sample;
-    row_id *rows = rows_in_order(profile->memory, samples->count);
-    sort_rows_by_id(profile->memory, rows, samples->count, samples->port);
-    sort_rows_by_id(profile->memory, rows, samples->count, samples->device);
-    for (size_t begin = 0, end = 0; begin < samples->count; begin = end) {
-        row_id first = rows[begin];
-        while (end < samples->count && is_same_port(samples, first, rows[end]))
+    row_id *rows = ALLOCATE(profile->memory, row_id, samples->count);
+    size_t count = 0;
+    for (row_id row = 0; row < samples->count; row++)
+        if (keeps_device_time(profile, samples->time[row]))
+            rows[count++] = row;
+    sort_rows_by_id(profile->memory, rows, count, samples->port);
+    sort_rows_by_id(profile->memory, rows, count, samples->device);
+    for (size_t begin = 0, end = 0; begin < count; begin = end) {
+        while (end < count && is_same_port(samples, rows[begin], rows[end]))
             end++;
-        struct port port = {rows + begin, end - begin, MAX(samples->time[rows[end - 1]] - samples->time[first], 0),
-                            samples->speed[first]};
-        row_id rx = summarise_side(profile, &port, false), tx = summarise_side(profile, &port, true);
-        /* The vendor takes the span for a reading of the host's monotonic clock. */
-        int64_t time = samples->time[rows[end - 1]] - samples->host_uptime[first];
+        row_id last = rows[end - 1];
+        struct port port = {rows + begin, end - begin, samples->speed[last]};
+        row_id rx = summarise_side(profile, &port, samples->rx), tx = summarise_side(profile, &port, samples->tx);
         port_summary_add(profile->port_summary,
-                         (struct port_summary_row){samples->device[first], samples->is_roce[first],
-                                                   samples->port[first], time, port.speed, rx, tx});
+                         (struct port_summary_row){samples->device[last], samples->is_roce[last], samples->port[last],
+                                                   samples->time[last], port.speed, rx, tx});
     }
     memory_free(profile->memory, rows);
 }

@@ -1,4 +1,4 @@
-/* Each step's time by activity. The vendor's CSV and its database reckon it differently, and we follow each. */
+/* Each step's time by activity. The CSV sums the overlap tracks; the database merges the kernels of a step. */
 #include "analyse/model/sort.h"
 #include "analyse/model/step_finder.h"
 #include "analyse/report/intervals.h"
@@ -104,6 +104,9 @@ void report_step_times(struct profile *profile)
     step_finder_free(&steps);
 }
 
+#define RANGE_AT(table, row) \
+    ((struct db_step_range_row){(table)->label[row], (table)->host_start[row], (table)->start[row], (table)->end[row]})
+
 static bool has_replays(const struct profile *profile)
 {
     for (row_id task = 0; task < profile->task->count; task++)
@@ -118,6 +121,13 @@ void report_db_step_ranges(struct profile *profile)
     const struct task_table *tasks = profile->task;
     const struct step_table *steps = profile->step;
     struct db_step_range_table *ranges = profile->db_step_range;
+    const struct step_range_table *launched = profile->step_range;
+    /* The node call of a replayed task lies in the step that captured its graph, which is not the one that ran it. */
+    if (launched->count && has_replays(profile)) {
+        for (row_id step = 0; step < launched->count; step++)
+            db_step_range_add(ranges, RANGE_AT(launched, step));
+        return;
+    }
     for (row_id step = 0; step < steps->count; step++)
         db_step_range_add(ranges, (struct db_step_range_row){steps->label[step], steps->host_start[step], INT64_MAX,
                                                              steps->host_end[step]});
@@ -193,20 +203,14 @@ static void add_db_step_time(struct profile *profile, uint32_t device, struct db
     db_step_time_add(profile->db_step_time, stored);
 }
 
-#define RANGE_AT(table, row) \
-    ((struct db_step_range_row){(table)->label[row], (table)->host_start[row], (table)->start[row], (table)->end[row]})
-
-/* The database's ranges stretch the step that captured a graph over all its replays; the CSV's do not. */
 void report_db_step_times(struct profile *profile)
 {
-    const struct db_step_range_table *stored = profile->db_step_range;
-    const struct step_range_table *exact = profile->step_range;
-    bool uses_exact = exact->count && has_replays(profile);
+    const struct db_step_range_table *ranges = profile->db_step_range;
     for (size_t i = 0; i < profile->facts->device_count; i++) {
         uint32_t device = profile->facts->devices[i].id;
         if (!sum_range(profile, device, 0, INT64_MAX).span.end)
             continue;
-        for (row_id step = 0; step < (uses_exact ? exact->count : stored->count); step++)
-            add_db_step_time(profile, device, uses_exact ? RANGE_AT(exact, step) : RANGE_AT(stored, step));
+        for (row_id step = 0; step < ranges->count; step++)
+            add_db_step_time(profile, device, RANGE_AT(ranges, step));
     }
 }

@@ -178,6 +178,32 @@ static bool repeats_views(const struct output *output)
     return false;
 }
 
+static void add_notes(struct buffer *lines, const char *place, const struct cell *cells)
+{
+    for (const struct cell *cell = cells; cell && cell->name; cell++)
+        if (cell->note)
+            add_line_once(lines, memory_printf(lines->memory, "| %s | `%s` | %s |\n", place, cell->name, cell->note));
+}
+
+static void print_notes(struct memory *memory)
+{
+    puts("\n## Units and definitions\n\nThese are the vendor's conventions, where a column's name does not tell "
+         "them.\n\n"
+         "| File, table or lane | Column | Meaning |\n|---|---|---|");
+    struct buffer lines = {.memory = memory};
+    for (const struct output *output = OUTPUTS; output < OUTPUTS + OUTPUT_COUNT; output++) {
+        if (output->writer == &CSV_WRITER)
+            add_notes(&lines, main_name(memory, output), ((const struct csv_view *)output->views)->cells);
+        for (const struct db_view *view = output->views; output->writer == &DB_WRITER && view->name; view++)
+            add_notes(&lines, view->name, view->cells);
+        for (const struct trace_view *view = output->views; output->writer == &TRACE_WRITER && view->rows.table; view++)
+            for (size_t i = 0; i < COUNT_OF(view->events); i++)
+                add_notes(&lines, memory_printf(memory, "%s lane", process_text(&view->lane)),
+                          view->events[i].arguments);
+    }
+    fputs(buffer_text(&lines), stdout);
+}
+
 int main(void)
 {
     struct memory *memory = memory_create(NULL);
@@ -189,6 +215,7 @@ int main(void)
         if (output->writer == &TRACE_WRITER && !repeats_views(output))
             print_trace(memory, output);
     }
+    print_notes(memory);
     putchar('\n');
     memory_destroy(memory);
     return fflush(stdout) != 0;

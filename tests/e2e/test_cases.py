@@ -3,13 +3,13 @@
 import subprocess
 import sys
 
-from support import NPUANALYSE, TOOLS, CaptureTest, contents, output_of, query
+from support import NPUANALYSE, ROOT, TOOLS, CaptureTest, contents, output_of, query
 
 
 class VendorCases(CaptureTest):
     def conform(self, case):
-        run = subprocess.run([sys.executable, "-B", TOOLS / "conform", NPUANALYSE, case], capture_output=True,
-                             text=True)
+        run = subprocess.run([sys.executable, "-B", TOOLS / "conform", NPUANALYSE, case,
+                              "--waivers", ROOT / "testdata" / "waivers.json"], capture_output=True, text=True)
         self.assertEqual(run.returncode, 0, run.stdout + run.stderr)
 
     def test_npu_activity_only(self):
@@ -20,6 +20,9 @@ class VendorCases(CaptureTest):
 
     def test_training_with_everything_recorded(self):
         self.conform("synth-train-full")
+
+    def test_samplers_but_for_the_waived_columns(self):
+        self.conform("synth-samplers-bare")
 
     def test_the_oldest_generation(self):
         self.conform("synth-generation-g1")

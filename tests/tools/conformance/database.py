@@ -120,6 +120,8 @@ def compare_database(expected: Path, actual: Path, rules: Rules) -> Iterator[str
         if table == "META_DATA":  # the vendor's ENV_VARIABLES describes the analysing process
             names = {name for name, _ in sides[0]} - {"ENV_VARIABLES"}
             sides = [[row for row in rows if row[0] in names] for rows in sides]
+        elif table == "AICORE_FREQ":  # the vendor lists each change twice
+            sides[0] = [list(row) for row in dict.fromkeys(map(tuple, sides[0]))]
         elif table == "OVERLAP_ANALYSIS":
             columns = ["deviceId and type", "startNs", "endNs"]
             sides = [without_slivers([((device, kind), start, end) for _, device, start, end, kind in rows], rules)
