@@ -8,6 +8,8 @@
 
 /* An item's key is its kind, and then its name, shapes and types, each with a terminator. */
 enum { ITEM_PART = COST_KIND_COUNT, ITEM_STEP };
+/* The first step adds the parts and the total, before any other item. */
+enum { STEP_ITEM = PART_COUNT };
 
 /* In spreads of a single step; about three standard errors of a median. */
 #define NOISE_FACTOR 3
@@ -17,7 +19,17 @@ enum { ITEM_PART = COST_KIND_COUNT, ITEM_STEP };
 
 struct cost_sample {
     uint32_t item, step;
-    double time, calls; /* summed over the ranks */
+    double time, calls;
+};
+
+/* The sum of a set's captures. */
+struct compared_run {
+    struct key_map steps;  /* by number: the place in `step_rows` */
+    uint32_t *step_rows;   /* how many accounts were added to it */
+    struct key_map places; /* by item and step: the place in `samples` */
+    struct cost_sample *samples;
+    size_t sample_capacity;
+    bool has_shapes, has_operators;
 };
 
 struct figure {
@@ -30,12 +42,12 @@ struct change {
     const char *key;
     size_t key_length;
     struct figure of[RUN_SIDES];
+    size_t steps[RUN_SIDES];
 };
 
 struct comparison comparison_empty(struct memory *memory)
 {
-    struct compared_run run = {.steps = {.memory = memory}, .places = {.memory = memory}};
-    return (struct comparison){memory, byte_map_empty(memory), {run, run}};
+    return (struct comparison){memory, byte_map_empty(memory)};
 }
 
 static uint32_t item_for(struct comparison *comparison, struct buffer *key, uint8_t kind, const char *const texts[3])
@@ -63,42 +75,95 @@ static void add_sample(struct memory *memory, struct compared_run *run, struct c
     run->samples[place].calls += sample.calls;
 }
 
-static void add_step(struct comparison *comparison, struct compared_run *run, struct buffer *key,
-                     const struct step_account_table *steps, row_id row)
+static void measure_step(struct comparison *comparison, struct capture_costs *costs, struct buffer *key,
+                         const struct step_account_table *steps, row_id row)
 {
-    size_t known = run->steps.count;
-    uint32_t step = key_map_number(&run->steps, (uint64_t)steps->number[row]);
-    run->step_ranks =
-        memory_grow(comparison->memory, run->step_ranks, &run->step_capacity, known + 1, sizeof(uint32_t));
-    run->step_ranks[step] = step == known ? 1 : run->step_ranks[step] + 1;
     const double ms[PART_COUNT + 1] = {steps->compute_ms[row], steps->peer_wait_ms[row], steps->communication_ms[row],
                                        steps->copy_ms[row],    steps->idle_ms[row],      steps->total_ms[row]};
     static const char *const NAMES[PART_COUNT + 1] = {"compute", "peer_wait", "communication", "copy", "idle", "step"};
     for (size_t part = 0; part <= PART_COUNT; part++) {
         uint32_t item =
             item_for(comparison, key, part < PART_COUNT ? ITEM_PART : ITEM_STEP, (const char *[]){NAMES[part], "", ""});
-        add_sample(comparison->memory, run, (struct cost_sample){item, step, ms[part] * 1e6, 0});
+        costs->samples[costs->sample_count++] = (struct cost_sample){item, row, ms[part] * 1e6, 0};
     }
+    costs->numbers[costs->step_count++] = steps->number[row];
 }
 
-void comparison_add(struct comparison *comparison, enum run_side side, const struct profile *profile)
+struct capture_costs comparison_measure(struct comparison *comparison, const struct profile *profile)
 {
-    struct compared_run *run = &comparison->runs[side];
-    const struct step_cost_table *costs = profile->step_cost;
+    const struct step_account_table *steps = profile->step_account;
+    const struct step_cost_table *rows = profile->step_cost;
+    struct capture_costs costs = {.numbers = ALLOCATE(comparison->memory, int64_t, steps->count),
+                                  .samples = ALLOCATE(comparison->memory, struct cost_sample,
+                                                      (size_t)steps->count * (PART_COUNT + 1) + rows->count)};
     struct buffer key = {.memory = comparison->memory};
-    for (row_id step = 0; step < profile->step_account->count; step++)
-        add_step(comparison, run, &key, profile->step_account, step);
-    for (row_id row = 0; row < costs->count; row++) {
-        const char *texts[] = {text_of(profile, costs->name[row]), text_of(profile, costs->shapes[row]),
-                               text_of(profile, costs->types[row])};
-        uint32_t step = key_map_get(&run->steps, (uint64_t)profile->step_account->number[costs->step[row]]);
-        add_sample(comparison->memory, run,
-                   (struct cost_sample){item_for(comparison, &key, costs->kind[row], texts), step,
-                                        (double)costs->time[row], (double)costs->calls[row]});
-        run->has_shapes |= *texts[1] != '\0';
-        run->has_operators |= costs->kind[row] == COST_HOST;
+    for (row_id step = 0; step < steps->count; step++)
+        measure_step(comparison, &costs, &key, steps, step);
+    for (row_id row = 0; row < rows->count; row++) {
+        const char *texts[] = {text_of(profile, rows->name[row]), text_of(profile, rows->shapes[row]),
+                               text_of(profile, rows->types[row])};
+        costs.samples[costs.sample_count++] =
+            (struct cost_sample){item_for(comparison, &key, rows->kind[row], texts), rows->step[row],
+                                 (double)rows->time[row], (double)rows->calls[row]};
+        costs.has_shapes |= *texts[1] != '\0';
+        costs.has_operators |= rows->kind[row] == COST_HOST;
     }
     buffer_free(&key);
+    return costs;
+}
+
+/* Numbers the steps that the most captures have, so that all samples are means over the same ranks if they can be. */
+static struct key_map choose_steps(struct memory *memory, const struct cost_set *set)
+{
+    struct key_map holders = {.memory = memory}, chosen = holders;
+    uint32_t most = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        struct key_map own = {.memory = memory};
+        for (size_t step = 0; step < set->items[i]->step_count; step++) {
+            uint64_t number = (uint64_t)set->items[i]->numbers[step];
+            size_t known = own.count;
+            if (key_map_number(&own, number) < known)
+                continue;
+            uint32_t *count = key_map_at(&holders, number);
+            *count = *count == KEY_ABSENT ? 1 : *count + 1;
+            most = MAX(most, *count);
+        }
+        key_map_free(&own);
+    }
+    for (size_t i = 0; i < set->count; i++)
+        for (size_t step = 0; step < set->items[i]->step_count; step++)
+            if (key_map_get(&holders, (uint64_t)set->items[i]->numbers[step]) == most)
+                key_map_number(&chosen, (uint64_t)set->items[i]->numbers[step]);
+    key_map_free(&holders);
+    return chosen;
+}
+
+static struct compared_run sum_captures(struct memory *memory, const struct cost_set *set)
+{
+    struct compared_run run = {.steps = choose_steps(memory, set), .places = {.memory = memory}};
+    run.step_rows = ALLOCATE(memory, uint32_t, run.steps.count);
+    for (size_t i = 0; i < set->count; i++) {
+        const struct capture_costs *costs = set->items[i];
+        for (size_t row = 0; row < costs->sample_count; row++) {
+            struct cost_sample sample = costs->samples[row];
+            sample.step = key_map_get(&run.steps, (uint64_t)costs->numbers[sample.step]);
+            if (sample.step == KEY_ABSENT)
+                continue;
+            add_sample(memory, &run, sample);
+            run.step_rows[sample.step] += sample.item == STEP_ITEM;
+        }
+        run.has_shapes |= costs->has_shapes;
+        run.has_operators |= costs->has_operators;
+    }
+    return run;
+}
+
+static void compared_run_free(struct memory *memory, struct compared_run *run)
+{
+    key_map_free(&run->steps);
+    key_map_free(&run->places);
+    memory_free(memory, run->step_rows);
+    memory_free(memory, run->samples);
 }
 
 static int compare_reals(const void *a, const void *b)
@@ -139,8 +204,8 @@ static void measure_run(struct memory *memory, const struct compared_run *run, e
         size_t present = end - first;
         for (size_t i = 0; i < present; i++) {
             const struct cost_sample *sample = &run->samples[order[first + i].row];
-            times[i] = sample->time / run->step_ranks[sample->step];
-            calls[i] = sample->calls / run->step_ranks[sample->step];
+            times[i] = sample->time / run->step_rows[sample->step];
+            calls[i] = sample->calls / run->step_rows[sample->step];
         }
         qsort(times, present, sizeof *times, compare_reals);
         qsort(calls, present, sizeof *calls, compare_reals);
@@ -171,13 +236,13 @@ static int compare_changes(const void *a, const void *b)
 }
 
 /* Negative if a run has one step, which says nothing about its spread. */
-static double noise_of(const struct comparison *comparison, const struct change *change)
+static double noise_of(const struct change *change)
 {
     double noise = 0;
     for (size_t side = 0; side < RUN_SIDES; side++) {
-        if (comparison->runs[side].steps.count < 2)
+        if (change->steps[side] < 2)
             return -1;
-        noise += NOISE_FACTOR * (double)change->of[side].spread / sqrt((double)comparison->runs[side].steps.count);
+        noise += NOISE_FACTOR * (double)change->of[side].spread / sqrt((double)change->steps[side]);
     }
     return MAX(noise, MAX(LEAST_NOISE_SHARE * (double)change->of[RUN_BASE].median, LEAST_NOISE_NS));
 }
@@ -187,12 +252,12 @@ static json_t *ms_of(int64_t ns)
     return json_real((double)ns / 1e6);
 }
 
-static json_t *describe_change(const struct comparison *comparison, const struct change *change)
+static json_t *describe_change(const struct change *change)
 {
     const struct figure *base = &change->of[RUN_BASE], *new = &change->of[RUN_NEW];
     const char *name = change->key + 1, *shapes = name + strlen(name) + 1, *types = shapes + strlen(shapes) + 1;
     int64_t delta = delta_of(change);
-    double noise = noise_of(comparison, change);
+    double noise = noise_of(change);
     bool is_noise = noise >= 0 && (double)llabs(delta) <= noise;
     const char *verdict = !base->occurs  ? "added"
                           : !new->occurs ? "removed"
@@ -226,7 +291,7 @@ static json_t *describe_kind(const struct comparison *comparison, const struct c
     for (const struct change *change = changes; change < changes + comparison->items.count; change++) {
         if (*change->key != kind || (kind != ITEM_PART && !change->of[RUN_BASE].median && !change->of[RUN_NEW].median))
             continue;
-        json_array_append_new(rows, describe_change(comparison, change));
+        json_array_append_new(rows, describe_change(change));
         explained += (uint64_t)delta_of(change);
     }
     if (whole)
@@ -236,21 +301,26 @@ static json_t *describe_kind(const struct comparison *comparison, const struct c
     return rows;
 }
 
-void comparison_describe(const struct comparison *comparison, json_t *result)
+void comparison_describe(const struct comparison *comparison, const struct cost_set sets[RUN_SIDES], json_t *result,
+                         size_t steps[RUN_SIDES])
 {
-    const struct compared_run *base = &comparison->runs[RUN_BASE], *new = &comparison->runs[RUN_NEW];
+    struct compared_run runs[RUN_SIDES], *base = &runs[RUN_BASE], *new = &runs[RUN_NEW];
+    for (size_t side = 0; side < RUN_SIDES; side++) {
+        runs[side] = sum_captures(comparison->memory, &sets[side]);
+        steps[side] = runs[side].steps.count;
+    }
     struct change *changes = ALLOCATE(comparison->memory, struct change, comparison->items.count);
     for (size_t item = 0; item < comparison->items.count; item++)
         changes[item] = (struct change){.key = comparison->items.entries[item].key,
-                                        .key_length = comparison->items.entries[item].length};
+                                        .key_length = comparison->items.entries[item].length,
+                                        .steps = {steps[RUN_BASE], steps[RUN_NEW]}};
     measure_run(comparison->memory, base, RUN_BASE, changes);
     measure_run(comparison->memory, new, RUN_NEW, changes);
-    /* The first step added the parts and the total, before any other item. */
-    struct change compute = changes[PART_COMPUTE], step = changes[PART_COUNT];
+    struct change compute = changes[PART_COMPUTE], step = changes[STEP_ITEM];
     qsort(changes, comparison->items.count, sizeof *changes, compare_changes);
 
     bool has_operators = base->has_operators && new->has_operators, has_shapes = base->has_shapes &&new->has_shapes;
-    json_object_set_new(result, "step", describe_change(comparison, &step));
+    json_object_set_new(result, "step", describe_change(&step));
     json_object_set_new(result, "parts", describe_kind(comparison, changes, ITEM_PART, &step));
     json_object_set_new(result, "kernels", describe_kind(comparison, changes, COST_KERNEL, &compute));
     json_object_set_new(result, "operators",
@@ -260,4 +330,6 @@ void comparison_describe(const struct comparison *comparison, json_t *result)
     json_object_set_new(result, "host",
                         has_operators ? describe_kind(comparison, changes, COST_HOST, NULL) : json_array());
     memory_free(comparison->memory, changes);
+    compared_run_free(comparison->memory, base);
+    compared_run_free(comparison->memory, new);
 }

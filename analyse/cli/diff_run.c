@@ -1,0 +1,180 @@
+#include "analyse/cli/diff_run.h"
+
+#include "analyse/base/files.h"
+#include "analyse/base/json.h"
+#include "analyse/model/saved.h"
+#include "analyse/report/jobs.h"
+
+#include <stdlib.h>
+
+struct collector {
+    struct diff_run *run;
+    struct comparison *comparison;
+    struct strings *strings;
+    struct job_rank *capture; /* the one being read */
+    struct error *error;
+    bool has_failed;
+};
+
+static void add_setting(json_t *settings, const char *name, const char *value)
+{
+    if (*value)
+        json_object_set_new(settings, name, json_string(value));
+}
+
+/* What changes the measured times, or what they mean. The schedule and the form of the outputs do neither. */
+static json_t *settings_of(const struct capture *capture, const struct profile *profile)
+{
+    static const char *const RECORDED[][3] = {{"common_config", "activities", "activities"},
+                                              {"common_config", "record_shapes", "record_shapes"},
+                                              {"common_config", "profile_memory", "profile_memory"},
+                                              {"common_config", "with_stack", "with_stack"},
+                                              {"common_config", "with_modules", "with_modules"},
+                                              {"common_config", "with_flops", "with_flops"},
+                                              {"experimental_config", "_aic_metrics", "aic_metrics"},
+                                              {"experimental_config", "_l2_cache", "l2_cache"},
+                                              {"experimental_config", "_mstx", "mstx"},
+                                              {"experimental_config", "_op_attr", "op_attr"},
+                                              {"experimental_config", "record_op_args", "record_op_args"}};
+    const struct facts *facts = &capture->facts;
+    const json_t *config = json_object_get(capture->profiler_info, "config");
+    json_t *settings = json_object();
+    add_setting(settings, "level", facts->level);
+    add_setting(settings, "chip", facts->chip ? facts->chip->name : "");
+    add_setting(settings, "cann_version", facts->cann_version);
+    add_setting(settings, "torch_npu_version", facts->torch_npu_version);
+    add_setting(settings, "device_records",
+                facts->traits & TRAIT_MSPTI    ? "mspti"
+                : facts->traits & TRAIT_DEVICE ? "CANN"
+                                               : "none");
+    json_object_set_new(settings, "step_marks", json_boolean(profile->step->count > 0));
+    if (*profile->identity->world)
+        json_object_set_new(settings, "world_size", json_integer(*profile->identity->world));
+    for (size_t i = 0; i < COUNT_OF(RECORDED); i++)
+        json_object_set(settings, RECORDED[i][2],
+                        json_object_get(json_object_get(config, RECORDED[i][0]), RECORDED[i][1]));
+    return settings;
+}
+
+/* The order of a list of activities means nothing. */
+static bool is_same_setting(const json_t *base, const json_t *new)
+{
+    if (!json_is_array(base) || json_array_size(base) != json_array_size(new))
+        return json_equal(base, new);
+    size_t found = 0;
+    for (size_t i = 0; i < json_array_size(base); i++)
+        for (size_t j = 0; j < json_array_size(new); j++)
+            found += json_equal(json_array_get(base, i), json_array_get(new, j));
+    return found == json_array_size(base);
+}
+
+static void add_value(struct buffer *text, const json_t *value)
+{
+    char *dump = json_is_string(value) ? NULL : json_dumps(value, JSON_ENCODE_ANY);
+    buffer_add_text(text, dump ? dump : json_is_string(value) ? json_string_value(value) : "?");
+    free(dump);
+}
+
+const char *changed_settings(struct memory *memory, json_t *base, const json_t *new)
+{
+    struct buffer text = {.memory = memory};
+    const char *name;
+    json_t *before;
+    json_object_foreach(base, name, before)
+    {
+        const json_t *after = json_object_get(new, name);
+        if (!after || is_same_setting(before, after))
+            continue;
+        buffer_add_text(&text, memory_printf(memory, "%s%s ", text.length ? ", " : "", name));
+        add_value(&text, before);
+        buffer_add_text(&text, " -> ");
+        add_value(&text, after);
+    }
+    return buffer_text(&text);
+}
+
+/* The capture's own budget ends with the visit, so its summary is copied into the run's. */
+static void keep_capture(void *context, const struct capture *capture, const struct profile *profile)
+{
+    struct collector *collector = context;
+    struct diff_run *run = collector->run;
+    struct job_rank *kept = collector->capture;
+    struct buffer bytes = {.memory = run->reading.memory};
+    summary_encode(profile, &bytes);
+    collector->has_failed =
+        !summary_decode(&bytes, run->reading.memory, collector->strings, &kept->profile, collector->error);
+    buffer_free(&bytes);
+    kept->rank = capture->facts.rank;
+    run->costs[kept->capture] = comparison_measure(collector->comparison, profile);
+    json_array_set_new(run->settings, kept->capture, settings_of(capture, profile));
+}
+
+static const char *common_folder(struct memory *memory, const struct capture_runs *runs)
+{
+    const char *first = runs->items->site->relative;
+    size_t length = (size_t)(path_name(first) - first);
+    for (size_t i = 1; i < runs->count; i++)
+        while (length && (first[length - 1] != '/' || strncmp(first, runs->items[i].site->relative, length) != 0))
+            length--;
+    return memory_printf(memory, "%.*s", (int)(MAX(length, 1) - 1), first);
+}
+
+static bool has_steps(const struct diff_run *run, const struct job *job)
+{
+    for (size_t i = 0; i < job->rank_count; i++)
+        if (run->costs[job->ranks[i].capture].step_count)
+            return true;
+    return false;
+}
+
+static const char *what_is_lacking(const struct diff_run *run)
+{
+    const struct reading *reading = &run->reading;
+    if (!run->jobs.count)
+        return "could be read";
+    if (reading->damaged)
+        return "has a step that its damage left whole";
+    if (reading->settings.steps.count)
+        return "has a whole step that --steps names";
+    if (reading->settings.time.end)
+        return "has a whole step that starts within --time";
+    return run->jobs.items->ranks->profile.step->count ? "has a whole step: each is empty or cut short"
+                                                       : "has operators or device work to compare";
+}
+
+bool diff_run_read(struct diff_run *run, struct comparison *comparison, struct error *error)
+{
+    struct reading *reading = &run->reading;
+    struct memory *memory = reading->memory;
+    size_t count = reading->runs.count;
+    struct job_rank *captures = ALLOCATE(memory, struct job_rank, count);
+    struct collector collector = {run, comparison, strings_create(memory), .error = error};
+    struct visit visit = {.kept_tables = memory_printf(memory, "%s %s", COMPARED_TABLES, SAVED_TABLES),
+                          .look = keep_capture,
+                          .context = &collector};
+    run->costs = ALLOCATE(memory, struct capture_costs, count);
+    run->settings = json_array();
+    for (size_t i = 0; i < count; i++) {
+        const struct capture_run *capture = &reading->runs.items[i];
+        captures[i] = (struct job_rank){capture->rank, i, capture->site->relative, .output = ""};
+        collector.capture = &captures[i];
+        json_array_append_new(run->settings, json_null());
+        if (!reading_visit(reading, capture, &visit, error) || collector.has_failed)
+            return false;
+    }
+    run->jobs = sort_into_jobs(memory, captures, count);
+    memory_free(memory, captures);
+    run->with_steps = (struct run_jobs){ALLOCATE(memory, const struct job *, run->jobs.count), 0,
+                                        common_folder(memory, &reading->runs)};
+    for (const struct job *job = run->jobs.items; job < run->jobs.items + run->jobs.count; job++)
+        if (has_steps(run, job))
+            run->with_steps.items[run->with_steps.count++] = job;
+    return run->with_steps.count ||
+           error_set(error, "no capture in %s %s", reading->settings.folder, what_is_lacking(run));
+}
+
+void diff_run_close(struct diff_run *run)
+{
+    reading_close(&run->reading);
+    json_decref(run->settings);
+}
