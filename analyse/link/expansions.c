@@ -204,11 +204,29 @@ static struct expanded_task_row place_task(struct expander *expander, const stru
     return row;
 }
 
+/*
+ * A row of group_stream, or NO_ROW. In a replayed graph the kernel runs on a stream of the graph's, which belongs to no
+ * group; but the start signal that it gives is awaited on one of the group's own.
+ */
+static row_id stream_of_group(const struct expander *expander, row_id kernel, string_id start_signal)
+{
+    const struct task_table *tasks = expander->profile->task;
+    row_id stream = key_map_get(&expander->kernel_streams, tasks->stream[kernel]);
+    for (size_t i = count_at_most(expander->candidate_ends, expander->candidate_count, tasks->start[kernel] - 1);
+         stream == NO_ROW && i < expander->candidate_count && expander->candidate_ends[i] <= tasks->end[kernel]; i++) {
+        row_id task = expander->candidates[i].task;
+        if (!expander->candidates[i].is_taken && tasks->type[task] == start_signal &&
+            tasks->device[task] == tasks->device[kernel])
+            stream = key_map_get(&expander->task_streams, tasks->stream[task]);
+    }
+    return stream;
+}
+
 static void expand(struct expander *expander, row_id kernel, const struct kernel_run *run, string_id start_signal)
 {
     struct profile *profile = expander->profile;
     const struct task_table *tasks = profile->task;
-    row_id stream = key_map_get(&expander->kernel_streams, tasks->stream[kernel]);
+    row_id stream = run->op == NO_ROW ? stream_of_group(expander, kernel, start_signal) : NO_ROW;
     struct expansion_row row = {.kernel = kernel, .launch = NO_ROW, .info = run->op};
     if (run->op != NO_ROW) {
         row.launch = launch_around(expander, tasks->call[kernel]);

@@ -161,7 +161,7 @@ static struct step_sums sum_range(const struct profile *profile, uint32_t device
     for (size_t task = count_at_most(tasks->start, tasks->count, start - 1);
          task < tasks->count && tasks->start[task] < end; task++)
         if (tasks->device[task] == device && tasks->kernel[task] != NO_ROW &&
-            profile->kernel->is_stored[tasks->kernel[task]])
+            profile->kernel->roles[tasks->kernel[task]] & KERNEL_COMPUTES)
             intervals_add(&computing, tasks->start[task], tasks->end[task]);
     for (size_t row = count_at_most(collectives->start, collectives->count, start - 1);
          row < collectives->count && collectives->start[row] < end; row++) {

@@ -1,13 +1,15 @@
 """Collectives that the AI CPU expands, against what the simulation says it sent."""
 
+import struct
 import unittest
 
 from support import CaptureTest, only, output_of, query, read_json
 
 
 class ExpansionTest(CaptureTest):
-    def check(self, *switches):
+    def check(self, *switches, alter=lambda job: None):
         job = self.simulate("--world", 8, "--ranks-per-host", 4, "--layers", 1, *switches)
+        alter(job)
         truth = only(read_json(job / "truth.json")["ranks"])
         self.analyse(job)
         database = only(output_of(job).glob("ascend_pytorch_profiler*.db"))
@@ -24,6 +26,16 @@ class ExpansionTest(CaptureTest):
 
     def test_every_byte_is_found_with_mc2_beside_expanded_collectives(self):
         self.check("--ai-cpu-collectives", "--mc2", "--classic-ids")
+
+    def test_mc2_kernels_on_a_stream_of_no_group_as_in_a_replayed_graph(self):
+        def name_another_stream(job):
+            path = only(job.rglob("*mc2_comm_info.slice_0"))
+            records = bytearray(path.read_bytes())
+            for offset in range(44, len(records), 256):
+                struct.pack_into("<I", records, offset, 1999)
+            path.write_bytes(records)
+
+        self.check("--mc2", alter=name_another_stream)
 
 
 if __name__ == "__main__":

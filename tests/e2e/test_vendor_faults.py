@@ -2,7 +2,7 @@
 
 import unittest
 
-from support import CaptureTest, capture_of, only, output_of, query, read_json
+from support import CaptureTest, capture_of, only, output_of, query, read_csv, read_json
 
 TIMES = "Elapse Time(ms)", "Transit Time(ms)", "Wait Time(ms)", "Synchronization Time(ms)", "Idle Time(ms)"
 COLUMNS = "elapse_time, transit_time, wait_time, synchronization_time, idle_time"
@@ -91,6 +91,20 @@ class Communication(CaptureTest):
         self.assertAlmostEqual(wait - late_wait, 30, delta=6)
         self.assertTrue(0 < transit < 15, transit)
         self.assertGreaterEqual(idle, 0)
+
+
+class StepTimes(CaptureTest):
+    def test_a_collectives_vector_kernel_is_not_computing(self):
+        job = self.simulate("--layers", 1, "--steps", 1)
+        old = only({name for name in only(read_json(job / "truth.json")["ranks"])["kernels"] if "SwiGlu_" in name})
+        for path in job.rglob("*hash_dic.slice_0"):
+            path.write_bytes(path.read_bytes().replace(old.encode(), b"allreduceAivKernel".rjust(len(old), b"x")))
+        self.analyse(job)
+        kernels = read_csv(output_of(job) / "kernel_details.csv")
+        others = [float(row["Duration(us)"]) for row in kernels if not row["Name"].endswith("AivKernel")]
+        self.assertLess(len(others), len(kernels))
+        self.assertAlmostEqual(query(output_of(job) / "analysis.db", "SELECT computing FROM StepTraceTime")[0][0],
+                               sum(others), delta=10)  # a few overlap; the renamed ones take 133 µs
 
 
 class Links(CaptureTest):
