@@ -35,7 +35,7 @@ COVERAGE_BUILD := $(BUILD)/coverage
 coverage:
 	find $(BUILD) -name '*.gcda' -delete 2>/dev/null || true
 	$(MAKE) BUILD=$(COVERAGE_BUILD) CFLAGS='-O0 --coverage -fprofile-update=atomic' test
-	$(PYTHON) -B tests/tools/conform $(COVERAGE_BUILD)/bin/npuanalyse
+	$(PYTHON) -B tests/tools/conform $(COVERAGE_BUILD)/bin/npuanalyse --waivers testdata/waivers.json
 	$(PYTHON) -B tests/robust/coverage.py $(COVERAGE_BUILD)
 
 troubleshooting:

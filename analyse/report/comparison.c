@@ -84,7 +84,8 @@ static void measure_step(struct comparison *comparison, struct capture_costs *co
     for (size_t part = 0; part <= PART_COUNT; part++) {
         uint32_t item =
             item_for(comparison, key, part < PART_COUNT ? ITEM_PART : ITEM_STEP, (const char *[]){NAMES[part], "", ""});
-        costs->samples[costs->sample_count++] = (struct cost_sample){item, row, ms[part] * 1e6, 0};
+        if (!isnan(ms[part]))
+            costs->samples[costs->sample_count++] = (struct cost_sample){item, row, ms[part] * 1e6, 0};
     }
     costs->numbers[costs->step_count++] = steps->number[row];
 }
@@ -319,12 +320,16 @@ void comparison_describe(const struct comparison *comparison, const struct cost_
     struct change compute = changes[PART_COMPUTE], step = changes[STEP_ITEM];
     qsort(changes, comparison->items.count, sizeof *changes, compare_changes);
 
+    bool has_devices = compute.of[RUN_BASE].occurs && compute.of[RUN_NEW].occurs;
     bool has_operators = base->has_operators && new->has_operators, has_shapes = base->has_shapes &&new->has_shapes;
     json_object_set_new(result, "step", describe_change(&step));
-    json_object_set_new(result, "parts", describe_kind(comparison, changes, ITEM_PART, &step));
-    json_object_set_new(result, "kernels", describe_kind(comparison, changes, COST_KERNEL, &compute));
+    json_object_set_new(result, "parts",
+                        has_devices ? describe_kind(comparison, changes, ITEM_PART, &step) : json_array());
+    json_object_set_new(result, "kernels",
+                        has_devices ? describe_kind(comparison, changes, COST_KERNEL, &compute) : json_array());
     json_object_set_new(result, "operators",
-                        has_operators ? describe_kind(comparison, changes, COST_OPERATOR, &compute) : json_array());
+                        has_devices && has_operators ? describe_kind(comparison, changes, COST_OPERATOR, &compute)
+                                                     : json_array());
     json_object_set_new(result, "shapes",
                         has_shapes ? describe_kind(comparison, changes, COST_SHAPE, &compute) : json_array());
     json_object_set_new(result, "host",

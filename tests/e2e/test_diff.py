@@ -19,7 +19,7 @@ def named(rows, name):
 class Diff(CaptureTest):
     def diff(self, base, new, *options, status=0):
         result = json.loads(self.analyse("diff", base, new, "--json", *options, status=status).stdout)
-        compute = named(result["parts"], "compute")
+        compute = result["parts"] and named(result["parts"], "compute")
         for name, whole in ("parts", result["step"]), ("kernels", compute), ("operators", compute), ("shapes", compute):
             if result[name]:
                 self.assertAlmostEqual(sum(row["delta_ms"] for row in result[name]), whole["delta_ms"], places=6)
