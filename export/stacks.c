@@ -41,10 +41,10 @@ static bool write_graph(const struct profile *profile, const int64_t *weights, c
         const struct string *text = strings_get(profile->strings, table->stack[row]);
         if (weights[row] > 0)
             stacks[count++] =
-                (struct flame_stack){text->text[SPELL_PLAIN], text->length[SPELL_PLAIN], (uint64_t)weights[row]};
+                (struct flame_stack){text->text[SPELL_PLAIN], text->length[SPELL_PLAIN], (uint64_t)weights[row], 0};
     }
     error_set(error, "cannot draw %s", sink->name);
-    bool written = !count || flamegraph_write(profile->memory, &(struct flamegraph){title, "us", stacks, count},
+    bool written = !count || flamegraph_write(profile->memory, &(struct flamegraph){title, "us", stacks, count, 0},
                                               write_bytes, &(struct destination){sink, error});
     memory_free(profile->memory, stacks);
     return written;
