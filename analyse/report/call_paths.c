@@ -18,7 +18,7 @@ struct open_span {
     /* The rest depends on the spans below it. */
     row_id path;
     int64_t first_end;
-    string_id stack; /* of the innermost operator */
+    string_id stack, line; /* of the innermost operator */
     bool is_in_python;
 };
 
@@ -68,14 +68,16 @@ static row_id path_through_stack(struct walk *walk, const struct open_span *belo
 }
 
 /* A Python frame has the line of its def. The line of the call, which findings name, is in the operator's stack. */
-static row_id path_through_line(struct walk *walk, const struct open_span *below, row_id op)
+static row_id path_through_line(struct walk *walk, struct open_span *span)
 {
+    const struct open_span *below = span - 1;
+    row_id op = span->op;
     if (has_trait(walk->profile, TRAIT_KINETO))
         return below->path;
     if (!walk->host)
         walk->host = host_activity_of(walk->profile, walk->profile->op->thread[op]);
-    string_id line = source_line_of(walk->host, op);
-    return line == NO_STRING ? below->path : path_to(walk, below->path, line);
+    span->line = source_line_of(walk->host, op);
+    return span->line == NO_STRING || span->line == below->line ? below->path : path_to(walk, below->path, span->line);
 }
 
 static void place(struct walk *walk, struct open_span *span, int64_t time)
@@ -86,6 +88,7 @@ static void place(struct walk *walk, struct open_span *span, int64_t time)
     span->path = below->path;
     span->first_end = MIN(span->end, below->first_end);
     span->stack = below->stack;
+    span->line = below->line;
     span->is_in_python = below->is_in_python || op == NO_ROW;
     if (op == NO_ROW) {
         span->path = path_to(walk, span->path, span->name);
@@ -95,7 +98,7 @@ static void place(struct walk *walk, struct open_span *span, int64_t time)
         if (ops->stack[op] != below->stack && *text_of(walk->profile, ops->stack[op])) {
             span->stack = ops->stack[op];
             span->path =
-                below->is_in_python ? path_through_line(walk, below, op) : path_through_stack(walk, below, span->stack);
+                below->is_in_python ? path_through_line(walk, span) : path_through_stack(walk, below, span->stack);
         }
         if (starts_with(text_of(walk->profile, span->name), BACKWARD_PREFIX))
             span->path = path_to(walk, span->path, walk->backward);

@@ -40,7 +40,8 @@ class PerfText(CollectorTest):
                 ("p 21356/21356 2024-05-06 07:08:09.123456   395.267857:         70 cycles: ", "p", 70),
                 ("p [001]   395.267857:    3333333 ", "p", 3333333), ("p 21356 [001]         70 cycles: ", "p", 70),
                 ("p    3333333 ", "p", 3333333), ("p 21356 ", "p", 1), ("p ", "p", 1), ("p cycles: ", "p", 1),
-                ("worker 2  1234 cycles: ", "worker_2", 1), ("tmux: server  1234   5.000001: cycles: ", "tmux:_server", 1),
+                ("worker 2  1234 cycles: ", "worker_2", 1),
+                ("tmux: server  1234   5.000001: cycles: ", "tmux:_server", 1),
                 ("12 34 21358   395.327839:         70 cycles: ", "12_34", 70), ("#x 21358 cycles: ", "#x", 1),
                 (" 21358   395.327839:         70 cycles: ", "[unnamed]", 70), ("", "[unnamed]", 1)]:
             self.assert_folds(f"{header}\n{CHAIN}\n" * 2, f"{root};main;work {2 * weight}\n")
@@ -76,7 +77,8 @@ class PerfText(CollectorTest):
         self.assertIn("b (0.3 units, 75.000%)", (self.scratch / "flamegraph.svg").read_text())
 
     def test_no_file_is_written_unasked(self):
-        for options, files in {"-o -": [], "-o /dev/null": [], "-o g/g.svg": ["g"], "": ["flamegraph.svg", "g"]}.items():
+        so_far = {"-o -": [], "-o /dev/null": [], "-o g/g.svg": ["g"], "": ["flamegraph.svg", "g"]}
+        for options, files in so_far.items():
             self.flame("a;b 1\n", options)
             self.assertEqual(sorted(os.listdir(self.scratch)), [*files, "input"])
         self.assertEqual(sorted(os.listdir(self.scratch / "g")), ["call_stacks.txt", "g.svg"])

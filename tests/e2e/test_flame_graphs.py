@@ -22,10 +22,10 @@ def width_of(paths, name):
 
 class FlameGraphs(CaptureTest):
     def test_the_device_has_all_kernel_time_and_no_more(self):
-        for number, (switches, options) in enumerate([([], []), (["--stacks"], []), (["--stacks"], ["--steps", "STEP"])]):
+        for number, (switches, one_step) in enumerate([([], False), (["--stacks"], False), (["--stacks"], True)]):
             job = self.simulate("--world", 2, "--ranks", 1, "--steps", 2, "--level", 1, *switches, name=str(number))
             step = str(self.summary(job, "-o", self.folder / f"all{number}")["steps"][-1]["step"])
-            self.analyse(job, *(step if word == "STEP" else word for word in options))
+            self.analyse(job, *(["--steps", step] if one_step else []))
             output = output_of(job)
             kernels = [row for row in read_csv(output / "kernel_details.csv")
                        if row["Accelerator Core"] != "COMMUNICATION"]
@@ -35,8 +35,10 @@ class FlameGraphs(CaptureTest):
             self.assertEqual(width_of(paths, "train_step") > 0, bool(switches))
 
     def test_the_host_has_functions_ranges_and_operators(self):
-        spans = [("python_function", "train.py(1): train", 1000, 2000), ("user_annotation", "ProfilerStep#1", 1000, 2000),
-                 ("python_function", "data.py(5): load", 1100, 1700), ("python_function", "r.py(1): __enter__", 1700, 1720),
+        spans = [("python_function", "train.py(1): train", 1000, 2000),
+                 ("user_annotation", "ProfilerStep#1", 1000, 2000),
+                 ("python_function", "data.py(5): load", 1100, 1700),
+                 ("python_function", "r.py(1): __enter__", 1700, 1720),
                  ("user_annotation", "a;b", 1710, 1910), ("cpu_op", "aten::mm", 1750, 1850),
                  ("python_function", "r.py(9): __exit__", 1900, 1930)]
         events = [{"ph": "X", "cat": category, "name": name, "pid": 7, "tid": 7, "ts": start, "dur": end - start}
