@@ -84,6 +84,8 @@ static int compare_stacks(const void *a, const void *b, void *context)
 static void set_weights(struct folder *folder)
 {
     struct perf_stack_table *stacks = folder->profile->perf_stack;
+    if (!folder->weights)
+        return;
     uint8_t decimals = 0;
     uint64_t unit = power_of_ten(PERF_DECIMALS);
     for (row_id row = 0; row < stacks->count; row++)
