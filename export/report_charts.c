@@ -1,5 +1,7 @@
 #include "export/report_charts.h"
 
+#include "analyse/model/sort.h"
+
 #include <inttypes.h>
 
 enum {
@@ -69,42 +71,72 @@ static const char *shade(struct markup *page, double share)
     return F("s%d", share > 0 ? (int)MIN(share * SHADES, SHADES - 1) : 0);
 }
 
-static double strip_ms(const struct rank_means *rank)
+static bool has_strip(const struct diagnosis *diagnosis, size_t place)
 {
-    return rank->profile->step_account->total_ms[rank->profile->step_account->count / 2];
+    const struct profile *profile = diagnosis->ranks[place].profile;
+    return is_listed(diagnosis, place) && profile->strip_slice->count &&
+           profile->strip_slice->step[0] < profile->step_account->count;
 }
 
-static void draw_strip(struct markup *page, const struct rank_means *rank, double y, double longest)
+static double strip_ms(const struct rank_means *rank)
+{
+    return rank->profile->step_account->total_ms[rank->profile->strip_slice->step[0]];
+}
+
+static int64_t strip_number(const struct rank_means *rank)
+{
+    return rank->profile->step_account->number[rank->profile->strip_slice->step[0]];
+}
+
+static const char *short_label(struct markup *page, const struct rank_means *rank)
+{
+    const struct account_table *account = rank->profile->account;
+    if (account->devices[0] < 2)
+        return rank_label(page, rank->rank);
+    return rank->rank == NO_RANK ? F("NPU %u", account->device[0])
+                                 : F("%" PRId64 ", NPU %u", rank->rank, account->device[0]);
+}
+
+static void draw_strip(struct markup *page, const struct rank_means *rank, double y, double longest, bool names_step)
 {
     const struct strip_slice_table *slices = rank->profile->strip_slice;
     double width = (WIDTH - MARGIN) * strip_ms(rank) / longest / MAX(slices->count, 1);
-    label(page, MARGIN - 6, y + 13, "end", rank_label(page, rank->rank));
+    label(page, MARGIN - 6, y + 13, "end", short_label(page, rank));
     for (row_id first = 0, end; first < slices->count; first = end) {
         for (end = first + 1; end < slices->count && slices->part[end] == slices->part[first];)
             end++;
         draw_box(page, (struct box){MARGIN + first * width, y, (end - first) * width, STRIP_HEIGHT - 4},
                  F("p%u", slices->part[first]), NULL);
     }
+    if (names_step)
+        LEAF(page, "text", F("step %s", step_label(page, rank->profile->step_account, slices->step[0])), "x",
+             N(MARGIN + 4), "y", N(y + 13), "stroke", "#fff", "stroke-width", "3", "paint-order", "stroke");
 }
 
 void chart_strips(struct markup *page, const struct diagnosis *diagnosis)
 {
+    const struct rank_means *first = NULL;
     double longest = 0, height = 0;
+    bool steps_differ = false;
     for (size_t i = 0; i < diagnosis->rank_count; i++) {
-        longest = is_listed(diagnosis, i) ? MAX(longest, strip_ms(&diagnosis->ranks[i])) : longest;
-        height += is_listed(diagnosis, i) ? STRIP_HEIGHT : 0;
+        if (!has_strip(diagnosis, i))
+            continue;
+        first = first ? first : &diagnosis->ranks[i];
+        steps_differ |= strip_number(&diagnosis->ranks[i]) != strip_number(first);
+        longest = MAX(longest, strip_ms(&diagnosis->ranks[i]));
+        height += STRIP_HEIGHT;
     }
-    if (!(longest > 0))
+    if (!first || !(longest > 0))
         return;
-    const struct step_account_table *steps = diagnosis->ranks[0].profile->step_account;
     LEAF(page, "h2",
-         steps->number[0] == NO_INTEGER ? "Timeline"
-                                        : F("Timeline of step %s", step_label(page, steps, steps->count / 2)),
+         steps_differ                        ? "Timeline of one step of each rank"
+         : strip_number(first) == NO_INTEGER ? "Timeline"
+                                             : F("Timeline of step %" PRId64, strip_number(first)),
          NULL);
     open_picture(page, "strips", WIDTH, height + 16);
     for (size_t i = 0, drawn = 0; i < diagnosis->rank_count; i++)
-        if (is_listed(diagnosis, i))
-            draw_strip(page, &diagnosis->ranks[i], (double)(STRIP_HEIGHT * drawn++), longest);
+        if (has_strip(diagnosis, i))
+            draw_strip(page, &diagnosis->ranks[i], (double)(STRIP_HEIGHT * drawn++), longest, steps_differ);
     double tick = pow(10, floor(log10(longest)));
     tick /= longest < 2 * tick ? 5 : longest < 5 * tick ? 2 : 1;
     for (int i = 0; i * tick < 0.98 * longest; i++)
@@ -138,25 +170,50 @@ static size_t divide_up(size_t count, size_t parts)
     return (count + parts - 1) / parts;
 }
 
+/* The numbers of all ranks' steps, ascending. The caller frees them. */
+static int64_t *step_numbers(const struct diagnosis *diagnosis, size_t *count)
+{
+    struct memory *memory = diagnosis->job->memory;
+    struct key_map seen = {.memory = memory};
+    int64_t *found = NULL;
+    size_t capacity = 0;
+    for (size_t i = 0; i < diagnosis->rank_count; i++) {
+        const struct step_account_table *steps = diagnosis->ranks[i].profile->step_account;
+        for (row_id step = 0; step < steps->count; step++) {
+            found = memory_grow(memory, found, &capacity, seen.count + 1, sizeof *found);
+            found[key_map_number(&seen, (uint64_t)steps->number[step])] = steps->number[step];
+        }
+    }
+    *count = seen.count;
+    row_id *order = rows_by_integer(memory, found, *count);
+    int64_t *numbers = ALLOCATE(memory, int64_t, *count);
+    for (size_t i = 0; i < *count; i++)
+        numbers[i] = found[order[i]];
+    memory_free(memory, order);
+    memory_free(memory, found);
+    key_map_free(&seen);
+    return numbers;
+}
+
 void chart_heat_map(struct markup *page, const struct diagnosis *diagnosis)
 {
     const struct rank_means *ranks = diagnosis->ranks;
-    if (diagnosis->rank_count < 2)
+    if (diagnosis->job->rank_count < 2 || !ranks[diagnosis->focus].has_device)
         return;
-    const struct step_account_table *longest = ranks[0].profile->step_account;
-    for (size_t i = 1; i < diagnosis->rank_count; i++)
-        longest = ranks[i].profile->step_account->count > longest->count ? ranks[i].profile->step_account : longest;
+    size_t step_count;
+    int64_t *numbers = step_numbers(diagnosis, &step_count);
     size_t ranks_a_cell = divide_up(diagnosis->rank_count, HEAT_COLUMNS),
-           steps_a_cell = divide_up(longest->count, HEAT_ROWS);
-    size_t columns = divide_up(diagnosis->rank_count, ranks_a_cell), rows = divide_up(longest->count, steps_a_cell);
+           steps_a_cell = divide_up(step_count, HEAT_ROWS);
+    size_t columns = divide_up(diagnosis->rank_count, ranks_a_cell), rows = divide_up(step_count, steps_a_cell);
     struct cell_value *cells = ALLOCATE(diagnosis->job->memory, struct cell_value, rows * columns);
     double least = INFINITY, most = 0, width = (double)(WIDTH - MARGIN) / (double)columns;
     for (size_t i = 0; i < diagnosis->rank_count; i++) {
         const struct step_account_table *steps = ranks[i].profile->step_account;
-        for (row_id step = 0; step < steps->count; step++) {
+        for (row_id step = 0; ranks[i].has_device && step < steps->count; step++) {
+            size_t row = (count_at_most(numbers, step_count, steps->number[step]) - 1) / steps_a_cell;
             double waiting = steps->peer_wait_ms[step] + (ranks[i].has_peers ? 0 : steps->communication_ms[step]);
             double own = steps->total_ms[step] - waiting;
-            offer(&cells[step / steps_a_cell * columns + i / ranks_a_cell], (struct cell_value){own, i, step, true});
+            offer(&cells[row * columns + i / ranks_a_cell], (struct cell_value){own, i, step, true});
             least = MIN(least, own);
             most = MAX(most, own);
         }
@@ -165,13 +222,14 @@ void chart_heat_map(struct markup *page, const struct diagnosis *diagnosis)
     open_picture(page, "heat", WIDTH, (double)(rows * HEAT_ROW_HEIGHT + 16));
     for (size_t row = 0; row < rows; row++) {
         double y = (double)(row * HEAT_ROW_HEIGHT);
-        label(page, MARGIN - 6, y + 12, "end", F("step %s", step_label(page, longest, (row_id)(row * steps_a_cell))));
+        label(page, MARGIN - 6, y + 12, "end",
+              numbers[row * steps_a_cell] == NO_INTEGER ? "window" : F("step %" PRId64, numbers[row * steps_a_cell]));
         for (size_t column = 0; column < columns; column++) {
             const struct cell_value *cell = &cells[row * columns + column];
             if (cell->is_set)
                 draw_box(page, (struct box){MARGIN + (double)column * width, y, width, HEAT_ROW_HEIGHT},
                          shade(page, (cell->value - least) / MAX(most - least, LEAST_HEAT_RANGE * diagnosis->step_ms)),
-                         F("%s, step %s: %.1f ms", rank_label(page, ranks[cell->first].rank),
+                         F("%s, step %s: %.1f ms", name_account(diagnosis, &ranks[cell->first]),
                            step_label(page, ranks[cell->first].profile->step_account, (row_id)cell->second),
                            cell->value));
         }
@@ -184,6 +242,7 @@ void chart_heat_map(struct markup *page, const struct diagnosis *diagnosis)
          F("The step without its waits, from %.1f to %.1f ms. The darker a cell, the more its rank holds up others.%s",
            least, most, ranks_a_cell * steps_a_cell > 1 ? " A cell shows the worst of those that it covers." : ""),
          "class", "note");
+    memory_free(diagnosis->job->memory, numbers);
     memory_free(diagnosis->job->memory, cells);
 }
 
@@ -230,7 +289,8 @@ void chart_link_matrix(struct markup *page, const struct diagnosis *diagnosis)
     }
     markup_close(page);
     LEAF(page, "p",
-         F("From the rank of the row to that of the column. The darker a link, the slower it is than its like.%s",
+         F("From the rank of the row to that of the column. The darker a link, the slower it is than comparable "
+           "links.%s",
            ranks_a_cell > 1 ? " A cell shows the slowest of those that it covers." : ""),
          "class", "note");
     memory_free(diagnosis->job->memory, cells);
@@ -257,12 +317,12 @@ static void draw_curve(struct markup *page, const double *values, const char *na
     markup_close(page);
 }
 
-void chart_curves(struct markup *page, const struct job *job, const struct job_rank *rank)
+void chart_curves(struct markup *page, const struct job *job, const struct profile *profile, const char *name)
 {
-    const struct curve_point_table *points = rank->profile.curve_point;
+    const struct curve_point_table *points = profile->curve_point;
     if (!points->count)
         return;
-    LEAF(page, "h2", F("Memory and counters over time, %s", rank_label(page, rank->rank)), NULL);
+    LEAF(page, "h2", F("Memory and counters over time, %s", name), NULL);
     TAG(page, "div", "class", "curves");
     for (row_id first = 0; first + CURVE_POINTS <= points->count; first += CURVE_POINTS)
         draw_curve(page, points->value + first, strings_text(job->strings, points->name[first]),

@@ -8,7 +8,7 @@
 void chart_strips(struct markup *page, const struct diagnosis *diagnosis);
 void chart_heat_map(struct markup *page, const struct diagnosis *diagnosis);
 void chart_link_matrix(struct markup *page, const struct diagnosis *diagnosis);
-void chart_curves(struct markup *page, const struct job *job, const struct job_rank *rank);
+void chart_curves(struct markup *page, const struct job *job, const struct profile *profile, const char *name);
 
 /* "rank 5", or "the process". */
 const char *rank_label(struct markup *page, int64_t rank);

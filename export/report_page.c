@@ -7,6 +7,7 @@
 #define MOST_STEP_ROWS 24
 #define MOST_TOP_ROWS 10
 #define MOST_FINDINGS 16
+#define MOST_SUBJECTS 3
 /* A job in full takes up to 1.3 MB. Beyond the first size jobs get their verdict alone, and beyond the second nothing.
  */
 #define ROOM_FOR_DETAILS (500 * KIB)
@@ -24,7 +25,7 @@ static const char HEAD[] =
     "table{border-collapse:collapse;width:100%}td,th{padding:2px 8px;text-align:right;border-bottom:1px solid #e4e6ea}"
     "th{font-weight:600}td:first-child,th:first-child,.text{text-align:left}td:not(.text){white-space:nowrap}"
     ".note,small{color:#5a6270;font-size:12px}.limits{background:#fff6e0;padding:8px 12px}"
-    ".pair{display:flex;flex-wrap:wrap;gap:0 28px}.pair>div{flex:1 1 400px;min-width:0}.pair>div:empty{display:none}"
+    ".cautions{background:#fde8e8;border-left:4px solid #c93a4e;padding:8px 12px}"
     ".curves{display:flex;flex-wrap:wrap;gap:12px 24px}svg{max-width:100%;font-size:12px;display:block}"
     "rect{shape-rendering:crispEdges}text{pointer-events:none}.frame{fill:none;stroke:#d5d8dc}.level{fill:#8db8dc}"
     "i{display:inline-block;width:10px;height:10px;margin:0 4px 0 12px}i:first-child{margin-left:0}"
@@ -84,22 +85,22 @@ static void write_step_row(struct markup *page, const char *name, double total, 
 {
     const char *cells[PART_COUNT + 3] = {name, F("%.1f", total)};
     for (unsigned part = 0; part < PART_COUNT; part++)
-        cells[2 + part] = F("%.1f (%.0f%%)", parts[part], 100 * parts[part] / total);
+        cells[2 + part] = isnan(parts[part]) ? "unknown" : F("%.1f (%.0f%%)", parts[part], 100 * parts[part] / total);
     write_row(page, "td", 1, cells);
 }
 
 static void write_step_tables(struct markup *page, const struct diagnosis *diagnosis, const struct rank_means *focus)
 {
     const struct step_account_table *steps = focus->profile->step_account;
-    open_step_table(page, "Where a step goes (mean ms)", "");
-    for (size_t i = 0; i < diagnosis->rank_count; i++)
-        if (is_listed(diagnosis, i))
-            write_step_row(page, rank_label(page, diagnosis->ranks[i].rank), diagnosis->ranks[i].total,
-                           diagnosis->ranks[i].parts);
+    open_step_table(
+        page, focus->profile->account->has_marks[0] ? "Where a step goes (mean ms)" : "Where the window goes (ms)", "");
+    for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++)
+        if (rank->has_device && is_listed(diagnosis, (size_t)(rank - diagnosis->ranks)))
+            write_step_row(page, name_account(diagnosis, rank), rank->total, rank->parts);
     markup_close(page);
     if (steps->count < 2)
         return;
-    open_step_table(page, F("Step by step, %s (ms)", rank_label(page, focus->rank)), "step");
+    open_step_table(page, F("Step by step, %s (ms)", name_account(diagnosis, focus)), "step");
     for (row_id step = 0; step < MIN(steps->count, MOST_STEP_ROWS); step++) {
         double parts[PART_COUNT];
         for (unsigned part = 0; part < PART_COUNT; part++)
@@ -111,37 +112,79 @@ static void write_step_tables(struct markup *page, const struct diagnosis *diagn
         LEAF(page, "p", F("--json and analysis.db have all %u steps.", steps->count), "class", "note");
 }
 
-static void write_idle_places(struct markup *page, const struct diagnosis *diagnosis, const struct rank_means *focus)
+static const char *unit_of(const struct rank_means *rank)
 {
-    const struct idle_place_table *places = focus->profile->idle_place;
+    return rank->profile->account->has_marks[0] ? "ms a step" : "ms";
+}
+
+static void write_idle_places(struct markup *page, const struct diagnosis *diagnosis, const struct rank_means *rank)
+{
+    const struct idle_place_table *places = rank->profile->idle_place;
     if (!places->count)
         return;
-    LEAF(page, "h2", F("Why the device of %s idles", rank_label(page, focus->rank)), NULL);
+    LEAF(page, "h2",
+         F(rank->has_device ? "Why the device idles, %s" : "Where the host spends its time, %s",
+           name_account(diagnosis, rank)),
+         NULL);
     TAG(page, "table", "class", "idle");
-    ROW("th", 3, "place", "largest operator", "its function", "ms a step");
-    for (row_id row = 0; row < MIN(places->count, MOST_TOP_ROWS); row++)
-        ROW("td", 3, finding_text(diagnosis, places->place[row]), finding_text(diagnosis, places->op[row]),
-            finding_text(diagnosis, places->function[row]), F("%.2f", places->ms[row]));
+    ROW("th", 3, "place", "largest operator", "its function", unit_of(rank));
+    double rest = 0;
+    for (row_id row = 0; row < places->count; row++) {
+        if (row < MOST_TOP_ROWS)
+            ROW("td", 3, finding_text(diagnosis, places->place[row]), finding_text(diagnosis, places->op[row]),
+                finding_text(diagnosis, places->function[row]), F("%.2f", places->ms[row]));
+        else
+            rest += places->ms[row];
+    }
+    if (places->count > MOST_TOP_ROWS)
+        ROW("td", 3, F("%u other places", places->count - MOST_TOP_ROWS), "", "", F("%.2f", rest));
     markup_close(page);
 }
 
-static void write_kernels(struct markup *page, const struct diagnosis *diagnosis, const struct rank_means *focus)
+static void write_kernel_row(struct markup *page, const struct rank_means *rank, const char *name, const char *shapes,
+                             int64_t calls, double ms)
 {
-    const struct kernel_group_table *groups = focus->profile->kernel_group;
-    if (!groups->count)
+    shapes += *shapes == '"';
+    int length = (int)MIN(strcspn(shapes, "\""), 60);
+    ROW("td", 2, name, F("%.*s%s", length, shapes, shapes[length] && shapes[length] != '"' ? "..." : ""),
+        F("%.7g", (double)calls / rank->profile->step_account->count), F("%.3f (%.0f%%)", ms, 100 * ms / rank->total),
+        F("%.0f%%", 100 * ms / rank->parts[PART_COMPUTE]));
+}
+
+static void write_kernels(struct markup *page, const struct diagnosis *diagnosis, const struct rank_means *rank)
+{
+    const struct kernel_type_table *types = rank->profile->kernel_type;
+    if (!types->count || !(rank->parts[PART_COMPUTE] > 0))
         return;
-    LEAF(page, "h2", F("Top kernels, %s", rank_label(page, focus->rank)), NULL);
+    LEAF(page, "h2", F("Compute by type of kernel, %s", name_account(diagnosis, rank)), NULL);
     TAG(page, "table", "class", "kernels");
-    ROW("th", 2, "type", "input shapes", "calls", "ms a step");
-    for (row_id row = 0; row < MIN(groups->count, MOST_TOP_ROWS); row++) {
-        const char *shapes = finding_text(diagnosis, groups->shapes[row]);
-        shapes += *shapes == '"';
-        int length = (int)MIN(strcspn(shapes, "\""), 60);
-        ROW("td", 2, finding_text(diagnosis, groups->type[row]),
-            F("%.*s%s", length, shapes, shapes[length] && shapes[length] != '"' ? "..." : ""),
-            F("%lld", (long long)groups->calls[row]), F("%.3f", groups->ms[row]));
-    }
+    ROW("th", 2, "type", "costliest input shapes", "calls", unit_of(rank), "of compute");
+    for (row_id row = 0; row < MIN(types->count, MOST_TOP_ROWS); row++)
+        write_kernel_row(page, rank, finding_text(diagnosis, types->type[row]),
+                         finding_text(diagnosis, costliest_shapes(rank, types->type[row])), types->calls[row],
+                         types->ms[row]);
+    struct kernel_type_row rest = kernel_types_from(rank, MOST_TOP_ROWS);
+    if (types->count > MOST_TOP_ROWS)
+        write_kernel_row(page, rank, F("%u other types", types->count - MOST_TOP_ROWS), "", rest.calls, rest.ms);
     markup_close(page);
+}
+
+/* For each rank that a finding with this evidence names, or else for the one in focus. */
+static void write_evidence(struct markup *page, const struct diagnosis *diagnosis, enum evidence evidence,
+                           void (*write)(struct markup *, const struct diagnosis *, const struct rank_means *))
+{
+    const struct finding_table *findings = diagnosis->findings;
+    uint32_t subjects[MOST_SUBJECTS];
+    size_t count = 0;
+    for (row_id row = 0; row < findings->count && count < MOST_SUBJECTS; row++) {
+        bool is_new = findings->evidence[row] == evidence && findings->subject[row] != NO_PLACE;
+        for (size_t i = 0; i < count; i++)
+            is_new &= subjects[i] != findings->subject[row];
+        if (is_new)
+            subjects[count++] = findings->subject[row];
+    }
+    for (size_t i = 0; i < MAX(count, 1); i++)
+        write(page, diagnosis, &diagnosis->ranks[count ? subjects[i] : diagnosis->focus]);
 }
 
 /* Everything but letters, digits and a few marks is escaped, so no folder's name can make it another kind of address.
@@ -193,21 +236,19 @@ static void write_details(struct markup *page, const char *folder, const struct 
         const struct rank_means *focus = &diagnosis->ranks[diagnosis->focus];
         chart_strips(page, diagnosis);
         chart_heat_map(page, diagnosis);
-        write_step_tables(page, diagnosis, focus);
-        write_idle_places(page, diagnosis, focus);
-        TAG(page, "div", "class", "pair");
-        TAG(page, "div", NULL);
-        write_kernels(page, diagnosis, focus);
-        markup_close(page);
-        TAG(page, "div", NULL);
+        if (focus->has_device)
+            write_step_tables(page, diagnosis, focus);
+        write_evidence(page, diagnosis, EVIDENCE_KERNELS, write_kernels);
+        write_evidence(page, diagnosis, EVIDENCE_IDLE, write_idle_places);
         chart_link_matrix(page, diagnosis);
-        markup_close(page);
-        markup_close(page);
+        chart_curves(page, job, focus->profile, name_account(diagnosis, focus));
+    } else {
+        chart_curves(page, job, &job->ranks[0].profile, rank_label(page, job->ranks[0].rank));
     }
-    chart_curves(page, job, diagnosis->rank_count ? diagnosis->ranks[diagnosis->focus].member : job->ranks);
     bool has_heading = false;
     for (size_t i = 0; i < diagnosis->rank_count; i++)
-        if (is_listed(diagnosis, i))
+        if (is_listed(diagnosis, i) &&
+            (!i || !is_listed(diagnosis, i - 1) || diagnosis->ranks[i - 1].member != diagnosis->ranks[i].member))
             link_flame_graphs(page, folder, diagnosis->ranks[i].member, &has_heading);
     if (!diagnosis->rank_count)
         link_flame_graphs(page, folder, job->ranks, &has_heading);
@@ -231,6 +272,7 @@ void format_report(struct buffer *out, const char *folder, const struct diagnosi
         LEAF(page, "small",
              count > 1 ? F("Job %s: %s", diagnosis->job->name, diagnosis->data) : F("Data: %s", diagnosis->data), NULL);
         LEAF(page, "h1", diagnosis->verdict, NULL);
+        write_remarks(page, "cautions", "Read with care.", &diagnosis->cautions, " ");
         if (out->length < ROOM_FOR_DETAILS)
             write_details(page, folder, diagnosis);
         else

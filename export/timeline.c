@@ -19,6 +19,7 @@ static size_t one_step(const struct output *output)
 static void declare_views(const struct output *output, size_t step, unsigned traits, struct table_set *reads)
 {
     (void)step;
+    table_set_add(reads, "device_shift");
     for (const struct trace_view *view = output->views; view->rows.table; view++)
         trace_view_declare(view, traits, reads);
 }
@@ -162,6 +163,10 @@ static bool write_rank(struct export *export, size_t step, struct error *error)
     struct layout layout = layout_views(export->profile, export->output->views, &timeline->clock);
     bool written = !layout.tracks.count || write_layout(timeline, &layout, error);
     layout_free(&layout);
+    timeline->shift = 0;
+    for (row_id row = 0; row < export->profile->device_shift->count; row++)
+        timeline->shift = MAX(timeline->shift, export->profile->device_shift->shift[row]);
+    timeline->largest_shift = MAX(timeline->largest_shift, timeline->shift);
     return written;
 }
 

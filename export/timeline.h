@@ -16,6 +16,7 @@ struct timeline {
     const char *label;
     struct job_host clock;
 
+    int64_t shift, largest_shift; /* in ns, of a device: of the rank that was written last, and of all */
     uint32_t numbers_used;
     uint64_t slices, arrows, backward_arrows;
     uint64_t early_events; /* they began before the origin, and were cut at it */

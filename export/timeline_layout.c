@@ -41,9 +41,20 @@ static void name_lanes(struct tracks *tracks, const struct trace_view *view)
     }
 }
 
+/* What the device's own counter has stamped. Samplers count on the host's clock. */
+static int64_t shift_of_strand(const struct arranger *arranger, row_id strand)
+{
+    const struct tracks *tracks = &arranger->layout.tracks;
+    const struct track_process *process = &tracks->processes[tracks->strands[strand].process];
+    bool is_shifted = process->layer == LAYER_HARDWARE || process->layer == LAYER_COMMUNICATION ||
+                      process->layer == LAYER_OVERLAP || process->layer == LAYER_FREQUENCY;
+    return is_shifted ? shift_of_device(arranger->profile, (uint32_t)process->device).shift : 0;
+}
+
 static void add_mark(struct arranger *arranger, char phase, row_id mark, row_id strand, int64_t time, int64_t duration)
 {
     struct layout *layout = &arranger->layout;
+    time += shift_of_strand(arranger, strand);
     int64_t start = corrected_time(arranger->clock, time);
     layout->time[mark] = start;
     layout->earliest = MIN(layout->earliest, start);

@@ -37,7 +37,7 @@ struct layout {
     size_t arrow_count, backward_arrows; /* the second are left out: their work ended before its launch began */
 };
 
-/* Times are put on the job's clock. */
+/* Times are put on the job's clock. Reads the table device_shift too. */
 struct layout layout_views(const struct profile *profile, const struct trace_view *views, const struct job_host *clock);
 void layout_free(struct layout *layout);
 

@@ -15,13 +15,11 @@ const struct enumerator IDLE_STAGES[] = {{STAGE_HOST, "host"},
                                          {STAGE_LAUNCH, "launch"},
                                          {STAGE_DEVICE, "device"},
                                          {STAGE_UNKNOWN, "unknown"},
+                                         {STAGE_OTHER_DEVICE, "other_device"},
                                          {0}};
 
 const struct enumerator EXCHANGES[] = {
     {EXCHANGE_COLLECTIVE, "collective"}, {EXCHANGE_SEND, "send"}, {EXCHANGE_RECEIVE, "receive"}, {0}};
 
-const struct enumerator HINDRANCES[] = {{HINDRANCE_AI_CPU, "ai_cpu_kernels"},
-                                        {HINDRANCE_FREQUENCY, "frequency_drop"},
-                                        {HINDRANCE_NETWORK, "network_congestion"},
-                                        {HINDRANCE_MEMORY, "memory_bandwidth"},
-                                        {0}};
+const struct enumerator STEP_FATES[] = {{STEP_COUNTED, "counted"}, {STEP_EMPTY, "empty"},           {STEP_CUT, "cut"},
+                                        {STEP_LOST, "lost"},       {STEP_SLOW_START, "slow_start"}, {0}};

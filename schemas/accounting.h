@@ -9,14 +9,41 @@ enum step_part { PART_COMPUTE, PART_PEER_WAIT, PART_COMMUNICATION, PART_COPY, PA
 
 /* Where the work that ends a gap was while the device idled. */
 enum idle_stage {
-    STAGE_HOST,    /* not yet issued by the framework */
-    STAGE_GC,      /* the same, while Python collected garbage */
-    STAGE_QUEUE,   /* in torch_npu's task queue */
-    STAGE_LAUNCH,  /* being handed to the device */
-    STAGE_DEVICE,  /* handed over, and not yet begun */
-    STAGE_UNKNOWN, /* no launch was recorded */
+    STAGE_HOST,         /* not yet issued by the framework */
+    STAGE_GC,           /* the same, while Python collected garbage */
+    STAGE_QUEUE,        /* in torch_npu's task queue */
+    STAGE_LAUNCH,       /* being handed to the device */
+    STAGE_DEVICE,       /* handed over, and not yet begun */
+    STAGE_UNKNOWN,      /* no launch was recorded */
+    STAGE_OTHER_DEVICE, /* wherever, while another device of the process computed */
     STAGE_COUNT,
 };
+
+/* Whether the means include a step, or why not. */
+enum step_fate {
+    STEP_COUNTED,
+    STEP_EMPTY,      /* the loop ended before it */
+    STEP_CUT,        /* the loop ended within it */
+    STEP_LOST,       /* some of the device's work in it is lost */
+    STEP_SLOW_START, /* it is the first, and holds the wait for a rank that started late */
+    STEP_FATE_COUNT,
+};
+
+/* What damage may have taken away. */
+enum loss_kind {
+    LOSS_TASKS = 1 << 0,       /* device work, anywhere within the log */
+    LOSS_FIRST_TASKS = 1 << 1, /* or before it */
+    LOSS_LAST_TASKS = 1 << 2,  /* or behind it */
+    LOSS_LAST_SECOND = 1 << 3,
+    LOSS_LAUNCHES = 1 << 4,   /* what tells one task from another */
+    LOSS_ANYWHERE = 1 << 5,   /* device work or its times, with no sign of where */
+    LOSS_HOST_CAUSE = 1 << 6, /* what the host did between launches */
+    LOSS_FREQUENCY = 1 << 7,
+    LOSS_NAMES = 1 << 8, /* by which a wait is told from a transfer */
+};
+
+/* The table of the report that a finding rests on. */
+enum evidence { EVIDENCE_OTHER, EVIDENCE_IDLE, EVIDENCE_KERNELS };
 
 /* What a rank was doing when it waited for a peer. */
 enum exchange { EXCHANGE_COLLECTIVE, EXCHANGE_SEND, EXCHANGE_RECEIVE };
@@ -29,7 +56,7 @@ enum hindrance_kind { HINDRANCE_AI_CPU, HINDRANCE_FREQUENCY, HINDRANCE_NETWORK, 
 #define ALLOCATED_CURVE "Memory allocated"
 
 /* In the order of their values. */
-extern const struct enumerator STEP_PARTS[], IDLE_STAGES[], EXCHANGES[], HINDRANCES[];
+extern const struct enumerator STEP_PARTS[], IDLE_STAGES[], STEP_FATES[], EXCHANGES[];
 /* The member of a step in JSON that holds each part. */
 extern const char *const PART_KEYS[PART_COUNT];
 

@@ -2,9 +2,12 @@
 #ifndef CLI_MERGE_H
 #define CLI_MERGE_H
 
-#include "analyse/cli/conclude.h"
+#include "analyse/cli/settings.h"
+#include "analyse/model/job.h"
 
-/* After a failure, files are whole or absent. */
-bool merge_job(const struct conclusion *conclusion, const struct job *job, struct error *error);
+/* `checksums` are those of the captures' summaries; `folder` takes the report. After a failure, files are whole or
+ * absent. */
+bool merge_job(const struct settings *settings, const struct job *job, const uint32_t *checksums, const char *folder,
+               struct error *error);
 
 #endif

@@ -23,7 +23,6 @@ struct slot {
     size_t memory;
     unsigned permille;
     bool is_writing; /* it holds its output folder */
-    struct outcome outcome;
     struct error error;
 };
 
@@ -82,8 +81,7 @@ static void start_worker(struct scheduler *scheduler, struct capture_run *run, s
         if (getppid() != parent)
             _exit(EXIT_FAILED);
         sigprocmask(SIG_SETMASK, &scheduler->original_mask, NULL);
-        struct assignment assignment = {run->site,     slot->threads, slot->memory,  give_up,
-                                        note_progress, slot,          &slot->outcome};
+        struct assignment assignment = {run->site, slot->threads, slot->memory, give_up, note_progress, slot};
         exit(analyse_capture(scheduler->settings, &assignment, &slot->error) ? EXIT_COMPLETE : EXIT_FAILED);
     }
     if (pid < 0) {
@@ -105,7 +103,7 @@ static void discard_staged(const struct scheduler *scheduler, const struct site 
     const char *root = output_root(scheduler->memory, scheduler->settings, site);
     if (!is_folder(root))
         return;
-    stage_outputs(&staging, scheduler->memory, scheduler->settings, site, &error);
+    staging_open(&staging, scheduler->memory, root, site->is_bare, false, &error);
     staging_close(&staging);
 }
 
@@ -117,10 +115,7 @@ static void finish_worker(struct scheduler *scheduler, struct slot *slot, int st
                   strsignal(WTERMSIG(status)));
     else if (WEXITSTATUS(status) && !slot->error.text[0])
         error_set(&slot->error, "%s: its process ended with status %d", run->site->path, WEXITSTATUS(status));
-    run->state = slot->outcome.selects_nothing ? RUN_SELECTS_NOTHING : RUN_ANALYSED;
-    run->fingerprint = slot->outcome.fingerprint;
-    run->kept_files = slot->outcome.kept_files;
-    run->kept_folder = memory_printf(scheduler->memory, "%s", slot->outcome.kept_folder);
+    run->state = RUN_ANALYSED;
     if (status)
         fail(scheduler, run, &slot->error);
     if (status && slot->is_writing)

@@ -8,7 +8,8 @@ void link_steps(struct profile *profile)
     const struct op_table *ops = profile->op;
     struct key_map labels = {.memory = profile->memory};
     for (row_id op = 0; op < ops->count; op++) {
-        if (profile->op_node->parent[op] != NO_ROW)
+        /* A step may lie within a range of the user's, but not within another step. */
+        if (profile->step->count && ops->end[op] <= profile->step->host_end[profile->step->count - 1])
             continue;
         string_id *label = key_map_at(&labels, ops->name[op]);
         if (*label == KEY_ABSENT) {

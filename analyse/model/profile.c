@@ -27,3 +27,12 @@ void narrow_to_window(const struct profile *profile, int64_t *start, int64_t *en
     *start = window->count ? MAX(*start, window->start[0]) : *start;
     *end = window->count ? MIN(*end, window->end[0]) : *start;
 }
+
+struct device_shift_row shift_of_device(const struct profile *profile, uint32_t device)
+{
+    const struct device_shift_table *shifts = profile->device_shift;
+    for (row_id row = 0; row < shifts->count; row++)
+        if (shifts->device[row] == device)
+            return (struct device_shift_row){device, shifts->shift[row], shifts->early_tasks[row]};
+    return (struct device_shift_row){device, 0, 0};
+}

@@ -48,4 +48,7 @@ bool keeps_device_time(const struct profile *profile, int64_t time);
 /* For a capture without steps: narrows a span to what --time keeps. --steps keeps nothing of it. */
 void narrow_to_window(const struct profile *profile, int64_t *start, int64_t *end);
 
+/* Reads the table `device_shift`. A device that is not in it has a shift of 0. */
+struct device_shift_row shift_of_device(const struct profile *profile, uint32_t device);
+
 #endif

@@ -113,6 +113,26 @@ void table_select(struct table *table, const row_id *rows, size_t count)
     table->count = (row_id)count;
 }
 
+void table_append(struct table *table, const struct table *more)
+{
+    size_t first = table->count;
+    table_resize(table, first + more->count);
+    for (size_t column = 0; more->count && table->schema->columns[column].name; column++) {
+        size_t width = column_width(table->schema->columns[column].type);
+        memcpy((char *)table_column(table, column) + first * width, table_column(more, column), more->count * width);
+    }
+}
+
+struct table *table_slice(const struct table *table, row_id first, row_id count)
+{
+    struct table *slice = table_create(table->memory, table->schema);
+    slice->count = count;
+    for (size_t column = 0; count && table->schema->columns[column].name; column++)
+        set_column(slice, column,
+                   (char *)table_column(table, column) + first * column_width(table->schema->columns[column].type));
+    return slice;
+}
+
 void table_sort(struct table *table, const int64_t *key)
 {
     if (is_ascending(key, table->count))

@@ -61,6 +61,10 @@ size_t column_width(enum column_type type);
 void *table_column(const struct table *table, size_t column);
 /* Keeps the listed rows, in that order. REF columns that point at this table are not adjusted. */
 void table_select(struct table *table, const row_id *rows, size_t count);
+/* Adds all rows of another table of the same schema. */
+void table_append(struct table *table, const struct table *more);
+/* Some rows of a table, read-only and not copied. The caller frees it with memory_free. */
+struct table *table_slice(const struct table *table, row_id first, row_id count);
 /* Stably, by one of the table's own I64 columns. */
 void table_sort(struct table *table, const int64_t *key);
 

@@ -83,6 +83,18 @@ bool task_computes(const struct profile *profile, row_id task)
     return kernel != NO_ROW && profile->kernel->roles[kernel] & KERNEL_COMPUTES;
 }
 
+bool is_unnamed_kernel(const struct profile *profile, row_id task)
+{
+    static const char *const CORE_TASKS[] = {"AI_CORE", "AIV_SQE", "AIC", "AIV", "MIX_AIC", "MIX_AIV"};
+    const struct task_table *tasks = profile->task;
+    if (tasks->kernel[task] != NO_ROW || !tasks->in_trace[task])
+        return false;
+    for (size_t i = 0; tasks->kind[task] == TASK_OTHER && tasks->call[task] == NO_ROW && i < COUNT_OF(CORE_TASKS); i++)
+        if (text_equal(text_of(profile, tasks->type[task]), CORE_TASKS[i]))
+            return true;
+    return tasks->kind[task] <= TASK_SIMT;
+}
+
 bool is_fused_with_collective(const char *name)
 {
     static const char *const MARKS[] = {"AllReduce", "AllGather", "ReduceScatter", "AlltoAll", "MoeDistribute"};
@@ -116,5 +128,8 @@ bool is_accounted_kernel(const struct profile *profile, row_id task)
 string_id type_or_name(const struct profile *profile, row_id kernel)
 {
     string_id type = profile->kernel->type[kernel];
-    return *text_of(profile, type) && !text_equal(text_of(profile, type), "N/A") ? type : profile->kernel->name[kernel];
+    if (*text_of(profile, type) && !text_equal(text_of(profile, type), "N/A"))
+        return type;
+    const char *name = text_of(profile, profile->kernel->name[kernel]), *last = strrchr(name, '_');
+    return starts_with(name, "aclnn") && last && last[1] ? intern(profile, last + 1) : profile->kernel->name[kernel];
 }

@@ -2,14 +2,16 @@
 #ifndef REPORT_ACCOUNTING_H
 #define REPORT_ACCOUNTING_H
 
+#include "analyse/model/accounts.h"
 #include "analyse/report/intervals.h"
 #include "analyse/report/report.h"
 #include "schemas/accounting.h"
 
+reporter report_log_losses, report_losses, report_step_bounds;
 reporter report_task_roles, report_step_accounts, report_idle_causes, report_peers, report_kernel_groups;
 reporter report_hindrances, report_curves, report_findings;
 
-/* These read the tables account, step_account and step_span. */
+/* These read the tables account, step_account and step_span of one account. Times are on its device's clock. */
 
 /* The step that holds a time, or NO_ROW. */
 row_id accounted_step_at(const struct profile *profile, int64_t time);
@@ -34,9 +36,11 @@ void coverage_free(struct coverage *coverage);
 void sort_largest_first(struct table *table, const double *column);
 /* Whether a task is a kernel that counts as compute. Reads task and kernel. */
 bool task_computes(const struct profile *profile, row_id task);
-/* Whether it also starts in an accounted step, on the accounted device. */
+/* Whether the device logged a task as a kernel of which the host says nothing. That is compute too. Reads task. */
+bool is_unnamed_kernel(const struct profile *profile, row_id task);
+/* Whether it computes, and starts in an accounted step, on the accounted device. */
 bool is_accounted_kernel(const struct profile *profile, row_id task);
-/* Level 0 records no types. */
+/* Level 0 records no types, but the name of a kernel that an aclnn function launches ends with its type. */
 string_id type_or_name(const struct profile *profile, row_id kernel);
 /* Whether a kernel of this name or type has a collective inside, so that its time depends on peers. */
 bool is_fused_with_collective(const char *name);

@@ -49,7 +49,7 @@ static void finish(struct curve *curve, const char *name, const char *unit)
     bool is_measured = false;
     for (size_t point = 0; point < CURVE_POINTS; point++)
         is_measured |= curve->peaks[point] > 0;
-    struct curve_point_row row = {intern(curve->profile, name), intern(curve->profile, unit), 0};
+    struct curve_point_row row = {intern(curve->profile, name), .unit = intern(curve->profile, unit)};
     for (size_t point = 0; is_measured && point < CURVE_POINTS; point++) {
         row.value = curve->peaks[point];
         curve_point_add(curve->profile->curve_point, row);
@@ -91,7 +91,7 @@ static void add_host_curves(struct curve *curve)
     const struct network_rate_table *rates = profile->network_rate;
     const struct memory_bandwidth_table *traffic = profile->memory_bandwidth;
     const struct host_usage_table *usage = profile->host_usage;
-    bool has_device = profile->account->count && profile->account->device[0] != NO_ID;
+    bool has_device = profile->account->device[0] != NO_ID;
     for (row_id row = 0; row < rates->count; row++)
         if (!has_device || is_accounted_device(profile, rates->device[row]))
             add_stretch(curve, rates->start[row], rates->end[row], rates->total_mb[row]);
@@ -114,7 +114,9 @@ static void widen(struct interval *window, const int64_t *starts, const int64_t 
 static void draw_strip(struct profile *profile)
 {
     const struct step_span_table *spans = profile->step_span;
-    row_id step = profile->step_account->count / 2;
+    /* The middle one, counted so that ranks with and without a slow start agree. */
+    bool has_slow_start = profile->left_out_step->count && profile->left_out_step->fate[0] == STEP_SLOW_START;
+    row_id step = (profile->step_account->count + has_slow_start) / 2 - has_slow_start;
     int64_t start = profile->step_account->start[step], time = start;
     double length = (double)(profile->step_account->end[step] - start), owed[PART_COUNT] = {0};
     size_t span = count_at_most(spans->start, spans->count, start) - 1;
@@ -135,11 +137,11 @@ static void draw_strip(struct profile *profile)
         }
         chosen = MIN(chosen, PART_IDLE);
         owed[chosen] -= length / STRIP_SLICES;
-        strip_slice_add(profile->strip_slice, (struct strip_slice_row){(uint8_t)chosen});
+        strip_slice_add(profile->strip_slice, (struct strip_slice_row){(uint8_t)chosen, .step = step});
     }
 }
 
-void report_curves(struct profile *profile)
+static void draw_curves(struct profile *profile)
 {
     struct curve curve = {profile, .window = {INT64_MAX, INT64_MIN}};
     widen(&curve.window, profile->step_account->start, profile->step_account->end, profile->step_account->count);
@@ -152,9 +154,15 @@ void report_curves(struct profile *profile)
     if (curve.window.start >= curve.window.end)
         return;
     clear(&curve);
-    if (profile->account->count) {
-        draw_strip(profile);
+    if (profile->step_account->count) {
+        if (profile->account->device[0] != NO_ID)
+            draw_strip(profile);
         add_device_curves(&curve);
     }
     add_host_curves(&curve);
+}
+
+void report_curves(struct profile *profile)
+{
+    for_each_account(profile, draw_curves, "strip_slice curve_point");
 }

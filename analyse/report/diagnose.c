@@ -10,14 +10,22 @@
 #define MAIN_OPERATOR_SHARE 0.8
 #define MOST_RANGES 8
 
-struct finding_row finding_of(const struct diagnosis *diagnosis, const char *kind, double ms)
+struct finding_row finding_of(const struct diagnosis *diagnosis, const char *kind, double ms,
+                              const struct rank_means *measured_on, const struct rank_means *subject)
 {
     return (struct finding_row){.kind = strings_add_text(diagnosis->job->strings, kind),
-                                .rank = NO_INTEGER,
+                                .rank = subject && subject->rank != NO_RANK ? subject->rank : NO_INTEGER,
                                 .source = NO_INTEGER,
                                 .destination = NO_INTEGER,
                                 .ms = ms,
-                                .gain_ms = ms};
+                                .gain_ms = ms,
+                                .measured_on = (uint32_t)(measured_on - diagnosis->ranks),
+                                .subject = subject ? (uint32_t)(subject - diagnosis->ranks) : NO_PLACE};
+}
+
+const char *per_step(const struct rank_means *rank)
+{
+    return rank->profile->account->has_marks[0] ? " a step" : "";
 }
 
 const char *name_rank(const struct diagnosis *diagnosis, int64_t rank)
@@ -58,6 +66,8 @@ const char *name_place(const struct diagnosis *diagnosis, const struct rank_mean
     if (places->stage[place] != STAGE_HOST || !strchr(text, ':') || name == function || name == op)
         return text;
     const char *op_name = finding_text(diagnosis, op);
+    if (starts_with(op_name, "before "))
+        op_name = PHRASE(diagnosis, "the code %s", op_name);
     return PHRASE(diagnosis, "%.*s%s at %s", (int)strcspn(op_name, "#"), op_name,
                   places->op_ms[place] < MAIN_OPERATOR_SHARE * places->ms[place] ? " and others" : "", text);
 }
@@ -113,19 +123,28 @@ double lower_median(struct memory *memory, const double *values, size_t count)
     return median;
 }
 
-static struct rank_means means_of(const struct job_rank *member)
+static bool has_left_out(const struct profile *profile, enum step_fate fate)
 {
-    const struct profile *profile = &member->profile;
+    return profile->left_out_step->count && memchr(profile->left_out_step->fate, fate, profile->left_out_step->count);
+}
+
+static struct rank_means means_of(const struct job_rank *member, const struct profile *profile)
+{
     const struct step_account_table *steps = profile->step_account;
     const struct group_seat_table *seats = profile->group_seat;
-    struct rank_means means = {member, profile, member->rank, .has_device = profile->account->device[0] != NO_ID};
+    struct rank_means means = {member,
+                               profile,
+                               member->rank,
+                               .has_device = profile->account->device[0] != NO_ID,
+                               .is_main = profile->account->device[0] == member->profile.account->device[0],
+                               .has_lost_steps = has_left_out(profile, STEP_LOST)};
     for (row_id step = 0; step < steps->count; step++) {
         means.total += steps->total_ms[step] / steps->count;
-        for (unsigned part = 0; part < PART_COUNT; part++)
+        for (unsigned part = 0; means.has_device && part < PART_COUNT; part++)
             means.parts[part] += step_part_ms(steps, step, part) / steps->count;
     }
-    for (row_id place = 0; place < profile->idle_place->count; place++)
-        means.stages[MIN(profile->idle_place->stage[place], STAGE_UNKNOWN)] += profile->idle_place->ms[place];
+    for (row_id place = 0; means.has_device && place < profile->idle_place->count; place++)
+        means.stages[MIN(profile->idle_place->stage[place], STAGE_COUNT - 1)] += profile->idle_place->ms[place];
     for (row_id seat = 0; seat < seats->count; seat++) {
         means.has_peers |= seats->member[seat] != NO_ID;
         means.stage_of_pipeline |= (seats->meets_higher[seat] ? 1U : 0) | (seats->meets_lower[seat] ? 2U : 0);
@@ -133,22 +152,38 @@ static struct rank_means means_of(const struct job_rank *member)
     return means;
 }
 
+static void add_accounts(struct diagnosis *diagnosis, const struct job_rank *member)
+{
+    for (row_id account = 0; account < member->profile.account->count; account++) {
+        const struct profile *profile = &member->profile;
+        if (profile->account->count > 1) {
+            struct profile *view = ALLOCATE(diagnosis->job->memory, struct profile, 1);
+            *view = account_view(profile, account);
+            profile = view;
+        }
+        diagnosis->steps_differ |= has_left_out(profile, STEP_LOST) || has_left_out(profile, STEP_SLOW_START);
+        if (profile->step_account->count)
+            diagnosis->ranks[diagnosis->rank_count++] = means_of(member, profile);
+    }
+}
+
 static struct diagnosis find_all(const struct job *job, struct finding_table *findings)
 {
-    struct diagnosis diagnosis = {job, ALLOCATE(job->memory, struct rank_means, job->rank_count), .findings = findings};
-    double *totals = ALLOCATE(job->memory, double, job->rank_count);
-    for (const struct job_rank *member = job->ranks; member < job->ranks + job->rank_count; member++) {
-        if (!member->profile.account->count || !member->profile.step_account->count)
-            continue;
-        diagnosis.ranks[diagnosis.rank_count] = means_of(member);
-        totals[diagnosis.rank_count] = diagnosis.ranks[diagnosis.rank_count].total;
-        diagnosis.rank_count++;
-    }
+    size_t accounts = 0;
+    for (size_t i = 0; i < job->rank_count; i++)
+        accounts += job->ranks[i].profile.account->count;
+    struct diagnosis diagnosis = {job, ALLOCATE(job->memory, struct rank_means, accounts), .findings = findings};
+    double *totals = ALLOCATE(job->memory, double, accounts);
+    for (size_t i = 0; i < job->rank_count; i++)
+        add_accounts(&diagnosis, &job->ranks[i]);
+    for (size_t i = 0; i < diagnosis.rank_count; i++)
+        totals[i] = diagnosis.ranks[i].total;
     if (diagnosis.rank_count) {
         diagnosis.step_ms = lower_median(job->memory, totals, diagnosis.rank_count);
         find_light_ranks(&diagnosis);
         find_slow_kernels(&diagnosis);
         find_slow_links(&diagnosis);
+        find_late_start(&diagnosis);
         find_late_ranks(&diagnosis);
         find_rank_costs(&diagnosis);
     }

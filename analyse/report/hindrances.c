@@ -9,7 +9,7 @@
 
 static void add_hindrance(struct profile *profile, enum hindrance_kind kind, double total, string_id detail)
 {
-    hindrance_add(profile->hindrance, (struct hindrance_row){kind, ms_per_step(profile, total), detail});
+    hindrance_add(profile->hindrance, (struct hindrance_row){kind, ms_per_step(profile, total), .detail = detail});
 }
 
 static bool is_on_ai_cpu(const struct profile *profile, row_id task, string_id core)
@@ -129,14 +129,20 @@ static void find_memory_pressure(struct profile *profile)
     coverage_free(&all);
 }
 
-void report_hindrances(struct profile *profile)
+static void find_hindrances(struct profile *profile)
 {
-    if (!profile->account->count || profile->account->device[0] == NO_ID)
+    if (!profile->step_account->count || profile->account->device[0] == NO_ID)
         return;
     find_ai_cpu_time(profile);
-    find_frequency_drops(profile);
+    if (!(profile->account->losses[0] & LOSS_FREQUENCY))
+        find_frequency_drops(profile);
     if (profile->network_rate->count)
         find_congestion(profile);
     if (profile->memory_bandwidth->count)
         find_memory_pressure(profile);
+}
+
+void report_hindrances(struct profile *profile)
+{
+    for_each_account(profile, find_hindrances, "hindrance");
 }

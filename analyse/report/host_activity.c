@@ -128,9 +128,10 @@ static void add_ops(struct host_activity *activity)
     const struct op_table *ops = profile->op;
     struct key_map range_names = {.memory = profile->memory};
     bool *is_open = ALLOCATE(profile->memory, bool, ops->count);
+    /* A step, or a range around one, says nothing about a moment within it. */
     for (row_id step = 0; step < profile->step->count; step++)
-        if (profile->step->op[step] != NO_ROW)
-            is_open[profile->step->op[step]] = true;
+        for (row_id op = profile->step->op[step]; op != NO_ROW && !is_open[op]; op = profile->op_node->parent[op])
+            is_open[op] = true;
     for (row_id op = 0; op < ops->count; op++) {
         row_id parent = profile->op_node->parent[op];
         if (is_open[op] || (parent != NO_ROW && !is_open[parent]))

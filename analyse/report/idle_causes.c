@@ -20,6 +20,10 @@ struct charger {
     size_t pause;
     row_id classified; /* the collective that is_before_receive is about */
     bool is_before_receive;
+    int64_t shift;            /* gaps are charged on the host's clock */
+    string_id graph_launch;   /* the type of the task that replays a graph */
+    struct sort_item *queued; /* the lengths of the gaps before work that was launched already */
+    size_t queued_count, queued_capacity;
 };
 
 /* The way of one piece of work to the device. */
@@ -38,11 +42,13 @@ struct cause {
 static string_id place_of(const struct profile *profile, struct cause cause)
 {
     static const char *const STAGE_PLACES[STAGE_COUNT] = {
-        "host code outside operators",   "garbage collection", "the task queue", "launch calls",
-        "the wait from launch to start", "not attributed"};
+        "host code outside operators",   "garbage collection", "the task queue",         "launch calls",
+        "the wait from launch to start", "not attributed",     "the turn of another NPU"};
     const char *op = text_of(profile, cause.op);
     if (cause.stage != STAGE_HOST)
         return intern(profile, STAGE_PLACES[cause.stage]);
+    if (!profile->account->has_operators[0] && cause.function == NO_STRING)
+        return intern(profile, "host time before a launch");
     if (starts_with(op, BACKWARD_PREFIX))
         return intern(profile, "the backward pass");
     if (cause.source != NO_STRING)
@@ -88,6 +94,10 @@ static void charge_stage(struct charger *charger, enum idle_stage stage, row_id 
 static void charge_host(struct charger *charger, const struct way *way, int64_t time, int64_t end)
 {
     const struct intervals *pauses = &charger->pauses;
+    if (charger->profile->account->losses[0] & LOSS_HOST_CAUSE) {
+        charge_stage(charger, STAGE_HOST, NO_ROW, end - time);
+        return;
+    }
     while (time < end) {
         while (charger->pause < pauses->count && pauses->items[charger->pause].end <= time)
             charger->pause++;
@@ -110,12 +120,30 @@ static void charge_host(struct charger *charger, const struct way *way, int64_t 
 static bool fills_time(const struct profile *profile, row_id task)
 {
     return is_accounted_device(profile, profile->task->device[task]) &&
-           (profile->task->kernel[task] != NO_ROW || profile->task->kind[task] == TASK_COPY);
+           (profile->task->kernel[task] != NO_ROW || profile->task->kind[task] == TASK_COPY ||
+            is_unnamed_kernel(profile, task));
 }
 
-/* False if no work follows. */
-static bool find_next_call(struct charger *charger, int64_t time, row_id *call)
+/* The first work on the device behind a gap. */
+struct next_work {
+    int64_t start; /* INT64_MAX if there is none */
+    row_id call;
+};
+
+/* A graph's kernels were launched when it was captured. What the device waits for is the launch of the graph. */
+static row_id graph_launch_within(const struct charger *charger, struct interval gap)
 {
+    const struct task_table *tasks = charger->profile->task;
+    for (row_id task = charger->task; task-- && tasks->start[task] >= gap.start;)
+        if (tasks->type[task] == charger->graph_launch && tasks->call[task] != NO_ROW &&
+            is_accounted_device(charger->profile, tasks->device[task]))
+            return tasks->call[task];
+    return NO_ROW;
+}
+
+static struct next_work find_next_work(struct charger *charger, struct interval gap)
+{
+    int64_t time = gap.end;
     const struct profile *profile = charger->profile;
     const struct task_table *tasks = profile->task;
     const struct collective_table *collectives = profile->collective;
@@ -130,11 +158,14 @@ static bool find_next_call(struct charger *charger, int64_t time, row_id *call)
         charger->is_before_receive =
             has_collective && exchange_of(text_of(profile, collectives->type[charger->collective])) == EXCHANGE_RECEIVE;
     charger->classified = charger->collective;
+    struct next_work next = {INT64_MAX, NO_ROW};
     if (has_collective && (!has_task || collectives->start[charger->collective] <= tasks->start[charger->task]))
-        *call = collectives->call[charger->collective];
+        next = (struct next_work){collectives->start[charger->collective], collectives->call[charger->collective]};
     else if (has_task)
-        *call = tasks->call[charger->task];
-    return has_task || has_collective;
+        next = (struct next_work){tasks->start[charger->task], tasks->call[charger->task]};
+    row_id graph = graph_launch_within(charger, gap);
+    next.call = graph == NO_ROW ? next.call : graph;
+    return next;
 }
 
 static struct way way_of(const struct charger *charger, row_id call)
@@ -156,20 +187,30 @@ static struct way way_of(const struct charger *charger, row_id call)
     return way;
 }
 
-static void charge_gap(struct charger *charger, int64_t start, int64_t end)
+static void note_queued_gap(struct charger *charger, int64_t length)
 {
+    charger->queued = memory_grow(charger->profile->memory, charger->queued, &charger->queued_capacity,
+                                  charger->queued_count + 1, sizeof *charger->queued);
+    charger->queued[charger->queued_count++] = (struct sort_item){(uint64_t)length, 0};
+}
+
+static void charge_gap(struct charger *charger, struct interval gap)
+{
+    int64_t start = gap.start + charger->shift, end = gap.end + charger->shift;
     struct way way = {charger->profile->account->thread[0], NO_ROW, end, end, end};
-    row_id call = NO_ROW;
-    if (find_next_call(charger, end, &call) && call == NO_ROW) {
+    struct next_work next = find_next_work(charger, gap);
+    if (next.start != INT64_MAX && next.call == NO_ROW) {
         charge_stage(charger, STAGE_UNKNOWN, NO_ROW, end - start);
         return;
     }
-    if (call != NO_ROW && charger->profile->call->end[call] <= start) {
+    if (next.call != NO_ROW && charger->profile->call->end[next.call] <= start) {
         charge_stage(charger, STAGE_DEVICE, NO_ROW, end - start);
+        if (next.start == gap.end)
+            note_queued_gap(charger, end - start);
         return;
     }
-    if (call != NO_ROW)
-        way = way_of(charger, call);
+    if (next.call != NO_ROW)
+        way = way_of(charger, next.call);
     int64_t issued = MIN(MAX(way.issued, start), end), dequeued = MIN(MAX(way.dequeued, issued), end);
     int64_t launched = MIN(MAX(way.launched, dequeued), end);
     charge_host(charger, &way, start, issued);
@@ -187,7 +228,8 @@ static void find_wait_sites(struct charger *charger, int64_t time, int64_t end)
         struct host_moment moment = host_moment_at(charger->host, profile->account->thread[0], time);
         int64_t until = MIN(end, moment.until);
         if (moment.op != NO_ROW && until - time >= LONG_WAIT) {
-            struct wait_site_row site = {profile->op->name[moment.op], source_line_of(charger->host, moment.op), 0};
+            struct wait_site_row site = {profile->op->name[moment.op],
+                                         .source = source_line_of(charger->host, moment.op)};
             row_id row = key_map_number(&charger->sites, key_of_pair(site.op, site.source));
             if (row == sites->count)
                 wait_site_add(sites, site);
@@ -240,10 +282,23 @@ static void turn_totals_into_means(struct profile *profile)
     sort_largest_first(&profile->wait_site->any, profile->wait_site->ms);
 }
 
-void report_idle_causes(struct profile *profile)
+static void sum_queued_gaps(struct charger *charger)
+{
+    size_t count = charger->queued_count;
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += (double)charger->queued[i].key;
+    sort_items(charger->profile->memory, charger->queued, count);
+    if (count)
+        queued_gap_add(charger->profile->queued_gap,
+                       (struct queued_gap_row){(int64_t)count, ms_per_step(charger->profile, total),
+                                               .median_us = (double)charger->queued[count / 2].key / 1e3});
+}
+
+static void charge_idle_time(struct profile *profile)
 {
     const struct step_span_table *spans = profile->step_span;
-    if (!profile->account->count)
+    if (!profile->step_account->count)
         return;
     struct charger charger = {profile,
                               host_activity_of(profile, profile->account->thread[0]),
@@ -251,17 +306,23 @@ void report_idle_causes(struct profile *profile)
                               {.memory = profile->memory},
                               pauses_of(profile),
                               no_rows(profile->memory, profile->call->count),
-                              .classified = NO_ROW};
+                              .classified = NO_ROW,
+                              .shift = profile->account->shift[0],
+                              .graph_launch = intern(profile, "MODEL_EXECUTE")};
     fill_with_no_row(charger.plain_rows, STAGE_COUNT);
     for (row_id row = 0; row < profile->dispatch->count; row++)
         if (profile->dispatch->call[row] != NO_ROW)
             charger.dispatch_of_call[profile->dispatch->call[row]] = row;
     for (row_id span = 0; span < spans->count; span++) {
-        if (spans->part[span] == PART_IDLE)
-            charge_gap(&charger, spans->start[span], spans->end[span]);
-        else if (spans->part[span] == PART_PEER_WAIT && spans->end[span] - spans->start[span] >= LONG_WAIT)
-            find_wait_sites(&charger, spans->start[span], spans->end[span]);
+        struct interval gap = {spans->start[span], spans->end[span]};
+        if (spans->other_computes[span])
+            charge_stage(&charger, STAGE_OTHER_DEVICE, NO_ROW, gap.end - gap.start);
+        else if (spans->part[span] == PART_IDLE)
+            charge_gap(&charger, gap);
+        else if (spans->part[span] == PART_PEER_WAIT && gap.end - gap.start >= LONG_WAIT)
+            find_wait_sites(&charger, gap.start + charger.shift, gap.end + charger.shift);
     }
+    sum_queued_gaps(&charger);
     turn_totals_into_means(profile);
     sum_by_place(profile);
     host_activity_free(charger.host);
@@ -269,4 +330,10 @@ void report_idle_causes(struct profile *profile)
     key_map_free(&charger.sites);
     intervals_free(&charger.pauses);
     memory_free(profile->memory, charger.dispatch_of_call);
+    memory_free(profile->memory, charger.queued);
+}
+
+void report_idle_causes(struct profile *profile)
+{
+    for_each_account(profile, charge_idle_time, "idle_cause idle_place queued_gap wait_site");
 }

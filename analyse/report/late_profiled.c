@@ -22,7 +22,7 @@ struct excess {
 /* Garbage collection strikes each rank in turn, and is a finding of its own. */
 static double own_idle(const struct rank_means *rank)
 {
-    return rank->parts[PART_IDLE] - rank->stages[STAGE_GC];
+    return rank->parts[PART_IDLE] - rank->stages[STAGE_GC] - rank->stages[STAGE_OTHER_DEVICE];
 }
 
 /* Fused kernels last as long as the peers make them, so a rank that has any is not compared. */
@@ -52,6 +52,16 @@ struct likes {
     double idle, compute, total;
 };
 
+static bool takes_part(const struct rank_means *rank)
+{
+    return rank->has_device && rank->is_main;
+}
+
+static bool knows_places(const struct rank_means *rank)
+{
+    return !(rank->profile->account->losses[0] & LOSS_HOST_CAUSE);
+}
+
 static unsigned work_of(const struct rank_means *rank)
 {
     return 2 * rank->stage_of_pipeline + rank->is_light;
@@ -65,10 +75,10 @@ static struct likes likes_at(const struct inquiry *inquiry, unsigned work)
     const struct rank_means *end = diagnosis->ranks + diagnosis->rank_count;
     size_t at_work = 0;
     for (const struct rank_means *rank = diagnosis->ranks; rank < end; rank++)
-        at_work += rank->has_device && work_of(rank) == work;
+        at_work += takes_part(rank) && work_of(rank) == work;
     likes.do_same_work = at_work > 1;
     for (const struct rank_means *rank = diagnosis->ranks; at_work && rank < end; rank++)
-        if (rank->has_device && (likes.do_same_work ? work_of(rank) == work : rank->is_light == work % 2))
+        if (takes_part(rank) && (likes.do_same_work ? work_of(rank) == work : rank->is_light == work % 2))
             likes.ranks[likes.count++] = rank;
     if (!likes.count)
         return likes;
@@ -94,7 +104,7 @@ static struct excess rough_excess(const struct inquiry *inquiry, const struct ra
                                   const struct likes *likes)
 {
     struct excess excess = {.usual_idle = likes->idle, .place = NO_ROW};
-    if (!rank->has_device)
+    if (!takes_part(rank))
         return excess;
     double excused = longer_window_ms(rank, likes), compute = own_compute(rank) - likes->compute - excused;
     excess.idle = MAX(own_idle(rank) - likes->idle - excused, 0);
@@ -108,11 +118,15 @@ static void locate_excess(const struct inquiry *inquiry, const struct rank_means
                           struct excess *excess)
 {
     const struct idle_place_table *places = rank->profile->idle_place;
-    for (row_id row = 0; row < MIN(places->count, PLACES_COMPARED); row++) {
+    for (row_id row = 0; knows_places(rank) && row < MIN(places->count, PLACES_COMPARED); row++) {
+        size_t count = 0;
         for (size_t i = 0; i < likes->count; i++)
-            inquiry->values[i] = idle_at(likes->ranks[i], places->place[row]);
-        double usual = lower_median(inquiry->diagnosis->job->memory, inquiry->values, likes->count);
-        if (places->stage[row] != STAGE_GC && places->ms[row] - usual > excess->place_ms - excess->usual_place_ms) {
+            if (knows_places(likes->ranks[i]) &&
+                likes->ranks[i]->profile->account->has_operators[0] == rank->profile->account->has_operators[0])
+                inquiry->values[count++] = idle_at(likes->ranks[i], places->place[row]);
+        double usual = lower_median(inquiry->diagnosis->job->memory, inquiry->values, count);
+        if (places->stage[row] != STAGE_GC && places->stage[row] != STAGE_OTHER_DEVICE &&
+            places->ms[row] - usual > excess->place_ms - excess->usual_place_ms) {
             excess->place = row;
             excess->place_ms = places->ms[row];
             excess->usual_place_ms = usual;
@@ -139,9 +153,9 @@ static bool sits_in(const struct rank_means *rank, string_id group)
 static struct waiting worst_waiting_for(const struct inquiry *inquiry, uint32_t late, double most_receiving)
 {
     const struct rank_means *ranks = inquiry->diagnosis->ranks;
-    struct waiting worst = {NULL, 0, 0, NO_ROW};
+    struct waiting worst = {.longest = NO_ROW};
     for (const struct edge *edge = inquiry->edges, *end = edge + inquiry->edge_count; edge < end;) {
-        struct waiting waiting = {&ranks[edge->waiter], 0, 0, NO_ROW};
+        struct waiting waiting = {&ranks[edge->waiter], .longest = NO_ROW};
         const struct peer_wait_table *waits = waiting.waiter->profile->peer_wait;
         double receiving = 0;
         for (; edge < end && &ranks[edge->waiter] == waiting.waiter; edge++) {
@@ -165,11 +179,11 @@ static struct waiting worst_waiting_for(const struct inquiry *inquiry, uint32_t 
 /* Where collectives do not name their peers, a wait shows only as a longer collective. */
 static struct waiting longest_communication(const struct diagnosis *diagnosis, const struct rank_means *late)
 {
-    struct waiting worst = {NULL, 0, 0, NO_ROW};
+    struct waiting worst = {.longest = NO_ROW};
     for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++)
         if (rank->parts[PART_COMMUNICATION] - late->parts[PART_COMMUNICATION] > worst.ms)
-            worst =
-                (struct waiting){rank, rank->parts[PART_COMMUNICATION] - late->parts[PART_COMMUNICATION], 0, NO_ROW};
+            worst = (struct waiting){rank, rank->parts[PART_COMMUNICATION] - late->parts[PART_COMMUNICATION],
+                                     .longest = NO_ROW};
     return worst;
 }
 
@@ -203,15 +217,17 @@ static const char *describe_doing(const struct diagnosis *diagnosis, const struc
                                   const struct excess *excess)
 {
     if (excess->compute > excess->idle || excess->place == NO_ROW)
-        return PHRASE(diagnosis, "it computes %s a step longer than its like", name_ms(diagnosis, excess->compute));
+        return PHRASE(diagnosis, "%s %s%s longer than comparable ranks",
+                      excess->compute > excess->idle ? "it computes" : "its device idles",
+                      name_ms(diagnosis, MAX(excess->compute, excess->idle)), per_step(rank));
     const struct step_account_table *steps = rank->profile->step_account;
     const struct idle_place_table *places = rank->profile->idle_place;
     string_id function = places->function[excess->place];
     row_id late_steps = 0;
     for (row_id step = 0; step < steps->count; step++)
         late_steps += steps->idle_ms[step] >= excess->usual_idle + excess->idle / 2;
-    return PHRASE(diagnosis, "%s its device idles longer, %s a step in %s%s against %s on other ranks",
-                  in_steps(diagnosis, MAX(late_steps, 1), rank), name_ms(diagnosis, excess->place_ms),
+    return PHRASE(diagnosis, "%s its device idles longer, %s%s in %s%s against %s on other ranks",
+                  in_steps(diagnosis, MAX(late_steps, 1), rank), name_ms(diagnosis, excess->place_ms), per_step(rank),
                   function != NO_STRING && function != places->place[excess->place]
                       ? PHRASE(diagnosis, "%s, ", finding_text(diagnosis, function))
                       : "",
@@ -231,12 +247,33 @@ static const char *describe_waiting(const struct inquiry *inquiry, uint32_t late
                                     double drawn_out)
 {
     const struct diagnosis *diagnosis = inquiry->diagnosis;
-    return PHRASE(diagnosis, "Rank %" PRId64 " waits %s a step for it%s.%s%s", waiting->waiter->rank,
-                  name_ms(diagnosis, waiting->ms + drawn_out),
+    return PHRASE(diagnosis, "Rank %" PRId64 " waits %s%s for it%s.%s%s", waiting->waiter->rank,
+                  name_ms(diagnosis, waiting->ms + drawn_out), per_step(waiting->waiter),
                   drawn_out >= inquiry->notable
                       ? PHRASE(diagnosis, ", %s of that while data moves", name_ms(diagnosis, drawn_out))
                       : "",
                   describe_spread(inquiry, late, waiting->ms), describe_wait_site(diagnosis, waiting));
+}
+
+static string_id advise(const struct diagnosis *diagnosis, const struct rank_means *rank, const struct excess *excess)
+{
+    const struct account_table *account = rank->profile->account;
+    const struct idle_place_table *places = rank->profile->idle_place;
+    if (excess->compute > excess->idle)
+        return SAY(diagnosis,
+                   "Compare the shapes and counts of rank %" PRId64
+                   "'s kernels with another rank's, and even out the work.",
+                   rank->rank);
+    bool is_host = excess->place == NO_ROW || places->stage[excess->place] == STAGE_HOST;
+    if (excess->place == NO_ROW || (is_host && !account->has_operators[0]))
+        return SAY(diagnosis,
+                   "Collect again with the CPU activity and stacks, to see what rank %" PRId64 "'s host does then.",
+                   rank->rank);
+    return SAY(diagnosis, "Find out why %s takes longer on rank %" PRId64 "%s.",
+               name_place(diagnosis, rank, excess->place), rank->rank,
+               !is_host || account->has_stacks[0] || places->function[excess->place] != NO_STRING
+                   ? ""
+                   : "; a capture with stacks gives the line");
 }
 
 static void judge_profiled_rank(struct inquiry *inquiry, uint32_t late, const struct likes *likes)
@@ -252,29 +289,21 @@ static void judge_profiled_rank(struct inquiry *inquiry, uint32_t late, const st
     bool stalls = excess.place_ms - excess.usual_place_ms >= STRICTER * inquiry->notable &&
                   excess.place_ms >= STRICTER * excess.usual_place_ms;
     bool is_awaited = waiting.waiter && waiting.ms >= inquiry->notable;
-    if (rank->has_peers ? !stalls && !is_awaited : !stalls || !is_awaited)
+    /* Where ranks count different steps, a stall that they all have can show on some of them only. */
+    if (rank->has_peers ? !is_awaited && (!stalls || diagnosis->steps_differ) : !stalls || !is_awaited)
         return;
     rank->late_idle_ms = excess.idle;
     double drawn_out = is_awaited ? drawn_out_ms(&waiting, rank, delay) : 0;
     diagnosis->drawn_out_ms = MAX(diagnosis->drawn_out_ms, drawn_out);
-    struct finding_row finding = finding_of(diagnosis, "late_rank", waiting.ms + drawn_out);
-    finding.rank = rank->rank;
+    struct finding_row finding =
+        finding_of(diagnosis, "late_rank", waiting.ms + drawn_out, waiting.waiter ? waiting.waiter : rank, rank);
+    finding.evidence = excess.compute > excess.idle ? EVIDENCE_KERNELS : EVIDENCE_IDLE;
     finding.title = SAY(diagnosis, "spent waiting for rank %" PRId64, rank->rank);
     finding.text =
         SAY(diagnosis, "Rank %" PRId64 " is late: %s. %s", rank->rank, describe_doing(diagnosis, rank, &excess),
             is_awaited ? describe_waiting(inquiry, late, &waiting, drawn_out)
                        : "The others hardly wait for that: they are busy, or wait for something else.");
-    finding.next = excess.compute > excess.idle || excess.place == NO_ROW
-                       ? SAY(diagnosis,
-                             "Compare the shapes and counts of rank %" PRId64
-                             "'s kernels with another rank's, and even out the work.",
-                             rank->rank)
-                       : SAY(diagnosis, "Find out why %s takes longer on rank %" PRId64 "%s.",
-                             name_place(diagnosis, rank, excess.place), rank->rank,
-                             rank->profile->account->has_stacks[0] ||
-                                     rank->profile->idle_place->function[excess.place] != NO_STRING
-                                 ? ""
-                                 : "; a capture with stacks gives the line");
+    finding.next = advise(diagnosis, rank, &excess);
     finding_add(diagnosis->findings, finding);
 }
 

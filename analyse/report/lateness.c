@@ -9,6 +9,7 @@ void add_wait(struct waiting *waiting, row_id row, double ms)
     const struct peer_wait_table *waits = waiting->waiter->profile->peer_wait;
     waiting->ms += ms;
     waiting->alone_ms += waits->alone_ms[row];
+    waiting->first_group_ms += waits->first_group_ms[row];
     if (waiting->longest == NO_ROW || waits->longest_ms[row] > waits->longest_ms[waiting->longest])
         waiting->longest = row;
 }
@@ -16,6 +17,8 @@ void add_wait(struct waiting *waiting, row_id row, double ms)
 const char *in_steps(const struct diagnosis *diagnosis, row_id count, const struct rank_means *rank)
 {
     row_id steps = rank->profile->step_account->count;
+    if (!rank->profile->account->has_marks[0])
+        return "in this window";
     return steps == 1 ? "in this step" : PHRASE(diagnosis, "in %u of %u steps", count, steps);
 }
 

@@ -27,7 +27,7 @@ struct inquiry {
 /* The waits of one rank for another. */
 struct waiting {
     const struct rank_means *waiter;
-    double ms, alone_ms;
+    double ms, alone_ms, first_group_ms;
     row_id longest;
 };
 

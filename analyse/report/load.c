@@ -34,7 +34,7 @@ static double work_ms(const struct rank_means *rank, const struct rank_means *me
 
 static bool is_at(const struct rank_means *rank, unsigned stage)
 {
-    return rank->has_device && rank->stage_of_pipeline == stage;
+    return rank->has_device && rank->is_main && !rank->has_lost_steps && rank->stage_of_pipeline == stage;
 }
 
 /* A shorter window holds less work at the same load. */
@@ -91,15 +91,15 @@ static void report_load(struct diagnosis *diagnosis, const struct rank_means *bu
         worst = !worst || shortfall_ms(rank, busiest) > shortfall_ms(worst, busiest) ? rank : worst;
     }
     if (worst && shortfall_ms(worst, busiest) > 0) {
-        struct finding_row finding = finding_of(diagnosis, "uneven_load", shortfall_ms(worst, busiest));
-        finding.rank = worst->rank;
+        struct finding_row finding = finding_of(diagnosis, "uneven_load", shortfall_ms(worst, busiest), worst, worst);
+        finding.evidence = EVIDENCE_KERNELS;
         finding.gain_ms = MIN(shortfalls / (double)at_stage, finding.ms);
         finding.title = SAY(diagnosis, "lost to uneven load");
         finding.text = SAY(diagnosis,
-                           "Rank%s %s %s little work: rank %" PRId64 " computes %s a step, against %s on rank %" PRId64
+                           "Rank%s %s %s little work: rank %" PRId64 " computes %s%s, against %s on rank %" PRId64
                            ". Light and loaded ranks are not compared with each other.",
                            light > 1 ? "s" : "", name_ranges(diagnosis, numbers, light), light > 1 ? "have" : "has",
-                           worst->rank, name_ms(diagnosis, worst->parts[PART_COMPUTE]),
+                           worst->rank, name_ms(diagnosis, worst->parts[PART_COMPUTE]), per_step(worst),
                            name_ms(diagnosis, busiest->parts[PART_COMPUTE]), busiest->rank);
         finding.next = SAY(diagnosis, "Spread the requests or samples evenly, or capture while all ranks are loaded.");
         finding_add(diagnosis->findings, finding);

@@ -52,7 +52,7 @@ static void mark_plane(struct profile *profile, row_id first, row_id end, string
 void report_task_roles(struct profile *profile)
 {
     struct task_role_table *roles = profile->task_role;
-    if (!profile->collective_task->count)
+    if (!profile->collective_task->count || profile->loss->kinds[0] & LOSS_NAMES)
         return;
     table_resize(&roles->any, profile->task->count);
     memset(roles->is_peer_wait, 0, roles->count);
@@ -73,6 +73,7 @@ struct surveyor {
     size_t wait_count, wait_capacity;
     row_id collective, seat, step;
     enum exchange exchange;
+    row_id first_seat; /* that the step used, until it uses another; then NO_ROW */
 };
 
 static int64_t listed_rank(const struct surveyor *surveyor, uint32_t member)
@@ -164,7 +165,9 @@ static void blame(struct surveyor *surveyor, uint32_t member, struct interval wa
     if (row == waits->count)
         peer_wait_add(waits, (struct peer_wait_row){profile->group_seat->group_hash[surveyor->seat], member,
                                                     listed_rank(surveyor, member), .exchange = surveyor->exchange});
-    waits->ms[row] += (double)covered(&surveyor->waiting, wait.start, wait.end);
+    double exposed = (double)covered(&surveyor->waiting, wait.start, wait.end);
+    waits->ms[row] += exposed;
+    waits->first_group_ms[row] += surveyor->first_seat == NO_ROW ? 0 : exposed;
     waits->alone_ms[row] += (double)covered(&surveyor->waiting, others_until, wait.end);
     uint32_t *latest_step = key_map_at(&surveyor->latest_steps, row);
     waits->steps[row] += *latest_step != surveyor->step;
@@ -203,6 +206,7 @@ static void turn_totals_into_means(struct profile *profile)
     struct link_use_table *links = profile->link_use;
     for (row_id row = 0; row < waits->count; row++) {
         waits->ms[row] = ms_per_step(profile, waits->ms[row]);
+        waits->first_group_ms[row] = ms_per_step(profile, waits->first_group_ms[row]);
         waits->alone_ms[row] = ms_per_step(profile, waits->alone_ms[row]);
     }
     double *columns[] = {links->mb, links->ms, links->exposed_ms, links->estimated_ms};
@@ -213,7 +217,7 @@ static void turn_totals_into_means(struct profile *profile)
     sort_largest_first(&links->any, links->ms);
 }
 
-void report_peers(struct profile *profile)
+static void survey_peers(struct profile *profile)
 {
     const struct collective_table *collectives = profile->collective;
     const struct collective_task_table *parts = profile->collective_task;
@@ -227,16 +231,21 @@ void report_peers(struct profile *profile)
                                 .exchanges = empty,
                                 .waits = empty,
                                 .links = empty,
-                                .latest_steps = empty};
+                                .latest_steps = empty,
+                                .step = NO_ROW};
     for (row_id collective = 0, first = 0; collective < collectives->count; collective++) {
         surveyor.collective = collective;
-        surveyor.step = accounted_step_at(profile, collectives->start[collective]);
-        bool counts = surveyor.step != NO_ROW && is_accounted_device(profile, collectives->device[collective]);
-        if (counts)
+        row_id step = accounted_step_at(profile, collectives->start[collective]);
+        bool counts = step != NO_ROW && is_accounted_device(profile, collectives->device[collective]);
+        if (counts) {
             take_seat(&surveyor);
+            surveyor.first_seat =
+                step != surveyor.step || surveyor.seat == surveyor.first_seat ? surveyor.seat : NO_ROW;
+            surveyor.step = step;
+        }
         for (row_id end; first < parts->count && parts->collective[first] == collective; first = end) {
             end = plane_end(profile, first);
-            if (counts)
+            if (counts && profile->task_role->count)
                 survey_plane(&surveyor, first, end);
         }
         if (surveyor.wait_count)
@@ -250,4 +259,9 @@ void report_peers(struct profile *profile)
     coverage_free(&surveyor.waiting);
     coverage_free(&surveyor.computing);
     memory_free(profile->memory, surveyor.long_waits);
+}
+
+void report_peers(struct profile *profile)
+{
+    for_each_account(profile, survey_peers, "group_seat peer_wait link_use");
 }

@@ -128,21 +128,20 @@ static void report_slow_kernels(struct diagnosis *diagnosis, const struct rank_m
                                 const struct slow_rank *slow)
 {
     const struct type_time *worst = &slow->worst;
-    struct finding_row finding = finding_of(diagnosis, "slow_kernels", rank->slow_kernel_ms);
-    finding.rank = rank->rank;
+    const char *name = name_account(diagnosis, rank);
+    struct finding_row finding = finding_of(diagnosis, "slow_kernels", rank->slow_kernel_ms, rank, rank);
+    finding.evidence = EVIDENCE_KERNELS;
     finding.kernel = worst->type;
-    finding.title = SAY(diagnosis, "lost to slow kernels on %s", name_rank(diagnosis, rank->rank));
+    finding.title = SAY(diagnosis, "lost to slow kernels on %s", name);
     finding.text =
-        SAY(diagnosis,
-            "%s takes %.1f times as long on rank %" PRId64 " as on the other ranks: %s a step against %s, "
-            "over %" PRId64 " calls.%s",
-            finding_text(diagnosis, worst->type), worst->ms / worst->usual_ms, rank->rank,
-            name_ms(diagnosis, worst->ms), name_ms(diagnosis, worst->usual_ms), worst->calls,
+        SAY(diagnosis, "%s takes %.1f times as long on %s as on the others: %s%s against %s, over %" PRId64 " calls.%s",
+            finding_text(diagnosis, worst->type), worst->ms / worst->usual_ms, name, name_ms(diagnosis, worst->ms),
+            per_step(rank), name_ms(diagnosis, worst->usual_ms), worst->calls,
             slow->types > 1 ? PHRASE(diagnosis, " With it, %zu kernel types are slow there.", slow->types) : "");
     finding.next = SAY(diagnosis,
-                       "Check the temperature and frequency of rank %" PRId64
-                       "'s NPU, and whether the slowness stays with that NPU when the ranks are placed otherwise.%s",
-                       rank->rank,
+                       "Check the temperature and frequency of %s%s, and whether the slowness stays with that NPU when "
+                       "the work is placed otherwise.%s",
+                       name, rank->profile->account->devices[0] > 1 ? "" : "'s NPU",
                        names_shapes(diagnosis, worst->shapes)
                            ? ""
                            : " No shapes were recorded, so it may just have more work; level 1 tells.");
@@ -166,7 +165,7 @@ void find_slow_kernels(struct diagnosis *diagnosis)
             /* Without shapes, only an equal number of calls under a like load suggests equal work. */
             uint32_t work = names_shapes(diagnosis, groups->shapes[row])
                                 ? groups->shapes[row]
-                                : ~(2 * (uint32_t)groups->calls[row] + ranks[i].is_light);
+                                : ~(2 * (uint32_t)(16 * (double)groups->calls[row] / steps) + ranks[i].is_light);
             add_sample(&samples, key_of_pair(groups->type[row], work),
                        groups->ms[row] * steps / (double)MAX(groups->calls[row], 1));
         }
@@ -209,7 +208,8 @@ static void measure_links(struct diagnosis *diagnosis, const struct samples *sam
                                         link->mb + uses->mb[row],
                                         link->ms + uses->ms[row],
                                         link->usual_ms + usual,
-                                        link->exposed_ms + uses->exposed_ms[row]};
+                                        link->exposed_ms + uses->exposed_ms[row],
+                                        rank};
         }
     }
     diagnosis->link_count = places.count;
@@ -234,17 +234,19 @@ static void report_slow_link(struct diagnosis *diagnosis, const struct link_spee
     for (const struct link_speed *back = diagnosis->links; back < diagnosis->links + diagnosis->link_count; back++)
         is_slow_both_ways |= back->from == link->to && back->to == link->from && is_slow_link(diagnosis, back);
     const char *kind = enumerator_name(HCCL_LINKS, link->link);
-    struct finding_row finding = finding_of(diagnosis, "slow_link", exposed_loss(link));
+    const struct rank_means *sender = link->sender;
+    struct finding_row finding = finding_of(diagnosis, "slow_link", exposed_loss(link), sender, sender);
+    finding.rank = NO_INTEGER;
     finding.source = link->from;
     finding.destination = link->to;
     finding.title = SAY(diagnosis, "lost on the link between ranks %" PRId64 " and %" PRId64, link->from, link->to);
     finding.text =
         SAY(diagnosis,
             "The %s link from rank %" PRId64 " to rank %" PRId64 " moves %.1f GB/s where %.1f GB/s is usual, "
-            "over %" PRId64 " transfers%s. That adds %s a step, of which %s is not hidden behind compute.",
+            "over %" PRId64 " transfers%s. That adds %s%s, of which %s is not hidden behind compute.",
             kind ? kind : "unnamed", link->from, link->to, link->mb / link->ms, link->mb / link->usual_ms,
             link->transfers, is_slow_both_ways ? ", and the way back is slow too" : "",
-            name_ms(diagnosis, link->ms - link->usual_ms), name_ms(diagnosis, finding.ms));
+            name_ms(diagnosis, link->ms - link->usual_ms), per_step(sender), name_ms(diagnosis, finding.ms));
     finding.next = SAY(diagnosis,
                        "Run a bandwidth test between the NPUs of ranks %" PRId64 " and %" PRId64
                        ", and check that link's state and error counters.",

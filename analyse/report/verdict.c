@@ -9,9 +9,10 @@
 
 /* What holds for any of the ranks. */
 struct survey {
-    bool has_device, has_marks, has_stacks, has_collectives, has_peers, has_more_devices;
+    bool has_device, has_marks, has_stacks, has_collectives, has_peers, is_damaged, lacks_names;
     row_id fewest_steps, most_steps;
     double shortest_ms, longest_ms;
+    const struct rank_means *most_shifted; /* NULL if no clock was shifted */
 };
 
 static struct survey survey_ranks(const struct diagnosis *diagnosis)
@@ -24,7 +25,10 @@ static struct survey survey_ranks(const struct diagnosis *diagnosis)
         survey.has_stacks |= profile->account->has_stacks[0];
         survey.has_collectives |= profile->group_seat->count > 0;
         survey.has_peers |= rank->has_peers;
-        survey.has_more_devices |= profile->account->devices[0] > 1;
+        survey.lacks_names |= profile->account->losses[0] & LOSS_NAMES;
+        survey.is_damaged |= json_array_size(rank->member->problems) > 0;
+        if (profile->account->shift[0] > (survey.most_shifted ? survey.most_shifted->profile->account->shift[0] : 0))
+            survey.most_shifted = rank;
         survey.fewest_steps = MIN(survey.fewest_steps, profile->step_account->count);
         survey.most_steps = MAX(survey.most_steps, profile->step_account->count);
         survey.shortest_ms = MIN(survey.shortest_ms, rank->total);
@@ -33,7 +37,7 @@ static struct survey survey_ranks(const struct diagnosis *diagnosis)
     return survey;
 }
 
-static void remark(struct remarks *remarks, const char *text)
+void remark(struct remarks *remarks, const char *text)
 {
     if (remarks->count < MOST_REMARKS)
         remarks->items[remarks->count++] = text;
@@ -49,9 +53,10 @@ static const char *describe_data(const struct diagnosis *diagnosis, const struct
                                              : PHRASE(diagnosis, "rank%s %s", job->rank_count > 1 ? "s" : "",
                                                       name_ranges(diagnosis, numbers, job->rank_count));
     memory_free(job->memory, numbers);
+    if (job->missing_count || job->unselected_count)
+        text = PHRASE(diagnosis, "%s of %" PRId64, text, job->world);
     if (job->missing_count)
-        text = PHRASE(diagnosis, "%s of %" PRId64 " (%s missing)", text, job->world,
-                      name_ranges(diagnosis, job->missing, job->missing_count));
+        text = PHRASE(diagnosis, "%s (%s missing)", text, name_ranges(diagnosis, job->missing, job->missing_count));
     if (survey->has_marks)
         text = PHRASE(diagnosis, "%s; %s%u step%s", text, survey->fewest_steps < survey->most_steps ? "up to " : "",
                       survey->most_steps, survey->most_steps == 1 ? "" : "s");
@@ -71,7 +76,9 @@ static void state_limits(struct diagnosis *diagnosis, const struct survey *surve
 {
     struct remarks *limits = &diagnosis->limits;
     const struct job *job = diagnosis->job;
-    if (survey->has_collectives && !survey->has_peers)
+    if (survey->has_collectives && survey->lacks_names)
+        remark(limits, "Where names are lost, waits for peers count as other communication.");
+    else if (survey->has_collectives && !survey->has_peers)
         remark(limits,
                has_finding(diagnosis, "late_rank")
                    ? "The collectives name no peers, so the wait is inferred from their length; collect at level 1."
@@ -83,7 +90,7 @@ static void state_limits(struct diagnosis *diagnosis, const struct survey *surve
     if (!diagnosis->rank_count)
         return;
     if (!survey->has_device)
-        remark(limits, "No NPU activity was captured, so all time counts as idle.");
+        remark(limits, "There is no NPU activity in this data, so it shows only where the host spends its time.");
     if (!survey->has_marks)
         remark(limits, "There are no step marks, so the whole window is one step.");
     else if (survey->most_steps == 1 && survey->has_device)
@@ -92,8 +99,18 @@ static void state_limits(struct diagnosis *diagnosis, const struct survey *surve
         remark(limits, "The ranks' windows differ in length, so a late rank may be missed.");
     if (survey->has_stacks && has_finding(diagnosis, "host_bound"))
         remark(limits, "Recording stacks inflates host time.");
-    if (survey->has_more_devices)
-        remark(limits, "Of a process's devices, only the one with the most tasks is accounted for.");
+    const struct rank_means *shifted = survey->most_shifted;
+    if (shifted)
+        remark(limits,
+               PHRASE(diagnosis,
+                      "Device times%s are shifted by %.1f µs, because %" PRId64
+                      " task%s started before %s launch; the vendor's files keep theirs.",
+                      diagnosis->rank_count > 1
+                          ? PHRASE(diagnosis, " of %s, the furthest off,", name_account(diagnosis, shifted))
+                          : "",
+                      (double)shifted->profile->account->shift[0] / 1e3, shifted->profile->account->early_tasks[0],
+                      shifted->profile->account->early_tasks[0] == 1 ? "" : "s",
+                      shifted->profile->account->early_tasks[0] == 1 ? "its" : "their"));
 }
 
 static void state_what_is_fine(struct diagnosis *diagnosis)
@@ -122,30 +139,62 @@ static void state_what_is_fine(struct diagnosis *diagnosis)
         remark(&diagnosis->fine, PHRASE(diagnosis, "peak memory %.0f MB allocated", allocated));
 }
 
+static const char *name_largest_part(const struct diagnosis *diagnosis, const struct rank_means *rank)
+{
+    static const char *const NAMES[PART_COUNT] = {"compute", "spent waiting for peers", "communication", "copies",
+                                                  "device idle time"};
+    unsigned largest = PART_COMPUTE;
+    for (unsigned part = 0; part < PART_COUNT; part++)
+        largest = rank->parts[part] > rank->parts[largest] ? part : largest;
+    return PHRASE(diagnosis, "%.0f%% is %s, and %s", 100 * rank->parts[largest] / rank->total, NAMES[largest],
+                  largest == PART_COMPUTE ? "no one cause of delay stands out"
+                                          : "this data shows no one cause for that");
+}
+
+static bool is_decisive(const struct diagnosis *diagnosis)
+{
+    const struct finding_table *findings = diagnosis->findings;
+    return findings->count && findings->ms[0] >= DECISIVE_SHARE * diagnosis->ranks[findings->measured_on[0]].total;
+}
+
+/* The account that all figures of the verdict are of. */
+static const struct rank_means *headline_account(const struct diagnosis *diagnosis)
+{
+    if (is_decisive(diagnosis))
+        return &diagnosis->ranks[diagnosis->findings->measured_on[0]];
+    const struct rank_means *longest = diagnosis->ranks;
+    for (const struct rank_means *rank = longest; rank < diagnosis->ranks + diagnosis->rank_count; rank++)
+        if (rank->has_device == longest->has_device ? rank->total > longest->total : rank->has_device)
+            longest = rank;
+    return longest;
+}
+
 static const char *give_verdict(const struct diagnosis *diagnosis, const struct survey *survey)
 {
-    if (!diagnosis->rank_count)
-        return "There are no steps, operators or device tasks to account for.";
     const struct finding_table *findings = diagnosis->findings;
-    const struct rank_means *longest = diagnosis->ranks;
-    for (size_t i = 1; i < diagnosis->rank_count; i++)
-        longest = diagnosis->ranks[i].total > longest->total ? &diagnosis->ranks[i] : longest;
-    int64_t number = longest->profile->step_account->number[0];
-    const char *lead = !survey->has_marks ? "The profiled window took"
-                       : survey->most_steps == 1 && number != NO_INTEGER
-                           ? PHRASE(diagnosis, "Step %" PRId64 " took", number)
+    if (!diagnosis->rank_count)
+        return diagnosis->job->ranks[0].profile.left_out_step->count
+                   ? "No step was recorded whole, so there are no figures."
+                   : "There are no steps, operators or device tasks to account for.";
+    const struct rank_means *rank = headline_account(diagnosis);
+    const struct step_account_table *steps = rank->profile->step_account;
+    const char *lead = !rank->profile->account->has_marks[0]
+                           ? rank->has_lost_steps ? "The intact part of the window took" : "The profiled window took"
+                       : steps->count == 1 && steps->number[0] != NO_INTEGER
+                           ? PHRASE(diagnosis, "Step %" PRId64 " took", steps->number[0])
                            : "A step takes";
-    lead = PHRASE(diagnosis, "%s %s.", lead, name_ms(diagnosis, longest->total));
-    if (!survey->has_device)
-        return lead;
-    if (findings->count && findings->ms[0] >= DECISIVE_SHARE * longest->total)
-        return PHRASE(diagnosis, "%s %s (%.0f%%) is %s.%s", lead, name_ms(diagnosis, findings->ms[0]),
-                      100 * findings->ms[0] / longest->total, finding_text(diagnosis, findings->title[0]),
-                      survey->has_collectives && !survey->has_peers && !has_finding(diagnosis, "late_rank")
-                          ? " This data cannot tell whether a rank is late."
-                          : "");
-    return PHRASE(diagnosis, "%s %.0f%% is compute, and no one cause of delay stands out.", lead,
-                  100 * longest->parts[PART_COMPUTE] / longest->total);
+    lead = PHRASE(diagnosis, "%s %s", lead, name_ms(diagnosis, rank->total));
+    if (!rank->has_device)
+        return PHRASE(diagnosis, "%s on the host. There is no NPU activity to account for.", lead);
+    lead = PHRASE(diagnosis, "%s.%s", lead,
+                  diagnosis->rank_count > 1 ? PHRASE(diagnosis, " On %s,", name_account(diagnosis, rank)) : "");
+    if (!is_decisive(diagnosis))
+        return PHRASE(diagnosis, "%s %s.", lead, name_largest_part(diagnosis, rank));
+    return PHRASE(diagnosis, "%s %s (%.0f%%) is %s.%s", lead, name_ms(diagnosis, findings->ms[0]),
+                  100 * findings->ms[0] / rank->total, finding_text(diagnosis, findings->title[0]),
+                  survey->has_collectives && !survey->has_peers && !has_finding(diagnosis, "late_rank")
+                      ? " This data cannot tell whether a rank is late."
+                      : "");
 }
 
 static void feature(struct diagnosis *diagnosis, uint32_t place)
@@ -160,7 +209,7 @@ static void feature(struct diagnosis *diagnosis, uint32_t place)
     featured[at] = place;
 }
 
-/* The rank of the first finding, and those that wait least, most and about as long as the others. */
+/* The ranks of the verdict and the first findings, and those that wait least, most and about as long as others. */
 static void choose_featured(struct diagnosis *diagnosis)
 {
     size_t count = diagnosis->rank_count;
@@ -169,23 +218,28 @@ static void choose_featured(struct diagnosis *diagnosis)
         order[i] = (struct sort_item){real_key(diagnosis->ranks[i].parts[PART_PEER_WAIT]), i};
     sort_items(diagnosis->job->memory, order, count);
     const struct finding_table *findings = diagnosis->findings;
-    uint32_t named = findings->count ? place_of_rank(diagnosis, MAX(findings->rank[0], findings->source[0])) : NO_PLACE;
-    feature(diagnosis, named);
+    uint32_t headline = (uint32_t)(headline_account(diagnosis) - diagnosis->ranks);
+    diagnosis->focus = findings->count && findings->subject[0] != NO_PLACE ? findings->subject[0] : headline;
+    feature(diagnosis, headline);
+    for (row_id row = 0; row < MIN(findings->count, MOST_FEATURED - 1); row++)
+        feature(diagnosis, findings->subject[row]);
     const size_t picks[] = {0, count - 1, count / 2};
-    for (size_t i = 0; count && i < COUNT_OF(picks); i++)
+    for (size_t i = 0; i < COUNT_OF(picks); i++)
         feature(diagnosis, order[picks[i]].row);
     for (uint32_t place = 0; place < MIN(count, MOST_FEATURED); place++)
         feature(diagnosis, place);
-    diagnosis->focus = named == NO_PLACE ? diagnosis->featured[0] : named;
     memory_free(diagnosis->job->memory, order);
 }
 
 void sum_up(struct diagnosis *diagnosis)
 {
     struct survey survey = survey_ranks(diagnosis);
-    diagnosis->verdict = give_verdict(diagnosis, &survey);
+    const char *cautions = state_cautions(diagnosis);
+    diagnosis->verdict = PHRASE(diagnosis, "%s%s", cautions, give_verdict(diagnosis, &survey));
     diagnosis->data = describe_data(diagnosis, &survey);
     state_limits(diagnosis, &survey);
-    state_what_is_fine(diagnosis);
-    choose_featured(diagnosis);
+    if (!survey.is_damaged)
+        state_what_is_fine(diagnosis);
+    if (diagnosis->rank_count)
+        choose_featured(diagnosis);
 }

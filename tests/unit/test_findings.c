@@ -62,8 +62,10 @@ static void add_wait(struct profile *profile, int64_t start, int64_t end, uint32
 
 static void run_passes(struct profile *profile)
 {
-    reporter *const passes[] = {report_task_roles,    report_step_accounts, report_idle_causes, report_peers,
-                                report_kernel_groups, report_hindrances,    report_curves,      report_findings};
+    loss_add(profile->loss, (struct loss_row){0});
+    reporter *const passes[] = {report_step_bounds, report_task_roles, report_step_accounts,
+                                report_idle_causes, report_peers,      report_kernel_groups,
+                                report_hindrances,  report_curves,     report_findings};
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         passes[i](profile);
 }
@@ -175,7 +177,7 @@ static struct profile busy_rank(struct memory *memory, struct strings *strings, 
         step_account_add(profile.step_account,
                          (struct step_account_row){1000000 + step, .total_ms = 9e4, .idle_ms = 9e4});
     for (uint8_t slice = 0; slice < 200; slice++)
-        strip_slice_add(profile.strip_slice, (struct strip_slice_row){slice % PART_COUNT});
+        strip_slice_add(profile.strip_slice, (struct strip_slice_row){.part = slice % PART_COUNT});
     for (int64_t peer = rank % 16; peer < world; peer += 16)
         link_use_add(profile.link_use, (struct link_use_row){.rank = peer, .link = LINK_HCCS, .mb = 20, .ms = 1});
     kernel_group_add(profile.kernel_group, (struct kernel_group_row){name, name, .calls = 1, .ms = 1});
