@@ -2,6 +2,7 @@
  * The writer of every database: one transaction on one connection, a view at each step. There is no journal, which
  * is safe only because the file has a temporary name and is discarded after any error.
  */
+#include "analyse/base/sqlite_files.h"
 #include "export/db_source.h"
 #include "export/output.h"
 
@@ -65,7 +66,8 @@ static bool open_database(struct export *export, struct error *error)
         return false;
     /* A relative path that begins with file: must not be taken for a URI. */
     char *path = memory_printf(memory, "%s%s", export->sink.path[0] == '/' ? "" : "./", export->sink.path);
-    int status = sqlite3_open_v2(path, &database->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, "unix-none");
+    int status =
+        sqlite3_open_v2(path, &database->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, sqlite_file_system());
     memory_free(memory, path);
     if (status != SQLITE_OK || !(database->source = db_source_create(database->db, memory)))
         return fail(database, error);

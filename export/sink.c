@@ -8,8 +8,8 @@
 
 static bool write_bytes(struct sink *sink, const void *bytes, size_t length, struct error *error)
 {
-    sink->size += length;
-    reserve_up_to(&sink->reservation, sink->file, sink->size);
+    digester_add(&sink->written, bytes, length);
+    reserve_up_to(&sink->reservation, sink->file, sink->written.size);
     return write_fully(sink->file, bytes, length) || error_system(error, "cannot write %s", sink->name);
 }
 
@@ -98,4 +98,11 @@ bool sink_close(struct sink *sink, struct error *error)
     bool ended = !sink->is_gzip || write_bytes(sink, trailer.bytes, sizeof trailer.bytes, error);
     release_reservation(&sink->reservation, sink->file);
     return (close(sink->file) == 0 || (ended && error_system(error, "cannot write %s", sink->name))) && ended;
+}
+
+struct content sink_content(const struct sink *sink)
+{
+    if (!sink->created)
+        return (struct content){0};
+    return sink->written.size ? digester_result(&sink->written) : content_of_file(sink->path);
 }

@@ -2,6 +2,7 @@
 #ifndef EXPORT_SINK_H
 #define EXPORT_SINK_H
 
+#include "analyse/base/digest.h"
 #include "analyse/base/error.h"
 #include "analyse/base/reservation.h"
 #include "analyse/base/workers.h"
@@ -11,7 +12,7 @@ struct sink {
     const char *name; /* what errors call it */
     bool created, is_open;
     int file;
-    uint64_t size;
+    struct digester written;
     struct reservation reservation;
     /* Set before the first write. The file is one gzip member, because older readers stop at a second one. */
     bool is_gzip;
@@ -31,5 +32,7 @@ bool sink_write_chunks(struct sink *sink, struct worker *worker, struct memory *
 
 /* Harmless on a sink that is not open. */
 bool sink_close(struct sink *sink, struct error *error);
+/* What the closed file holds, also if a library wrote it. Zeros if it was not created. */
+struct content sink_content(const struct sink *sink);
 
 #endif

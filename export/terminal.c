@@ -100,6 +100,36 @@ static void print_problems(struct printer *printer, const json_t *captures, cons
     json_decref(merged);
 }
 
+static void print_kept(struct printer *printer, const json_t *kept)
+{
+    int64_t files = sum_of(kept, "files");
+    if (!files)
+        return;
+    fprintf(printer->out, "npuanalyse: moved %" PRId64 " earlier file%s that this run does not remake to %s", files,
+            files == 1 ? "" : "s", escaped(printer, json_text_at(json_array_get(kept, 0), "folder")));
+    if (json_array_size(kept) == 2)
+        fprintf(printer->out, " and %s", escaped(printer, json_text_at(json_array_get(kept, 1), "folder")));
+    else if (json_array_size(kept) > 2)
+        fprintf(printer->out, " and %zu more such folders; --json lists them", json_array_size(kept) - 1);
+    fputc('\n', printer->out);
+}
+
+static void print_spared(struct printer *printer, const json_t *captures)
+{
+    const json_t *first = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(captures); i++)
+        if (json_is_true(json_object_get(json_array_get(captures, i), "spared")) && !count++)
+            first = json_array_get(captures, i);
+    if (!count)
+        return;
+    fprintf(printer->out, "npuanalyse: earlier results hold more than the raw data gives, and stay; ours are in %s",
+            escaped(printer, json_text_at(first, "output")));
+    if (count > 1)
+        fprintf(printer->out, ", and likewise for %zu more", count - 1);
+    fputc('\n', printer->out);
+}
+
 void print_warnings(struct memory *memory, FILE *out, const json_t *summary)
 {
     struct printer printer = {out, {.memory = memory}};
@@ -108,6 +138,8 @@ void print_warnings(struct memory *memory, FILE *out, const json_t *summary)
         if (*json_text_at(json_array_get(captures, i), "error"))
             print_message(memory, out, json_text_at(json_array_get(captures, i), "error"));
     print_problems(&printer, captures, "problems", "npuanalyse: warning: ");
+    print_spared(&printer, captures);
+    print_kept(&printer, json_object_get(summary, "kept"));
     buffer_free(&printer.text);
 }
 

@@ -2,12 +2,13 @@
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 
+#include <linux/limits.h>
 #include <stdbool.h>
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 struct error {
-    char text[2048];
+    char text[2 * PATH_MAX + 512]; /* two paths, and still the cause behind them */
 };
 
 /* All three return false, so that a caller can `return error_set(...)`. */

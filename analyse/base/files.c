@@ -35,6 +35,12 @@ bool is_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+uint64_t file_size(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? (uint64_t)status.st_size : 0;
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
@@ -59,6 +65,12 @@ bool list_folder(struct memory *memory, const char *path, struct listing *listin
     if (listing->count)
         qsort(listing->names, listing->count, sizeof(char *), compare_names);
     return complete;
+}
+
+bool list_searchable_folder(struct memory *memory, const char *path, struct listing *listing, struct error *error)
+{
+    return list_folder(memory, path, listing, error) &&
+           (access(path, X_OK) == 0 || error_system(error, "cannot read the folder %s", path));
 }
 
 void listing_free(struct memory *memory, struct listing *listing)
@@ -107,7 +119,7 @@ int open_regular(const char *path, struct error *error)
     return file;
 }
 
-static bool read_bytes(const char *path, struct buffer *out, struct error *error)
+bool read_small_file(const char *path, struct buffer *out, struct error *error)
 {
     int file = open_regular(path, error);
     if (file < 0)
@@ -151,7 +163,7 @@ static void add_utf16(struct buffer *out, const uint8_t *bytes, size_t length, b
 bool read_text_file(const char *path, struct buffer *out, struct error *error)
 {
     struct buffer raw = {.memory = out->memory};
-    bool succeeded = read_bytes(path, &raw, error);
+    bool succeeded = read_small_file(path, &raw, error);
     if (succeeded) {
         const char *text = buffer_text(&raw);
         size_t mark = starts_with(text, "\xEF\xBB\xBF") ? 3 : 0;

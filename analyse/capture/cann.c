@@ -186,6 +186,9 @@ static bool describe_process(struct capture *capture, struct error *error)
     facts->process_name = json_text_at(info, "pid_name");
     facts->host_name = json_text_at(info, "hostname");
     facts->host_uid = *json_text_at(info, "hostUid") ? json_text_at(info, "hostUid") : "0";
+    const char *mac = json_text_at(info, "mac");
+    facts->host_mac = mac[strspn(mac, "0-:")] ? mac : "";
+    facts->host_boot = capture->host.wall_offset;
     facts->cann_version = json_text_at(device_info, "cannVersion");
     if (capture->site->is_bare)
         facts->rank = MAX(json_integer_at(info, "rank_id", -1), -1);

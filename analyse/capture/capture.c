@@ -6,6 +6,7 @@
 #include "analyse/capture/collected.h"
 #include "analyse/capture/framework.h"
 #include "analyse/capture/parsed.h"
+#include "analyse/capture/remains.h"
 #include "analyse/model/table.h"
 
 #include <stdlib.h>
@@ -15,15 +16,21 @@
 /* Slices are closed at a few MiB, so a note of more than this is itself damaged. */
 #define LARGEST_CLOSED_SIZE ((uint64_t)1 << 40)
 
-/* Returns whether it is a regular file. */
-static bool note_input(struct capture *capture, const char *path, uint64_t *size)
+bool capture_note_input(struct capture *capture, const char *path, uint64_t *size)
 {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return false;
-    const char *name = capture->site->trace ? path_name(path) : path + strlen(capture->site->path);
-    capture->fingerprint += hash_mix(hash_bytes(name, strlen(name)), (uint64_t)status.st_size);
-    capture->latest_change = MAX(capture->latest_change, modification_time(&status));
+    const char *name = path_name(path);
+    uint64_t key = hash_mix(hash_bytes(name, strlen(name)), (uint64_t)status.st_size);
+    capture->inputs = memory_grow(capture->memory, capture->inputs, &capture->input_capacity, capture->input_count + 1,
+                                  sizeof *capture->inputs);
+    capture->inputs[capture->input_count++] =
+        (struct input){memory_printf(capture->memory, "%s", path), key, status.st_dev, status.st_ino};
+    capture->fingerprint += key;
+    capture->file_state += hash_mix(hash_mix(status.st_ino, (uint64_t)modification_time(&status)),
+                                    hash_mix((uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec));
+    capture->last_change = MAX(capture->last_change, status.st_ctim.tv_sec);
     *size = (uint64_t)status.st_size;
     return true;
 }
@@ -32,7 +39,7 @@ json_t *capture_read_json(struct capture *capture, const char *path, bool is_opt
 {
     uint64_t size;
     struct error error;
-    bool exists = note_input(capture, path, &size);
+    bool exists = capture_note_input(capture, path, &size);
     json_t *document = exists ? read_json_file(capture->memory, path, &error) : NULL;
     if (json_is_object(document))
         return document;
@@ -47,7 +54,7 @@ bool capture_read_text(struct capture *capture, const char *path, struct buffer 
 {
     uint64_t size;
     struct error error;
-    return note_input(capture, path, &size) && read_text_file(path, out, &error);
+    return capture_note_input(capture, path, &size) && read_text_file(path, out, &error);
 }
 
 static struct raw_stream *stream_for(struct capture *capture, const char *kind, const struct cann_folder *folder,
@@ -77,7 +84,7 @@ void capture_add_slice(struct capture *capture, const char *kind, const struct c
                        const char *path, uint64_t number)
 {
     struct raw_slice slice = {.path = path, .number = number};
-    if (note_input(capture, path, &slice.size))
+    if (capture_note_input(capture, path, &slice.size))
         append_slice(capture, stream_for(capture, kind, folder, is_unaging), slice);
     else
         diagnostics_raise(capture->diagnostics, PROBLEM_unreadable_file, 1, path);
@@ -112,7 +119,7 @@ void capture_add_closed_slice(struct capture *capture, const char *kind, const s
 {
     struct raw_slice slice = {.path = path, .number = number, .closed_size = closed_size_of(capture, path)};
     struct stat status;
-    slice.is_missing = !note_input(capture, path, &slice.size);
+    slice.is_missing = !capture_note_input(capture, path, &slice.size);
     if (slice.is_missing && lstat(path, &status) == 0) {
         diagnostics_raise(capture->diagnostics, PROBLEM_unreadable_file, 1, path);
     } else if (!slice.is_missing || slice.closed_size) {
@@ -182,18 +189,32 @@ void capture_order_streams(struct capture *capture)
         qsort(capture->streams, capture->stream_count, sizeof *capture->streams, compare_streams);
 }
 
-/* As the vendor does, only the first PROF folder counts. */
+/* The first that has raw data is read, or else the first. */
 static void choose_prof_folder(struct capture *capture, const struct listing *listing)
 {
+    bool has_data = false;
     for (size_t i = 0; i < listing->count; i++) {
         if (!is_prof_name(listing->names[i]))
             continue;
         const char *path = path_join(capture->memory, capture->site->path, listing->names[i]);
-        if (capture->prof_path)
-            diagnostics_raise(capture->diagnostics, PROBLEM_unread_kind, 1, path);
-        else if (is_folder(path))
+        if (!is_folder(path))
+            continue;
+        struct cann_data data = cann_data_in(capture->memory, path);
+        bool is_filled = data.on_host || data.filled_devices;
+        if (has_data)
+            diagnostics_raise(capture->diagnostics, PROBLEM_unread_prof_folder, is_filled, path);
+        else if (is_filled || !capture->prof_path)
             capture->prof_path = path;
+        has_data |= is_filled;
     }
+}
+
+/* Captures of one program can have files of the same names and sizes. */
+static uint64_t identity_of(const struct capture *capture)
+{
+    const struct facts *facts = &capture->facts;
+    return hash_mix(hash_mix((uint64_t)facts->start, (uint64_t)facts->end),
+                    hash_mix(facts->pid, hash_bytes(capture->stamp, strlen(capture->stamp))));
 }
 
 static int64_t latest_time_of(const struct capture *capture)
@@ -215,6 +236,7 @@ bool capture_open(struct capture *capture, struct memory *memory, const struct s
                                           .process_name = "",
                                           .host_name = "",
                                           .host_uid = "0",
+                                          .host_mac = "",
                                           .cann_version = "",
                                           .torch_npu_version = "",
                                           .level = "",
@@ -228,8 +250,10 @@ bool capture_open(struct capture *capture, struct memory *memory, const struct s
         return open_parsed(capture, error);
     if (site->trace)
         return open_collected(capture, &listing, error);
-    if (!list_folder(memory, site->path, &listing, error))
+    if (!list_searchable_folder(memory, site->path, &listing, error))
         return false;
+    if (site->is_unreadable)
+        return error_set(error, "cannot read the folder %s: it was closed when the search reached it", site->path);
     if (!site->is_bare)
         choose_prof_folder(capture, &listing);
     bool opened =
@@ -238,6 +262,8 @@ bool capture_open(struct capture *capture, struct memory *memory, const struct s
     listing_free(memory, &listing);
     capture_order_streams(capture);
     capture->latest_time = latest_time_of(capture);
+    /* Damage can lie in what is not an input, such as a second PROF folder. */
+    capture->fingerprint += identity_of(capture) + diagnostics_found_damage(capture->diagnostics);
     return opened;
 }
 

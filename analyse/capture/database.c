@@ -1,19 +1,35 @@
 #include "analyse/capture/database.h"
 
 #include "analyse/base/files.h"
+#include "analyse/base/sqlite_files.h"
 
 #include <unistd.h>
 
-static sqlite3 *open_immutable(const char *path)
+/* Whether another program has left changes, or half of one, in a file beside the database. */
+static bool has_log(const char *path, const char *suffix)
 {
+    char *log = sqlite3_mprintf("%s%s", path, suffix);
+    bool has_bytes = log && file_size(log);
+    sqlite3_free(log);
+    return has_bytes;
+}
+
+/* Changes and creates no file. In exclusive mode the index of a write-ahead log is in memory, and not in -shm. */
+static sqlite3 *open_untouched(const char *path)
+{
+    bool is_logged = has_log(path, "-wal") || has_log(path, "-journal");
     char *uri = sqlite3_mprintf("file:%s", *path == '/' ? "//" : "./");
     for (; uri && *path; path++)
         uri = sqlite3_mprintf(strchr("%?#", *path) ? "%z%%%02X" : "%z%c", uri, *path);
-    uri = uri ? sqlite3_mprintf("%z?immutable=1", uri) : NULL;
+    uri = uri ? sqlite3_mprintf("%z?immutable=%d", uri, !is_logged) : NULL;
     sqlite3 *db = NULL;
     if (uri)
-        sqlite3_open_v2(uri, &db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+        sqlite3_open_v2(uri, &db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, sqlite_file_system());
     sqlite3_free(uri);
+    if (db && is_logged) {
+        sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        sqlite3_exec(db, "PRAGMA locking_mode=EXCLUSIVE", NULL, NULL, NULL);
+    }
     return db;
 }
 
@@ -54,7 +70,7 @@ static char *add_column(struct stored_rows *rows, char *sql, const char **list)
 struct stored_rows stored_open(struct diagnostics *diagnostics, const char *path, const char *table,
                                const char *columns)
 {
-    struct stored_rows rows = {.path = path, .table = table, .diagnostics = diagnostics, .db = open_immutable(path)};
+    struct stored_rows rows = {.path = path, .table = table, .diagnostics = diagnostics, .db = open_untouched(path)};
     /* A view of that name could run for ever. */
     if (!finds(&rows, "SELECT 1 FROM sqlite_master WHERE name = ?1 AND type = ?2 AND rootpage", "table",
                strlen("table")))
@@ -120,7 +136,7 @@ bool stored_is_readable(const char *path, struct error *error)
     if (file < 0)
         return false;
     close(file);
-    sqlite3 *db = open_immutable(path);
+    sqlite3 *db = open_untouched(path);
     bool is_readable = sqlite3_exec(db, "SELECT count(*) FROM sqlite_master", NULL, NULL, NULL) == SQLITE_OK ||
                        error_set(error, "cannot read %s: %s", path, sqlite3_errmsg(db));
     sqlite3_close(db);

@@ -3,7 +3,9 @@
 #include "analyse/base/byte_map.h"
 #include "analyse/capture/collected.h"
 #include "analyse/capture/parsed.h"
+#include "analyse/capture/remains.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 #define DIGITS "0123456789"
@@ -98,38 +100,64 @@ static bool add_if_trace(struct search *search, const char *file, const char *re
     return is_trace;
 }
 
+/* What the Finder adds to a zip, the file system's own folder, and ours. */
+static bool holds_no_captures(const char *name)
+{
+    return text_equal(name, "__MACOSX") || text_equal(name, "lost+found") || text_equal(name, KEPT_FOLDER) ||
+           text_equal(name, OWN_OUTPUT_FOLDER);
+}
+
+static bool is_named_like_a_capture(const char *name)
+{
+    return ends_with(name, "_ascend_pt") || ends_with(name, "_ascend_ms") || is_prof_name(name);
+}
+
+static bool visit(struct search *search, const char *path, const char *relative, struct error *error);
+
+static void visit_entry(struct search *search, const char *folder, const char *relative_folder, const char *name)
+{
+    struct memory *memory = search->memory;
+    char *path = path_join(memory, folder, name), *relative = path_join(memory, relative_folder, name);
+    struct stat status;
+    struct error error;
+    bool is_lost = stat(path, &status) != 0;
+    if (!is_lost && S_ISDIR(status.st_mode)) {
+        struct byte_entry *seen = byte_map_at(&search->visited, (uint64_t[]){status.st_dev, status.st_ino}, 16);
+        if (seen->value != KEY_ABSENT)
+            return;
+        seen->value = 0;
+        if (visit(search, path, relative, &error))
+            return;
+    } else if (!is_lost || !(is_named_like_a_capture(name) || errno == ENAMETOOLONG || errno == EIO)) {
+        if (ends_with(name, ".json") || ends_with(name, ".gz"))
+            add_if_trace(search, path, relative);
+        memory_free(memory, path);
+        memory_free(memory, relative);
+        return;
+    }
+    /* Another run's hidden folder may have gone since it was listed. */
+    if (name[0] != '.')
+        add_site(search, (struct site){.path = path, .relative = relative, .rank = -1, .is_unreadable = true});
+}
+
 static bool visit(struct search *search, const char *path, const char *relative, struct error *error)
 {
     struct memory *memory = search->memory;
     struct sites *sites = search->sites;
     struct listing listing;
-    if (!list_folder(memory, path, &listing, error))
+    if (!list_searchable_folder(memory, path, &listing, error))
         return false;
     struct site site = {.path = path, .relative = relative, .rank = -1};
     bool is_capture = classify(memory, &listing, &site);
-    if (add_parsed_sites(memory, &listing, site, is_capture, sites))
+    if (add_parsed_sites(memory, &listing, site, is_capture, sites)) {
         is_capture = true;
-    else if (is_capture)
+    } else if (is_capture) {
+        site.own_outputs = results_hold_more(memory, &site) ? OWN_OUTPUT_FOLDER : NULL;
         add_site(search, site);
-    for (size_t i = 0; (!is_capture || site.may_hold_others) && i < listing.count; i++) {
-        char *child = path_join(memory, path, listing.names[i]);
-        struct stat status;
-        if (stat(child, &status) != 0 || !S_ISDIR(status.st_mode)) {
-            if (ends_with(child, ".json") || ends_with(child, ".gz"))
-                add_if_trace(search, child, path_join(memory, relative, listing.names[i]));
-            memory_free(memory, child);
-            continue;
-        }
-        struct byte_entry *seen = byte_map_at(&search->visited, (uint64_t[]){status.st_dev, status.st_ino}, 16);
-        if (seen->value != KEY_ABSENT)
-            continue;
-        seen->value = 0;
-        if (!visit(search, child, path_join(memory, relative, listing.names[i]), error)) {
-            sites->unreadable = memory_grow(memory, sites->unreadable, &sites->unreadable_capacity,
-                                            sites->unreadable_count + 1, sizeof(char *));
-            sites->unreadable[sites->unreadable_count++] = memory_printf(memory, "%s", error->text);
-        }
     }
+    for (size_t i = 0; (!is_capture || site.may_hold_others) && i < listing.count; i++)
+        if (!holds_no_captures(listing.names[i]))
+            visit_entry(search, path, relative, listing.names[i]);
     listing_free(memory, &listing);
     return true;
 }

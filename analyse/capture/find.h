@@ -11,15 +11,15 @@ struct site {
     int64_t rank;         /* as its file names say; -1 if they do not */
     const char *trace;    /* a PyTorch trace that is the whole capture, or NULL */
     bool may_hold_others; /* it is any folder in which the vendor's sampler left its files */
-    /* Where no raw data is left: the vendor's database, and the folder below `path` that takes our outputs. */
-    const char *database, *own_outputs;
+    bool is_unreadable;   /* it could not be searched, so it may be or hold captures; opening it fails */
+    const char *database; /* the vendor's, where no raw data is left */
+    /* The folder below `path` that takes our outputs, where the usual place holds more than we can make; else NULL. */
+    const char *own_outputs;
 };
 
 struct sites {
     struct site *items;
     size_t count, capacity;
-    const char **unreadable; /* one message for each folder that could not be searched */
-    size_t unreadable_count, unreadable_capacity;
 };
 
 /* The budget owns the result. Fails only if `folder` itself cannot be read. Links are followed, each folder once. */

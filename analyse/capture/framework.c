@@ -36,6 +36,62 @@ static void check_activities(struct capture *capture)
         diagnostics_raise(capture->diagnostics, PROBLEM_missing_framework, 1, NULL);
 }
 
+static bool was_recorded(const struct capture *capture, const char *option)
+{
+    return json_is_true(
+        json_object_get(json_object_get(json_object_get(capture->profiler_info, "config"), "common_config"), option));
+}
+
+static bool has_file_of(const struct capture *capture, const char *kind, bool may_be_empty)
+{
+    for (size_t i = 0; i < capture->stream_count; i++)
+        if (starts_with(capture->streams[i].kind, kind) && (may_be_empty || capture->streams[i].slices->size))
+            return true;
+    return false;
+}
+
+static void require_file(struct capture *capture, const char *kind, bool may_be_empty)
+{
+    char *path = memory_printf(capture->memory, "%s/FRAMEWORK/%s", capture->site->path, kind);
+    struct stat status;
+    bool is_unreadable = lstat(path, &status) == 0 && !is_file(path);
+    diagnostics_raise(capture->diagnostics, PROBLEM_missing_framework_file,
+                      !has_file_of(capture, kind, may_be_empty) && !is_unreadable, path);
+}
+
+/* These files have no .done beside them, so only the settings and each other tell that one is lost. */
+static void check_framework_files(struct capture *capture)
+{
+    if (!(capture->facts.traits & TRAIT_FRAMEWORK))
+        return;
+    bool has_cpu = lists_activity(capture->profiler_info, "ProfilerActivity.CPU");
+    bool has_launches = has_file_of(capture, "torch.op_mark", false);
+    /* The releases that record their version all have the tracer. */
+    bool is_traced = has_cpu && *capture->facts.torch_npu_version && was_recorded(capture, "with_stack") &&
+                     !has_file_of(capture, "torch.python_func_call", true);
+    if (capture->profiler_info ? has_cpu : has_launches)
+        require_file(capture, "torch.op_range", false);
+    if (has_cpu && has_launches && was_recorded(capture, "profile_memory"))
+        require_file(capture, "torch.memory_usage", true);
+    if (is_traced || has_file_of(capture, "torch.python_tracer_hash", false))
+        require_file(capture, "torch.python_tracer_func", true);
+    if (has_file_of(capture, "torch.python_tracer_func", false))
+        require_file(capture, "torch.python_tracer_hash", true);
+}
+
+/* Processes on hosts of one name can get the same folder. Their FRAMEWORK files are then appended to each other. */
+static bool holds_several_ranks(struct capture *capture, const struct listing *listing)
+{
+    size_t count = 0;
+    int64_t rank;
+    for (size_t i = 0; i < listing->count; i++)
+        count += is_info_name(listing->names[i], &rank) && rank >= 0;
+    for (size_t i = 0; count > 1 && i < listing->count; i++)
+        if (is_info_name(listing->names[i], &rank) && rank >= 0)
+            diagnostics_raise(capture->diagnostics, PROBLEM_mixed_ranks, 1, listing->names[i]);
+    return count > 1;
+}
+
 static void describe_run(struct capture *capture)
 {
     struct facts *facts = &capture->facts;
@@ -86,7 +142,8 @@ bool open_framework(struct capture *capture, const struct listing *listing, stru
 {
     struct memory *memory = capture->memory;
     char *folder = path_join(memory, capture->site->path, "FRAMEWORK");
-    if (is_folder(folder)) {
+    bool is_mixed = holds_several_ranks(capture, listing);
+    if (!is_mixed && is_folder(folder)) {
         struct listing files;
         if (!list_folder(memory, folder, &files, error))
             return false;
@@ -97,8 +154,13 @@ bool open_framework(struct capture *capture, const struct listing *listing, stru
         listing_free(memory, &files);
     }
     read_profiler_info(capture, listing);
-    check_activities(capture);
     describe_run(capture);
+    if (is_mixed) {
+        capture->facts.rank = -1;
+    } else {
+        check_activities(capture);
+        check_framework_files(capture);
+    }
     set_clock(capture);
     return true;
 }

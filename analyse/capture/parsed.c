@@ -115,6 +115,9 @@ bool open_parsed(struct capture *capture, struct error *error)
         return error_set(error, "cannot read %s: it has no STRING_IDS, so it is empty or not a profiler's database",
                          path);
     capture_add_slice(capture, PARSED_KIND, NULL, false, path, 0);
+    char *log = memory_printf(capture->memory, "%s-wal", path);
+    if (file_size(log))
+        capture_note_input(capture, log, &(uint64_t){0});
     read_session(capture);
     read_devices(capture);
     read_metadata(capture);

@@ -7,7 +7,6 @@
 
 #include "analyse/capture/capture.h"
 
-#define PARSED_OUTPUT_FOLDER "npuanalyse_output"
 /* The database, as a raw kind. */
 #define PARSED_KIND "database"
 

@@ -1,10 +1,11 @@
 /* Tells folders that hold only the vendor's databases from those whose raw data can be parsed again. */
+#include "analyse/base/digest.h"
+#include "analyse/base/key_map.h"
 #include "analyse/capture/collected.h"
 #include "analyse/capture/database.h"
 #include "analyse/capture/parsed.h"
+#include "analyse/capture/remains.h"
 
-#define VENDOR_FOLDER "ASCEND_PROFILER_OUTPUT"
-#define OWN_MANIFEST "npuanalyse_manifest.json"
 #define PYTORCH_STEM "ascend_pytorch_profiler"
 
 /* Matches <stem>[_<number>].db, giving -1 for no number. */
@@ -29,41 +30,11 @@ static struct listing entries_of(struct memory *memory, const char *path)
     return listing;
 }
 
-/* A folder that cannot be read counts as filled, so that the raw capture's error is reported. */
-static bool is_filled(struct memory *memory, const char *folder, const char *name)
-{
-    char *path = path_join(memory, folder, name);
-    struct listing listing = {0};
-    bool has_entries = is_folder(path) && (!list_folder(memory, path, &listing, &(struct error){{0}}) || listing.count);
-    listing_free(memory, &listing);
-    memory_free(memory, path);
-    return has_entries;
-}
-
-/* Takes a PROF folder, or the folder around one. */
-static bool has_cann_data(struct memory *memory, const char *path, const struct listing *listing)
-{
-    bool found = false;
-    for (size_t i = 0; !found && i < listing->count; i++) {
-        const char *name = listing->names[i];
-        char *child = path_join(memory, path, name);
-        if (text_equal(name, "host") || is_device_name(name, &(uint32_t){0})) {
-            found = is_filled(memory, child, "data");
-        } else if (is_prof_name(name) && !is_prof_name(path_name(path))) {
-            struct listing inner = entries_of(memory, child);
-            found = has_cann_data(memory, child, &inner);
-            listing_free(memory, &inner);
-        }
-        memory_free(memory, child);
-    }
-    return found;
-}
-
 static bool is_own_output(struct memory *memory, const char *database)
 {
     int folder = (int)(path_name(database) - database);
-    return is_file(memory_printf(memory, "%.*s" OWN_MANIFEST, folder, database)) ||
-           is_file(memory_printf(memory, "%.*smindstudio_profiler_output/" OWN_MANIFEST, folder, database));
+    return is_file(memory_printf(memory, "%.*s" MANIFEST_FILE, folder, database)) ||
+           is_file(memory_printf(memory, "%.*s" BARE_OUTPUT_FOLDER "/" MANIFEST_FILE, folder, database));
 }
 
 /* Of several exports by msprof the newest counts; PyTorch's databases are one rank each. */
@@ -86,8 +57,8 @@ static void add_databases(struct memory *memory, const char *path, const struct 
     for (size_t i = first; i < sites->count; i++) {
         struct site *added = &sites->items[i];
         const char *name = path_name(added->database);
-        added->own_outputs = sites->count - first == 1 ? PARSED_OUTPUT_FOLDER
-                                                       : memory_printf(memory, PARSED_OUTPUT_FOLDER "/%.*s",
+        added->own_outputs = sites->count - first == 1 ? OWN_OUTPUT_FOLDER
+                                                       : memory_printf(memory, OWN_OUTPUT_FOLDER "/%.*s",
                                                                        (int)(strlen(name) - strlen(".db")), name);
     }
 }
@@ -98,7 +69,8 @@ static bool can_be_parsed(struct memory *memory, const struct listing *listing, 
 {
     if (is_filled(memory, folder.path, "FRAMEWORK") || is_collected_capture(memory, listing, &folder))
         return true;
-    return has_cann_data(memory, folder.path, listing) &&
+    struct cann_data data = cann_data_in(memory, folder.path);
+    return (data.on_host || data.filled_devices) &&
            (is_own_output(memory, database) || !stored_has_rows(database, "PYTORCH_API"));
 }
 
@@ -107,7 +79,7 @@ bool add_parsed_sites(struct memory *memory, const struct listing *listing, stru
 {
     size_t first = sites->count;
     struct site site = {.path = folder.path, .relative = folder.relative};
-    char *inner = path_join(memory, folder.path, VENDOR_FOLDER);
+    char *inner = path_join(memory, folder.path, VENDOR_OUTPUT_FOLDER);
     if (is_folder(inner)) {
         struct listing outputs = entries_of(memory, inner);
         add_databases(memory, inner, &outputs, site, sites);
@@ -122,25 +94,48 @@ bool add_parsed_sites(struct memory *memory, const struct listing *listing, stru
     return sites->count > first && (is_nested || looks_raw);
 }
 
-/* A capture that was analysed in place keeps its side files, or at least a folder of them; a copy has none. */
-static bool is_output_copy(struct memory *memory, const struct site *site)
+struct surroundings {
+    bool has_raw_folders;
+    uint64_t info; /* the digest of its profiler_info files; 0 without any */
+};
+
+static struct surroundings surroundings_of(struct memory *memory, const struct site *site)
 {
-    if (!site->database || !is_own_output(memory, site->database))
-        return false;
+    struct surroundings around = {0};
     struct listing listing = entries_of(memory, site->path);
-    bool has_side_files = false;
-    for (size_t i = 0; i < listing.count; i++)
-        has_side_files |= is_info_name(listing.names[i], &(int64_t){0}) || text_equal(listing.names[i], "host");
+    for (size_t i = 0; i < listing.count; i++) {
+        const char *name = listing.names[i];
+        around.has_raw_folders |= text_equal(name, "host") || text_equal(name, "FRAMEWORK") || is_prof_name(name);
+        if (is_info_name(name, &(int64_t){0}))
+            around.info += content_of_file(path_join(memory, site->path, name)).digest;
+    }
     listing_free(memory, &listing);
-    return !has_side_files;
+    return around;
 }
 
+/* A copy holds our database and no folder of raw data. Its profiler_info, if it has one, is that of another capture. */
 void drop_output_copies(struct memory *memory, struct sites *sites)
 {
+    bool *may_be_copy = ALLOCATE(memory, bool, sites->count), has_any = false;
+    for (size_t i = 0; i < sites->count; i++) {
+        const struct site *site = &sites->items[i];
+        may_be_copy[i] =
+            site->database && is_own_output(memory, site->database) && !surroundings_of(memory, site).has_raw_folders;
+        has_any |= may_be_copy[i];
+    }
+    struct key_map seen = {.memory = memory};
+    for (size_t i = 0; has_any && i < sites->count; i++)
+        if (!may_be_copy[i])
+            *key_map_at(&seen, surroundings_of(memory, &sites->items[i]).info) = 0;
     size_t kept = 0;
-    for (size_t i = 0; i < sites->count; i++)
-        if (!is_output_copy(memory, &sites->items[i]))
+    for (size_t i = 0; has_any && i < sites->count; i++) {
+        uint64_t info = may_be_copy[i] ? surroundings_of(memory, &sites->items[i]).info : 0;
+        if (!may_be_copy[i] || (info && key_map_get(&seen, info) == KEY_ABSENT))
             sites->items[kept++] = sites->items[i];
+        *key_map_at(&seen, info) = 0;
+    }
     if (kept)
         sites->count = kept;
+    key_map_free(&seen);
+    memory_free(memory, may_be_copy);
 }

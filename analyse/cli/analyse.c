@@ -1,7 +1,6 @@
 /* The main command: finds the captures, has those analysed that need it, merges each job, and sums up. */
 #include "analyse/base/json.h"
 #include "analyse/base/stopwatch.h"
-#include "analyse/capture/parsed.h"
 #include "analyse/cli/arguments.h"
 #include "analyse/cli/commands.h"
 #include "analyse/cli/conclude.h"
@@ -10,6 +9,9 @@
 #include "analyse/cli/job_summary.h"
 #include "analyse/cli/merge.h"
 #include "analyse/cli/scheduler.h"
+#include "analyse/cli/selection.h"
+#include "analyse/cli/side_files.h"
+#include "analyse/cli/turns.h"
 #include "export/terminal.h"
 #include "schemas/version.h"
 
@@ -20,18 +22,13 @@
 static json_t *summarise_run(struct memory *memory, const struct settings *settings, const struct capture_run *run)
 {
     json_t *entry = json_pack("{so}", "path", json_of_bytes(memory, run->site->path));
-    int held = run->state == RUN_FAILED ? -1 : hold_outputs(memory, settings, run->site);
-    json_t *manifest = run->state == RUN_FAILED ? NULL : manifest_read(memory, settings, run->site);
-    if (held >= 0)
-        close(held);
-    const char *root = output_root(memory, settings, run->site);
-    if (manifest) {
-        json_object_update_missing(entry, json_object_get(manifest, "summary"));
-        json_object_set_new(entry, "output", json_of_bytes(memory, root));
+    if (run->state != RUN_FAILED) {
+        json_object_update_missing(entry, run->summary);
+        json_object_set_new(entry, "output", json_of_bytes(memory, output_root(memory, settings, run->site)));
         json_object_set_new(entry, "reused", json_boolean(run->state == RUN_UP_TO_DATE && !settings->merge));
+        json_object_set_new(entry, "spared", json_boolean(!run->site->database && spares_results(settings, run->site)));
     } else {
-        const char *error =
-            run->error ? run->error : memory_printf(memory, "cannot read back the manifest in %s", root);
+        const char *error = run->error;
         if (run->rank >= 0)
             error = memory_printf(memory, "rank %lld: %s", (long long)run->rank, error);
         json_object_set_new(entry, "rank", run->rank < 0 ? json_null() : json_integer(run->rank));
@@ -40,7 +37,7 @@ static json_t *summarise_run(struct memory *memory, const struct settings *setti
         json_object_set_new(entry, "stale", json_boolean(run->is_stale));
         json_object_set_new(entry, "problems", json_array());
     }
-    json_decref(manifest);
+    json_decref(run->summary);
     return entry;
 }
 
@@ -63,15 +60,15 @@ static const char *results_folder(struct memory *memory, const struct settings *
     return name == folder ? "." : memory_printf(memory, "%.*s", (int)(name - folder), folder);
 }
 
-/* Where only the vendor's outputs are left, its cluster results may be among them, and must stay. */
-static void spare_vendor_results(struct job *job, const struct capture_runs *runs)
+/* Where a rank's results hold more than its raw data, so may the job's. */
+static void spare_job_results(const struct settings *settings, struct job *job, const struct capture_runs *runs)
 {
     for (size_t i = 0; job->output && i < job->rank_count; i++) {
-        if (!runs->items[job->ranks[i].capture].site->database)
+        if (!spares_results(settings, runs->items[job->ranks[i].capture].site))
             continue;
         const char *name = path_name(job->output);
         job->output =
-            memory_printf(job->memory, "%.*s" PARSED_OUTPUT_FOLDER "/%s", (int)(name - job->output), job->output, name);
+            memory_printf(job->memory, "%.*s" OWN_OUTPUT_FOLDER "/%s", (int)(name - job->output), job->output, name);
         return;
     }
 }
@@ -95,14 +92,29 @@ static void note_time(const struct settings *settings, const char *stage, double
     *since = now;
 }
 
+static bool finish_captures(const struct conclusion *conclusion)
+{
+    const struct capture_runs *runs = conclusion->runs;
+    bool is_whole = true;
+    for (const struct capture_run *run = runs->items; run < runs->items + runs->count; run++) {
+        struct error error;
+        list_kept(conclusion->memory, json_object_get(conclusion->summary, "kept"), run->kept_folder, run->kept_files);
+        if (run->state == RUN_FAILED || conclusion->settings->merge || carry_side_files(conclusion, run->site, &error))
+            continue;
+        print_message(conclusion->memory, stderr, error.text);
+        is_whole = false;
+    }
+    return is_whole;
+}
+
 /* Whether all that concerns whole jobs was written. What fails is told at once, and costs only itself. */
-static bool write_job_results(const struct conclusion *conclusion, const uint32_t *checksums, double *since)
+static bool write_job_results(const struct conclusion *conclusion, double *since)
 {
     struct error error;
     bool is_whole = true;
     for (size_t i = 0; i < conclusion->jobs->count; i++) {
         const struct job *job = &conclusion->jobs->items[i];
-        if (!job->output || merge_job(conclusion->settings, job, checksums, conclusion->folder, &error))
+        if (!job->output || merge_job(conclusion, job, &error))
             continue;
         print_message(conclusion->memory, stderr, error.text);
         is_whole = false;
@@ -140,28 +152,35 @@ static void give_up(void *context, const char *cause)
     _exit(EXIT_FAILED);
 }
 
+/* While no worker runs, the whole budget is free. */
+static struct memory *whole_budget(const struct settings *settings)
+{
+    return memory_create(&(struct memory_settings){settings->memory, settings->scratch, give_up, NULL});
+}
+
 static int sum_up(const struct settings *settings, const struct capture_runs *runs)
 {
-    /* The workers have ended, so the whole budget is free for the summaries. */
-    struct memory *memory =
-        memory_create(&(struct memory_settings){settings->memory, settings->scratch, give_up, NULL});
+    struct memory *memory = whole_budget(settings);
     double since = seconds_now();
-    uint32_t *checksums = ALLOCATE(memory, uint32_t, runs->count);
-    struct jobs jobs = {0};
-    if (!settings->shard.count && wants_summaries(settings))
-        jobs = read_jobs(memory, settings, runs, checksums);
+    struct jobs jobs = read_results(memory, settings, runs);
     for (size_t i = 0; i < jobs.count; i++)
-        spare_vendor_results(&jobs.items[i], runs);
+        spare_job_results(settings, &jobs.items[i], runs);
     json_t *captures = json_array();
     for (size_t i = 0; i < runs->count; i++)
         json_array_append_new(captures, summarise_run(memory, settings, &runs->items[i]));
     attach_damage(&jobs, captures);
     int status = status_of(captures);
-    struct conclusion conclusion = {memory, settings, &jobs, results_folder(memory, settings),
-                                    json_pack("{si so}", "schema", SUMMARY_SCHEMA, "captures", captures)};
+    struct conclusion conclusion = {memory,
+                                    settings,
+                                    runs,
+                                    &jobs,
+                                    results_folder(memory, settings),
+                                    json_pack("{si so s[]}", "schema", SUMMARY_SCHEMA, "captures", captures, "kept")};
     summarise_jobs(memory, &jobs, conclusion.folder, conclusion.summary);
     note_time(settings, "read_jobs", &since);
-    if (!settings->shard.count && !write_job_results(&conclusion, checksums, &since) && status == EXIT_COMPLETE)
+    if (!finish_captures(&conclusion) && status == EXIT_COMPLETE)
+        status = EXIT_PARTIAL;
+    if (!settings->shard.count && !write_job_results(&conclusion, &since) && status == EXIT_COMPLETE)
         status = settings->merge ? EXIT_FAILED : EXIT_PARTIAL;
     print_results(&conclusion);
     if (status != EXIT_COMPLETE && settings->shard.must_succeed) {
@@ -177,10 +196,7 @@ static int sum_up(const struct settings *settings, const struct capture_runs *ru
 static bool choose_captures(struct memory *memory, const struct settings *settings, struct sites *sites,
                             struct capture_runs *runs, struct error *error)
 {
-    bool found = find_captures(memory, settings->folder, sites, error);
-    for (size_t i = 0; i < sites->unreadable_count; i++)
-        print_message(memory, stderr, memory_printf(memory, "warning: %s", sites->unreadable[i]));
-    if (!found)
+    if (!find_captures(memory, settings->folder, sites, error))
         return false;
     *runs = survey_captures(memory, settings, sites);
     if (!sites->count)
@@ -192,18 +208,57 @@ static bool choose_captures(struct memory *memory, const struct settings *settin
                      settings->folder);
 }
 
+/* A shard leaves nothing of a capture in which its filter matches nothing, so the merge must look for itself. */
+static void find_unmatched(const struct settings *settings, const struct capture_runs *runs)
+{
+    struct memory *memory = whole_budget(settings);
+    for (struct capture_run *run = runs->items; run < runs->items + runs->count; run++) {
+        struct error error;
+        bool selects_nothing;
+        if (run->state == RUN_FAILED && run->raw_bytes &&
+            check_selection(memory, settings, run->site, settings->jobs, &selects_nothing, &error) && selects_nothing)
+            run->state = RUN_SELECTS_NOTHING;
+    }
+    memory_destroy(memory);
+}
+
+/* Takes them out of the run. Fails if none is left, unless other shards may have a match. */
+static bool drop_unmatched(struct memory *memory, const struct settings *settings, struct capture_runs *runs,
+                           struct error *error)
+{
+    size_t left = 0, count = runs->count;
+    for (size_t i = 0; i < count + runs->unselected_count; i++)
+        if (runs->items[i].state != RUN_SELECTS_NOTHING)
+            runs->items[left++] = runs->items[i];
+    runs->count = left - runs->unselected_count;
+    if (count && !runs->count && settings->shard.count < 2)
+        return error_set(error, "no capture in %s has %s", settings->folder, selection_name(settings));
+    if (runs->count < count)
+        print_message(memory, stderr,
+                      memory_printf(memory, "warning: %zu of the %zu captures do not have %s, and were left out",
+                                    count - runs->count, count, selection_name(settings)));
+    return true;
+}
+
 static int analyse_folder(struct memory *memory, const struct settings *settings)
 {
     struct error error;
     struct sites sites;
     struct capture_runs runs = {0};
-    if (!choose_captures(memory, settings, &sites, &runs, &error) ||
-        !check_disk_space(memory, settings, &runs, &error)) {
+    int turn = take_turn(settings);
+    bool has_work =
+        choose_captures(memory, settings, &sites, &runs, &error) && check_disk_space(memory, settings, &runs, &error);
+    if (has_work && settings->merge)
+        find_unmatched(settings, &runs);
+    else if (has_work)
+        schedule_captures(memory, settings, &runs);
+    has_work = has_work && drop_unmatched(memory, settings, &runs, &error);
+    if (!has_work)
         print_message(memory, stderr, error.text);
-        return EXIT_FAILED;
-    }
-    schedule_captures(memory, settings, &runs);
-    return sum_up(settings, &runs);
+    int status = has_work ? sum_up(settings, &runs) : EXIT_FAILED;
+    if (turn >= 0)
+        close(turn);
+    return status;
 }
 
 int run_analyse(struct memory *memory, int count, char *const *words)

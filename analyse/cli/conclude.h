@@ -2,18 +2,22 @@
 #ifndef CLI_CONCLUDE_H
 #define CLI_CONCLUDE_H
 
-#include "analyse/cli/settings.h"
+#include "analyse/cli/survey.h"
 #include "analyse/model/job.h"
 
 struct conclusion {
     struct memory *memory;
     const struct settings *settings;
+    const struct capture_runs *runs;
     const struct jobs *jobs; /* none if every capture failed, or if --only left out the summaries */
     const char *folder;      /* takes the report: OUT, or else DIR */
-    /* What --json prints, to add to. It has "captures", in step with job_rank.capture, "missing_ranks" and "jobs". */
+    /* What --json prints, to add to. It has "captures", in step with job_rank.capture, "missing_ranks", "jobs" and
+     * "kept". */
     json_t *summary;
 };
 
 bool conclude_run(const struct conclusion *conclusion, struct error *error);
+/* Adds to the summary what a guard has kept. */
+void tell_of_kept(const struct conclusion *conclusion, const struct guard *guard);
 
 #endif

@@ -1,7 +1,11 @@
 #include "analyse/cli/destination.h"
 
+#include "analyse/base/key_map.h"
+#include "export/terminal.h"
+
 #include <fcntl.h>
 #include <libgen.h>
+#include <time.h>
 #include <unistd.h>
 
 bool is_standard_output(const char *path)
@@ -37,12 +41,38 @@ bool destination_open(struct destination *destination, struct memory *memory, co
     return opened;
 }
 
+static long seal_for(const struct destination *destination, struct content content)
+{
+    return seal_of(hash_mix(content.digest, destination->origin));
+}
+
+static bool publish(struct destination *destination, struct error *error)
+{
+    const char *path = destination->sink.name;
+    struct expendable expendable = {.fresh = sink_content(&destination->sink)};
+    struct stat status;
+    struct content earlier = content_of_file(path);
+    if (stat(path, &status) == 0 && status.st_mtim.tv_nsec == seal_for(destination, earlier))
+        expendable.remade = earlier;
+    struct timespec now, date = {.tv_nsec = seal_for(destination, expendable.fresh)};
+    clock_gettime(CLOCK_REALTIME, &now);
+    date.tv_sec = now.tv_sec - (date.tv_nsec > now.tv_nsec);
+    utimensat(AT_FDCWD, destination->sink.path, (struct timespec[]){now, date}, 0);
+    return staging_clear(&destination->staging, path_name(path), expendable, error) &&
+           staging_publish(&destination->staging, path_name(path), error);
+}
+
 bool destination_close(struct destination *destination, bool is_whole, struct error *error)
 {
     bool written = sink_close(&destination->sink, is_whole ? error : &(struct error){{0}}) && is_whole;
     if (!destination->is_staged)
         return written;
-    written = written && staging_publish(&destination->staging, path_name(destination->sink.name), error);
+    written = written && publish(destination, error);
     staging_close(&destination->staging);
+    const struct guard *guard = &destination->staging.guard;
+    if (guard->files)
+        print_message(guard->memory, stderr,
+                      memory_printf(guard->memory, "moved the earlier %s, which this run does not remake, to %s",
+                                    destination->sink.name, guard->folder));
     return written;
 }

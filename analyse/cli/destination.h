@@ -1,4 +1,7 @@
-/* A file that the user names. It is replaced only by a whole new one; -, /dev/stdout and the like are just written. */
+/*
+ * A file that the user names. It is replaced only by a whole new one; -, /dev/stdout and the like are just written.
+ * Its date is sealed with its digest and its origin, and an earlier file without that seal is kept, as guard.h says.
+ */
 #ifndef CLI_DESTINATION_H
 #define CLI_DESTINATION_H
 
@@ -9,6 +12,7 @@ struct destination {
     struct sink sink;
     struct staging staging;
     bool is_staged;
+    uint64_t origin; /* may be set once it is open: stands for the inputs, so that a file made from others is kept */
 };
 
 bool is_standard_output(const char *path);

@@ -19,11 +19,11 @@ static json_t *milliseconds_if(bool is_known, int64_t ns)
 
 static json_t *describe_host(struct memory *memory, const struct job_host *host)
 {
-    return json_pack("{so so so so so sI}", "name", json_of_bytes(memory, host->name), "uid",
-                     json_of_bytes(memory, host->uid), "clock_offset_ms", milliseconds_if(host->is_tied, host->offset),
-                     "drift_ppm", host->is_tied ? json_real(round_to(host->drift * 1e6, 3)) : json_null(),
-                     "residual_ms", milliseconds_if(host->samples, host->residual), "samples",
-                     (json_int_t)host->samples);
+    return json_pack("{so so so so so so sI}", "name", json_of_bytes(memory, host->name), "label",
+                     json_of_bytes(memory, host->label), "uid", json_of_bytes(memory, host->uid), "clock_offset_ms",
+                     milliseconds_if(host->is_tied, host->offset), "drift_ppm",
+                     host->is_tied ? json_real(round_to(host->drift * 1e6, 3)) : json_null(), "residual_ms",
+                     milliseconds_if(host->samples, host->residual), "samples", (json_int_t)host->samples);
 }
 
 static json_t *describe_unmatched(const struct job_rank *rank)
@@ -119,11 +119,11 @@ static void print_clocks(struct memory *memory, FILE *out, const struct job *job
     }
     if (furthest) {
         fputs("  Clocks: ", out);
-        print_text(memory, out, furthest->name);
+        print_text(memory, out, furthest->label);
         fputs(" is ", out);
         print_duration(out, llabs(furthest->offset));
         fputs(furthest->offset < 0 ? " behind " : " ahead of ", out);
-        print_text(memory, out, job->hosts->name);
+        print_text(memory, out, job->hosts->label);
         fputs(" (residual ", out);
         print_duration(out, furthest->residual);
         fputs(job->host_count - untied > 2 ? "), the most of any host; corrected.\n" : "); corrected.\n", out);

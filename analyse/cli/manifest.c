@@ -12,18 +12,35 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define MANIFEST_FORMAT 1
-#define BARE_FOLDER "mindstudio_profiler_output/"
+/* Format 1 has no digests, so nothing vouches for its files. */
+#define MANIFEST_FORMAT 2
+#define BARE_FOLDER BARE_OUTPUT_FOLDER "/"
 /* What is made of the vendor's database. Its other outputs would lack what only raw data holds. */
 #define PARSED_OUTPUTS "summary analysis_db stacks flamegraphs metadata"
 
+const char *capture_root(struct memory *memory, const struct settings *settings, const struct site *site)
+{
+    return settings->output_folder ? path_join(memory, settings->output_folder, site->relative) : site->path;
+}
+
+bool spares_results(const struct settings *settings, const struct site *site)
+{
+    return site->database || (site->own_outputs && !settings->output_folder);
+}
+
 const char *output_root(struct memory *memory, const struct settings *settings, const struct site *site)
 {
-    const char *capture =
-        settings->output_folder ? path_join(memory, settings->output_folder, site->relative) : site->path;
-    if (site->database)
+    const char *capture = capture_root(memory, settings, site);
+    if (spares_results(settings, site))
         return path_join(memory, capture, site->own_outputs);
-    return site->is_bare ? capture : path_join(memory, capture, "ASCEND_PROFILER_OUTPUT");
+    return site->is_bare ? capture : path_join(memory, capture, VENDOR_OUTPUT_FOLDER);
+}
+
+bool stage_outputs(struct staging *staging, struct memory *memory, const struct settings *settings,
+                   const struct site *site, struct error *error)
+{
+    return staging_open(staging, memory, output_root(memory, settings, site),
+                        site->is_bare && !spares_results(settings, site), settings->sync, error);
 }
 
 const char *output_name(const struct capture *capture, const struct output *output)
@@ -57,7 +74,8 @@ json_t *manifest_read(struct memory *memory, const struct settings *settings, co
 {
     struct error error;
     json_t *manifest = read_json_file(memory, manifest_path(memory, settings, site), &error);
-    if (json_integer_at(manifest, "format", 0) == MANIFEST_FORMAT &&
+    int64_t format = json_integer_at(manifest, "format", 0);
+    if ((format == 1 || (format == MANIFEST_FORMAT && json_is_object(json_object_get(manifest, "digests")))) &&
         json_is_object(json_object_get(manifest, "files")) && json_is_array(json_object_get(manifest, "outputs")) &&
         json_is_object(json_object_get(manifest, "summary")))
         return manifest;
@@ -65,43 +83,62 @@ json_t *manifest_read(struct memory *memory, const struct settings *settings, co
     return NULL;
 }
 
-json_t *manifest_create(const struct capture *capture, const struct settings *settings)
+json_t *manifest_create(struct capture *capture, const struct settings *settings)
 {
-    char inputs[24];
-    snprintf(inputs, sizeof inputs, "%016" PRIx64, capture->fingerprint);
-    return json_pack("{si ss ss ss s[] s{} s{}}", "format", MANIFEST_FORMAT, "version", NPUPROF_VERSION, "inputs",
-                     inputs, "steps", settings->window_text, "outputs", "files", "summary");
+    json_t *provenance = provenance_create(*settings->window_text);
+    provenance_add(provenance, capture_digest(capture, 1));
+    return json_pack("{si ss so ss so s[] s{} s{} s{}}", "format", MANIFEST_FORMAT, "version", NPUPROF_VERSION,
+                     "inputs", json_of_digest(capture->fingerprint), "steps", settings->window_text, "provenance",
+                     provenance, "outputs", "files", "digests", "summary");
 }
 
-/* The inputs' times are compared with the manifest's own, and not stored, so that equal captures give equal bytes. */
-bool manifest_describes(const json_t *manifest, const struct capture *capture, const struct settings *settings)
+uint64_t manifest_source(const json_t *manifest)
 {
-    json_t *fresh = manifest_create(capture, settings);
-    const char *keys[] = {"version", "inputs", "steps"};
+    return digest_of_json(json_array_get(json_object_get(json_object_get(manifest, "provenance"), "sources"), 0));
+}
+
+/* The state of the input files is kept as the manifest's date, so that equal captures give equal bytes. */
+static struct timespec date_for(const struct capture *capture)
+{
+    return (struct timespec){capture->last_change, seal_of(capture->file_state)};
+}
+
+void manifest_seal(const struct capture *capture, const struct settings *settings)
+{
+    utimensat(AT_FDCWD, manifest_path(capture->memory, settings, capture->site),
+              (struct timespec[]){{.tv_nsec = UTIME_OMIT}, date_for(capture)}, AT_SYMLINK_NOFOLLOW);
+}
+
+/* Lustre and others store whole seconds. */
+static bool inputs_are_untouched(const struct capture *capture, const struct settings *settings)
+{
     struct stat status;
-    bool describes = manifest && stat(manifest_path(capture->memory, settings, capture->site), &status) == 0 &&
-                     modification_time(&status) >= capture->latest_change;
-    for (size_t i = 0; i < COUNT_OF(keys); i++)
-        describes = describes && text_equal(json_text_at(manifest, keys[i]), json_text_at(fresh, keys[i]));
-    json_decref(fresh);
-    return describes;
+    struct timespec date = date_for(capture);
+    return stat(manifest_path(capture->memory, settings, capture->site), &status) == 0 &&
+           status.st_mtim.tv_sec == date.tv_sec && (status.st_mtim.tv_nsec == date.tv_nsec || !status.st_mtim.tv_nsec);
 }
 
-bool manifest_files_are_there(const json_t *manifest, struct memory *memory, const char *root)
+bool manifest_is_of_run(const json_t *manifest, uint64_t fingerprint, const struct settings *settings)
 {
-    const char *name;
-    json_t *size;
-    json_object_foreach(json_object_get(manifest, "files"), name, size)
-    {
-        struct stat status;
-        if (lstat(path_join(memory, root, name), &status) != 0 || !S_ISREG(status.st_mode) ||
-            status.st_size != json_integer_value(size))
-            return false;
-    }
-    return true;
+    return json_integer_at(manifest, "format", 0) == MANIFEST_FORMAT &&
+           text_equal(json_text_at(manifest, "version"), NPUPROF_VERSION) &&
+           digest_of_json(json_object_get(manifest, "inputs")) == fingerprint &&
+           text_equal(json_text_at(manifest, "steps"), settings->window_text);
 }
 
-bool manifest_is_current(const json_t *manifest, const struct capture *capture, const struct settings *settings)
+bool manifest_describes(const json_t *manifest, struct capture *capture, const struct settings *settings)
+{
+    return manifest_is_of_run(manifest, capture->fingerprint, settings) &&
+           ((!capture->digest && inputs_are_untouched(capture, settings)) ||
+            manifest_source(manifest) == capture_digest(capture, 1));
+}
+
+bool manifest_is_complete(const json_t *manifest)
+{
+    return text_equal(json_text_at(json_object_get(manifest, "summary"), "status"), "complete");
+}
+
+bool manifest_is_current(const json_t *manifest, struct capture *capture, const struct settings *settings)
 {
     return manifest_describes(manifest, capture, settings) &&
            manifest_files_are_there(manifest, capture->memory, output_root(capture->memory, settings, capture->site));
@@ -124,41 +161,16 @@ bool manifest_covers(const json_t *manifest, const struct settings *settings)
     return true;
 }
 
-bool outputs_are_current(const struct capture *capture, const struct settings *settings)
+bool outputs_are_current(struct capture *capture, const struct settings *settings)
 {
     json_t *manifest = settings->force ? NULL : manifest_read(capture->memory, settings, capture->site);
     struct error error;
     bool are_current =
-        manifest_is_current(manifest, capture, settings) && manifest_covers(manifest, settings) &&
+        manifest_is_complete(manifest) && manifest_covers(manifest, settings) &&
+        manifest_is_current(manifest, capture, settings) &&
         (!wants_summaries(settings) || summary_is_whole(capture->memory, settings, capture->site, &error));
     json_decref(manifest);
     return are_current;
-}
-
-bool manifest_publish(json_t *manifest, struct staging *staging, const char *name, const struct sink *sink,
-                      struct error *error)
-{
-    json_t *files = json_object_get(manifest, "files");
-    struct stat status;
-    if (!sink->created) {
-        json_object_del(files, name);
-        return staging_remove(staging, name, error);
-    }
-    if (stat(sink->path, &status) != 0)
-        return error_system(error, "cannot write %s", sink->name);
-    if (json_object_set_new(files, name, json_integer(status.st_size)) != 0)
-        memory_exhausted(staging->memory, "out of memory");
-    return staging_publish(staging, name, error);
-}
-
-bool manifest_write(const json_t *manifest, struct staging *staging, const char *name, struct error *error)
-{
-    char *text = json_dumps(manifest, JSON_INDENT(1) | JSON_SORT_KEYS | JSON_REAL_PRECISION(15));
-    if (!text)
-        memory_exhausted(staging->memory, "out of memory");
-    bool written = staging_write(staging, name, text, error);
-    free(text);
-    return written;
 }
 
 bool summary_read(const struct settings *settings, const struct site *site, struct buffer *bytes, uint32_t *checksum,

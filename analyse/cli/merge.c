@@ -1,17 +1,14 @@
 #include "analyse/cli/merge.h"
 
 #include "analyse/base/json.h"
-#include "analyse/cli/manifest.h"
-#include "analyse/cli/staging.h"
+#include "analyse/cli/gather.h"
 #include "analyse/report/cluster.h"
 #include "analyse/report/diagnose.h"
 #include "export/cluster.h"
 #include "schemas/version.h"
 #include "schemas/views.h"
 
-#include <inttypes.h>
-
-#define MERGE_FORMAT 1
+#define MERGE_FORMAT 2
 
 /* Either a writer with its views, or a function. */
 struct job_output {
@@ -91,56 +88,67 @@ static bool write_outputs(struct merge *merge, struct error *error)
     return written;
 }
 
-/* Files that the earlier manifest lists, and that were not made again, would mislead. */
-static bool publish(struct merge *merge, json_t *manifest, const json_t *earlier, struct error *error)
+static json_t *read_manifest(struct memory *memory, const char *root)
 {
-    bool published = staging_remove(&merge->staging, MANIFEST_FILE, error);
-    for (size_t i = 0; published && i < COUNT_OF(JOB_OUTPUTS); i++) {
-        const char *name = JOB_OUTPUTS[i].output.file;
-        if (merge->exports[i].sink.created || json_object_get(json_object_get(earlier, "files"), name))
-            published = manifest_publish(manifest, &merge->staging, name, &merge->exports[i].sink, error);
-    }
-    return published && manifest_write(manifest, &merge->staging, MANIFEST_FILE, error);
+    struct error error;
+    return read_json_file(memory, path_join(memory, root, MANIFEST_FILE), &error);
 }
 
-static json_t *create_manifest(const struct merge *merge, const uint32_t *checksums)
+static bool publish(struct merge *merge, json_t *manifest, struct error *error)
 {
-    uint64_t inputs = 0;
-    for (const struct job_rank *rank = merge->job->ranks; rank < merge->job->ranks + merge->job->rank_count; rank++)
-        inputs += hash_mix(hash_bytes(rank->relative, strlen(rank->relative)), checksums[rank->capture]);
-    char text[24];
-    snprintf(text, sizeof text, "%016" PRIx64, inputs);
-    return json_pack("{si ss ss sb s{}}", "format", MERGE_FORMAT, "version", NPUPROF_VERSION, "inputs", text, "text",
-                     !merge->settings->only_databases, "files");
+    struct staged_file files[COUNT_OF(JOB_OUTPUTS)];
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        files[i] = (struct staged_file){JOB_OUTPUTS[i].output.file, &merge->exports[i].sink};
+    json_t *earlier = read_manifest(merge->job->memory, merge->staging.root);
+    struct replacement replacement = {&merge->staging, MANIFEST_FILE, manifest, earlier, false, files, COUNT_OF(files)};
+    bool published =
+        replace_outputs(&replacement, error) && manifest_write(manifest, &merge->staging, MANIFEST_FILE, error);
+    json_decref(earlier);
+    return published;
 }
 
-static bool is_current(const struct merge *merge, const json_t *earlier, const json_t *fresh)
+static json_t *create_manifest(const struct merge *merge, const struct capture_runs *runs)
 {
-    const char *keys[] = {"format", "version", "inputs"};
+    const struct job *job = merge->job;
+    /* The findings also tell which ranks are absent, and why. */
+    uint64_t inputs = hash_mix(hash_mix(job->absent_count, job->unselected_count), job->missing_count);
+    for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++)
+        inputs += hash_mix(hash_bytes(rank->relative, strlen(rank->relative)), runs->items[rank->capture].checksum);
+    json_t *provenance = provenance_create(*merge->settings->window_text);
+    add_sources(provenance, job, runs);
+    return json_pack("{si ss so so sb s{} s{}}", "format", MERGE_FORMAT, "version", NPUPROF_VERSION, "inputs",
+                     json_of_digest(inputs), "provenance", provenance, "text", !merge->settings->only_databases,
+                     "files", "digests");
+}
+
+static bool is_current(const struct merge *merge, const char *root, const json_t *fresh)
+{
+    const char *keys[] = {"format", "version", "inputs", "provenance"};
+    json_t *earlier = read_manifest(merge->job->memory, root);
     bool matches = !merge->settings->force && json_is_object(json_object_get(earlier, "files")) &&
                    (merge->settings->only_databases || json_is_true(json_object_get(earlier, "text")));
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         matches = matches && json_equal(json_object_get(earlier, keys[i]), json_object_get(fresh, keys[i]));
-    return matches && manifest_files_are_there(earlier, merge->job->memory, merge->staging.root);
+    matches = matches && manifest_files_are_there(earlier, merge->job->memory, root);
+    json_decref(earlier);
+    return matches;
 }
 
-bool merge_job(const struct settings *settings, const struct job *job, const uint32_t *checksums, const char *folder,
-               struct error *error)
+bool merge_job(const struct conclusion *conclusion, const struct job *job, struct error *error)
 {
     struct merge *merge = ALLOCATE(job->memory, struct merge, 1);
-    merge->settings = settings;
+    merge->settings = conclusion->settings;
     merge->job = job;
-    const char *root = path_join(job->memory, folder, job->output);
-    bool merged = staging_open(&merge->staging, job->memory, root, false, settings->sync, error);
-    if (merged) {
-        json_t *earlier = read_json_file(job->memory, path_join(job->memory, root, MANIFEST_FILE), error);
-        json_t *manifest = create_manifest(merge, checksums);
-        merged = is_current(merge, earlier, manifest) ||
-                 (write_outputs(merge, error) && publish(merge, manifest, earlier, error));
-        json_decref(manifest);
-        json_decref(earlier);
+    const char *root = path_join(job->memory, conclusion->folder, job->output);
+    json_t *manifest = create_manifest(merge, conclusion->runs);
+    bool merged = is_current(merge, root, manifest);
+    if (!merged) {
+        merged = staging_open(&merge->staging, job->memory, root, false, merge->settings->sync, error) &&
+                 write_outputs(merge, error) && publish(merge, manifest, error);
+        staging_close(&merge->staging);
+        tell_of_kept(conclusion, &merge->staging.guard);
     }
-    staging_close(&merge->staging);
+    json_decref(manifest);
     memory_free(job->memory, merge);
     return merged;
 }

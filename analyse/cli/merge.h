@@ -2,12 +2,9 @@
 #ifndef CLI_MERGE_H
 #define CLI_MERGE_H
 
-#include "analyse/cli/settings.h"
-#include "analyse/model/job.h"
+#include "analyse/cli/conclude.h"
 
-/* `checksums` are those of the captures' summaries; `folder` takes the report. After a failure, files are whole or
- * absent. */
-bool merge_job(const struct settings *settings, const struct job *job, const uint32_t *checksums, const char *folder,
-               struct error *error);
+/* After a failure, files are whole or absent. */
+bool merge_job(const struct conclusion *conclusion, const struct job *job, struct error *error);
 
 #endif

@@ -3,6 +3,15 @@
 #define CLI_RANK_H
 
 #include "analyse/cli/manifest.h"
+#include "analyse/cli/selection.h"
+
+/* Holds no pointer, as it passes from one process to another. */
+struct outcome {
+    uint64_t fingerprint; /* of the capture, as it was read */
+    bool selects_nothing; /* --steps or --time match nothing in it, so nothing was written */
+    size_t kept_files;
+    char kept_folder[PATH_MAX];
+};
 
 /* What one capture may use, and where it reports. */
 struct assignment {
@@ -12,11 +21,8 @@ struct assignment {
     void (*exhausted)(void *context, const char *cause); /* as in struct memory_settings */
     void (*progress)(void *context, double share);       /* called from any thread, once it holds its output folder */
     void *context;
+    struct outcome *outcome; /* may be NULL */
 };
-
-/* As capture_open, with the filter of --steps or --time. */
-bool open_with_settings(struct capture *capture, struct memory *memory, const struct site *site,
-                        const struct settings *settings, struct error *error);
 
 /* Damage is no failure: the manifest's summary tells of it. After a failure, earlier outputs are whole or absent. */
 bool analyse_capture(const struct settings *settings, const struct assignment *assignment, struct error *error);

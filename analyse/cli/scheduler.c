@@ -23,6 +23,7 @@ struct slot {
     size_t memory;
     unsigned permille;
     bool is_writing; /* it holds its output folder */
+    struct outcome outcome;
     struct error error;
 };
 
@@ -81,7 +82,8 @@ static void start_worker(struct scheduler *scheduler, struct capture_run *run, s
         if (getppid() != parent)
             _exit(EXIT_FAILED);
         sigprocmask(SIG_SETMASK, &scheduler->original_mask, NULL);
-        struct assignment assignment = {run->site, slot->threads, slot->memory, give_up, note_progress, slot};
+        struct assignment assignment = {run->site,     slot->threads, slot->memory,  give_up,
+                                        note_progress, slot,          &slot->outcome};
         exit(analyse_capture(scheduler->settings, &assignment, &slot->error) ? EXIT_COMPLETE : EXIT_FAILED);
     }
     if (pid < 0) {
@@ -103,7 +105,7 @@ static void discard_staged(const struct scheduler *scheduler, const struct site 
     const char *root = output_root(scheduler->memory, scheduler->settings, site);
     if (!is_folder(root))
         return;
-    staging_open(&staging, scheduler->memory, root, site->is_bare, false, &error);
+    stage_outputs(&staging, scheduler->memory, scheduler->settings, site, &error);
     staging_close(&staging);
 }
 
@@ -115,7 +117,10 @@ static void finish_worker(struct scheduler *scheduler, struct slot *slot, int st
                   strsignal(WTERMSIG(status)));
     else if (WEXITSTATUS(status) && !slot->error.text[0])
         error_set(&slot->error, "%s: its process ended with status %d", run->site->path, WEXITSTATUS(status));
-    run->state = RUN_ANALYSED;
+    run->state = slot->outcome.selects_nothing ? RUN_SELECTS_NOTHING : RUN_ANALYSED;
+    run->fingerprint = slot->outcome.fingerprint;
+    run->kept_files = slot->outcome.kept_files;
+    run->kept_folder = memory_printf(scheduler->memory, "%s", slot->outcome.kept_folder);
     if (status)
         fail(scheduler, run, &slot->error);
     if (status && slot->is_writing)

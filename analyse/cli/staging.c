@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <unistd.h>
@@ -51,13 +52,19 @@ static void empty_hidden_folder(const struct staging *staging)
     listing_free(staging->memory, &listing);
 }
 
-bool staging_open(struct staging *staging, struct memory *memory, const char *root, bool may_be_link, bool sync,
+bool staging_open(struct staging *staging, struct memory *memory, const char *root, bool is_users, bool sync,
                   struct error *error)
 {
-    *staging = (struct staging){memory, root, path_join(memory, root, HIDDEN_FOLDER), -1, -1, sync};
+    *staging = (struct staging){memory,
+                                root,
+                                path_join(memory, root, HIDDEN_FOLDER),
+                                -1,
+                                -1,
+                                sync,
+                                .guard = {memory, is_users ? root : dirname(memory_printf(memory, "%s", root)), sync}};
     if (!make_folders(root, error))
         return false;
-    staging->root_folder = open(root, FOLDER_FLAGS | (may_be_link ? 0 : O_NOFOLLOW));
+    staging->root_folder = open(root, FOLDER_FLAGS | (is_users ? 0 : O_NOFOLLOW));
     if (staging->root_folder < 0)
         return folder_error(root, error);
     /* Some cluster file systems have no locks; one run at a time is then up to the user. */
@@ -111,14 +118,24 @@ static bool sync_file(int folder, const char *name)
     return synced;
 }
 
+bool staging_clear(struct staging *staging, const char *name, struct expendable expendable, struct error *error)
+{
+    const char *path = path_join(staging->memory, staging->root, name);
+    int parent = open_parent(staging, name, false);
+    if (parent < 0)
+        return errno == ENOENT || error_system(error, "cannot write %s", path);
+    bool cleared = guard_clear(&staging->guard, parent, path_name(name), path, expendable, error);
+    close(parent);
+    return cleared;
+}
+
 bool staging_publish(struct staging *staging, const char *name, struct error *error)
 {
+    if (!staging_clear(staging, name, (struct expendable){0}, error))
+        return false;
     const char *staged = path_name(staging_path(staging, name));
     int parent = open_parent(staging, name, true);
-    /* ext4 writes a file out before it lets it replace another, which would take longer than making it. */
-    bool published = parent >= 0 &&
-                     (staging->sync ? sync_file(staging->folder, staged)
-                                    : unlinkat(parent, path_name(name), 0) == 0 || errno == ENOENT) &&
+    bool published = parent >= 0 && (!staging->sync || sync_file(staging->folder, staged)) &&
                      renameat(staging->folder, staged, parent, path_name(name)) == 0 &&
                      (!staging->sync || fsync(parent) == 0);
     if (!published)
@@ -128,20 +145,12 @@ bool staging_publish(struct staging *staging, const char *name, struct error *er
     return published;
 }
 
-bool staging_write(struct staging *staging, const char *name, const char *text, struct error *error)
+bool staging_write(struct staging *staging, const char *name, const void *bytes, size_t length, struct content remade,
+                   struct error *error)
 {
     struct sink sink = {.path = staging_path(staging, name), .name = path_join(staging->memory, staging->root, name)};
-    bool written = sink_create(&sink, error) && sink_write(&sink, text, strlen(text), error);
+    bool written = sink_create(&sink, error) && sink_write(&sink, bytes, length, error);
     return sink_close(&sink, written ? error : &(struct error){{0}}) && written &&
+           staging_clear(staging, name, (struct expendable){digester_result(&sink.written), remade}, error) &&
            staging_publish(staging, name, error);
-}
-
-bool staging_remove(struct staging *staging, const char *name, struct error *error)
-{
-    int parent = open_parent(staging, name, false);
-    bool removed = (parent >= 0 && unlinkat(parent, path_name(name), 0) == 0) || errno == ENOENT ||
-                   error_system(error, "cannot remove %s/%s", staging->root, name);
-    if (parent >= 0)
-        close(parent);
-    return removed;
 }

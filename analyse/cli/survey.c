@@ -13,8 +13,8 @@ struct survey {
 };
 
 /* NULL if its summary will do. Raw data that was cleared away after the analysis leaves the summary good. */
-static const char *flaw_of_summary(const json_t *manifest, const struct capture *capture,
-                                   const struct settings *settings, bool *is_stale)
+static const char *flaw_of_summary(const json_t *manifest, struct capture *capture, const struct settings *settings,
+                                   bool *is_stale)
 {
     struct error error;
     if (!manifest_lists(manifest, SUMMARY_KEY))
@@ -22,12 +22,22 @@ static const char *flaw_of_summary(const json_t *manifest, const struct capture 
     *is_stale = true;
     if (!text_equal(json_text_at(manifest, "steps"), settings->window_text))
         return "stale: it was analysed with other --steps or --time";
-    if (capture->raw_bytes && !manifest_describes(manifest, capture, settings))
+    if (capture->raw_bytes
+            ? !manifest_describes(manifest, capture, settings)
+            : !manifest_is_of_run(manifest, digest_of_json(json_object_get(manifest, "inputs")), settings))
         return "stale: its raw data, or the release of npuanalyse, has changed since it was analysed";
     if (!summary_is_whole(capture->memory, settings, capture->site, &error))
         return memory_printf(capture->memory, "stale: %s", error.text);
     *is_stale = false;
     return NULL;
+}
+
+static const struct site *with_usual_outputs(struct memory *memory, const struct site *site)
+{
+    struct site *copy = ALLOCATE(memory, struct site, 1);
+    *copy = *site;
+    copy->own_outputs = site->database ? site->own_outputs : NULL;
+    return copy;
 }
 
 static void survey_capture(void *context, size_t place, struct buffer *unused)
@@ -42,8 +52,12 @@ static void survey_capture(void *context, size_t place, struct buffer *unused)
     bool is_usable = capture_open(&capture, scrap, run->site, &error);
     run->raw_bytes = capture.raw_bytes;
     run->rank = capture.facts.rank;
+    run->fingerprint = capture.fingerprint;
     if (is_usable && settings->merge) {
+        if (!capture.raw_bytes)
+            capture.site = run->site = with_usual_outputs(survey->memory, run->site);
         json_t *manifest = manifest_read(scrap, settings, run->site);
+        run->fingerprint = digest_of_json(json_object_get(manifest, "inputs"));
         const char *flaw = flaw_of_summary(manifest, &capture, settings, &run->is_stale);
         is_usable = !flaw || error_set(&error, "%s: %s", run->site->path, flaw);
         run->state = RUN_UP_TO_DATE;
@@ -66,9 +80,11 @@ static bool survey_all(void *context, size_t job, struct worker *worker)
     return workers_loop(worker, survey->memory, &(struct chunk_loop){survey->runs.count, survey_capture, NULL, survey});
 }
 
-static bool is_wanted(const struct settings *settings, int64_t rank)
+/* A folder that cannot be read may hold any rank. */
+static bool is_wanted(const struct settings *settings, const struct capture_run *run)
 {
-    return !settings->ranks.count || (rank >= 0 && ranges_hold(&settings->ranks, (uint64_t)rank));
+    return !settings->ranks.count || run->site->is_unreadable ||
+           (run->rank >= 0 && ranges_hold(&settings->ranks, (uint64_t)run->rank));
 }
 
 struct capture_runs survey_captures(struct memory *memory, const struct settings *settings, const struct sites *sites)
@@ -82,10 +98,10 @@ struct capture_runs survey_captures(struct memory *memory, const struct settings
     workers_run(memory, threads, &(struct job_graph){1, &(struct job_set){{0}}, survey_all, &survey});
     struct capture_runs chosen = {.items = ALLOCATE(memory, struct capture_run, runs->count)};
     for (size_t i = 0; i < runs->count; i++)
-        if (is_wanted(settings, runs->items[i].rank))
+        if (is_wanted(settings, &runs->items[i]))
             chosen.items[chosen.count++] = runs->items[i];
     for (size_t i = 0; i < runs->count; i++)
-        if (!is_wanted(settings, runs->items[i].rank))
+        if (!is_wanted(settings, &runs->items[i]))
             chosen.items[chosen.count + chosen.unselected_count++] = runs->items[i];
     memory_free(memory, runs->items);
     return chosen;

@@ -4,11 +4,13 @@
 #include "analyse/cli/commands.h"
 #include "analyse/cli/destination.h"
 #include "analyse/cli/gather.h"
+#include "analyse/cli/selection.h"
 #include "analyse/cli/verb.h"
 #include "export/terminal.h"
 #include "export/timeline.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 #define SUMMARY_SCHEMA 1
 #define SECOND ((int64_t)1000000000)
@@ -54,7 +56,10 @@ static bool place_ranks(struct tracer *tracer)
         struct capture capture;
         struct placed_rank *rank = placed(tracer, run);
         if (capture_open(&capture, scrap, run->site, &(struct error){{0}})) {
-            rank->host = memory_printf(reading->memory, "%s %s", capture.facts.host_name, capture.facts.host_uid);
+            const struct facts *facts = &capture.facts;
+            /* A doubt only costs the summaries, which then tell the machines apart. */
+            rank->host = memory_printf(reading->memory, "%s %s %s %" PRId64, facts->host_name, facts->host_uid,
+                                       facts->host_mac, facts->host_boot / SECOND);
             rank->start = capture.facts.start;
             first_host = first_host ? first_host : rank->host;
             has_several |= !text_equal(first_host, rank->host);
@@ -75,25 +80,15 @@ static bool tie_clocks(struct tracer *tracer, bool of_all_ranks)
     settings.time = (struct stretch){0};
     settings.window_text = "";
     settings.ranks = of_all_ranks ? (struct ranges){0} : settings.ranks;
-    /* One capture that cannot be opened must not cost the others their clocks. */
-    struct capture_runs runs = survey_captures(memory, &settings, &reading->sites);
-    struct sites sites = {.items = ALLOCATE(memory, struct site, runs.count)};
-    struct placed_rank **ranks = ALLOCATE(memory, struct placed_rank *, runs.count);
-    for (const struct capture_run *run = runs.items; run < runs.items + runs.count; run++) {
-        if (run->state == RUN_FAILED)
-            continue;
-        ranks[sites.count] = placed(tracer, run);
-        sites.items[sites.count++] = *run->site;
-    }
     struct jobs jobs = {0};
-    bool are_tied = gather_jobs(memory, &settings, &sites, &jobs, &(struct error){{0}});
+    bool are_tied = gather_jobs(memory, &settings, &reading->sites, &jobs, &(struct error){{0}});
     for (size_t i = 0; i < jobs.count; i++) {
         const struct job *job = &jobs.items[i];
         for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
             const struct job_host *host = &job->hosts[rank->host];
-            ranks[rank->capture]->clock =
+            tracer->ranks[rank->capture].clock =
                 (struct job_host){.offset = host->offset, .origin = host->origin, .drift = host->drift};
-            are_tied &= !rank->host || host->is_tied || !ranks[rank->capture]->host;
+            are_tied &= !rank->host || host->is_tied || !tracer->ranks[rank->capture].host;
         }
     }
     memory_destroy(memory);
@@ -137,25 +132,18 @@ static const char *label_of(const struct reading *reading, size_t place)
                          is_repeated ? run->site->relative : "");
 }
 
-static void count_windows(void *context, const struct capture *capture, const struct profile *profile)
-{
-    (void)capture;
-    *(size_t *)context += profile->window->count;
-}
-
 static bool write_ranks(struct tracer *tracer, struct error *error)
 {
     struct reading *reading = &tracer->reading;
     struct timeline *timeline = &tracer->timeline;
-    size_t windows = 0;
     for (size_t i = 0; i < reading->runs.count; i++) {
         const struct capture_run *run = &reading->runs.items[i];
         uint32_t numbers_before = timeline->numbers_used;
         timeline->label = label_of(reading, i);
         timeline->clock = placed(tracer, run)->clock;
         /* Level0 hides CANN's calls in the vendor's trace, and the arrows that start at them need them. */
-        struct visit visit = {&(struct export){.output = &TIMELINE_OUTPUT, .state = timeline}, "window", TRAIT_PRUNED,
-                              count_windows, &windows};
+        struct visit visit = {&(struct export){.output = &TIMELINE_OUTPUT, .state = timeline},
+                              .ignored_traits = TRAIT_PRUNED};
         if (!reading_visit(reading, run, &visit, error))
             return false;
         if (timeline->numbers_used > numbers_before)
@@ -166,19 +154,56 @@ static bool write_ranks(struct tracer *tracer, struct error *error)
     }
     if (reading->failed == reading->visited)
         return error_set(error, "no capture in %s can be read", reading->settings.folder);
-    if (*reading->settings.window_text && !windows)
-        return error_set(error, "no capture in %s has %s", reading->settings.folder,
-                         reading->settings.time.end ? "the time that --time names" : "a step that --steps names");
     if (!timeline->numbers_used)
         return error_set(error, "the captures in %s hold no events", reading->settings.folder);
     return timeline_finish(timeline, reading->memory, tracer->written, error);
 }
 
+/* Fails if the file is an input of any capture, chosen or not. `origin` gets the state of all inputs. */
+static bool check_inputs(const struct reading *reading, const char *path, uint64_t *origin, struct error *error)
+{
+    struct stat target;
+    bool exists = is_standard_output(path) ? fstat(STDOUT_FILENO, &target) == 0 : stat(path, &target) == 0;
+    bool is_input = false;
+    for (size_t i = 0; i < reading->sites.count; i++) {
+        struct memory *scrap = memory_create(NULL);
+        struct capture capture;
+        capture_open(&capture, scrap, &reading->sites.items[i], error);
+        *origin += capture.file_state;
+        for (size_t input = 0; exists && input < capture.input_count; input++)
+            is_input |= capture.inputs[input].device == target.st_dev && capture.inputs[input].inode == target.st_ino;
+        capture_close(&capture);
+        memory_destroy(scrap);
+    }
+    return !is_input || error_set(error, "cannot write %s: it is an input", path);
+}
+
+static bool has_selection(const struct reading *reading, struct error *error)
+{
+    struct memory *memory = reading_budget(reading);
+    const struct settings *settings = &reading->settings;
+    bool has_match = !*settings->window_text, is_checked = false;
+    for (size_t i = 0; !has_match && i < reading->runs.count; i++) {
+        bool selects_nothing;
+        if (!check_selection(memory, settings, reading->runs.items[i].site, settings->jobs, &selects_nothing, error))
+            continue;
+        is_checked = true;
+        has_match = !selects_nothing;
+    }
+    memory_destroy(memory);
+    return has_match ||
+           (is_checked && error_set(error, "no capture in %s has %s", settings->folder, selection_name(settings)));
+}
+
 static bool write_trace(struct tracer *tracer, const char *path, struct error *error)
 {
+    uint64_t origin = 0;
+    if (!check_inputs(&tracer->reading, path, &origin, error) || !has_selection(&tracer->reading, error))
+        return false;
     struct destination destination;
     bool written = destination_open(&destination, tracer->reading.memory, path, error);
     if (written) {
+        destination.origin = origin;
         destination.sink.is_gzip = destination.is_staged && ends_with(path, ".gz");
         tracer->timeline.sink = &destination.sink;
         choose_clocks(tracer);

@@ -1,7 +1,7 @@
 #include "analyse/cli/verb.h"
 
 #include "analyse/base/json.h"
-#include "analyse/cli/rank.h"
+#include "analyse/cli/selection.h"
 #include "export/terminal.h"
 
 #include <stdlib.h>
@@ -43,8 +43,6 @@ bool reading_find(struct reading *reading, struct error *error)
     const char *folder = reading->settings.folder;
     if (!find_captures(memory, folder, &reading->sites, error))
         return false;
-    for (size_t i = 0; i < reading->sites.unreadable_count; i++)
-        print_message(memory, stderr, memory_printf(memory, "warning: %s", reading->sites.unreadable[i]));
     if (!reading->sites.count)
         return error_set(error, "no capture found in %s: expected raw data or the vendor's databases, at any depth",
                          folder);

@@ -62,6 +62,8 @@ struct facts {
     int64_t rank;    /* -1 if none was recorded */
     uint32_t pid;
     const char *process_name, *host_name, *host_uid;
+    const char *host_mac;                                 /* empty if unknown */
+    int64_t host_boot;                                    /* when its monotonic clock was 0; 0 if unknown */
     const char *cann_version, *torch_npu_version, *level; /* empty if unknown */
     int64_t start, end;                                   /* as in device_facts; 0 and NO_INTEGER if unknown */
     const struct chip *chip;                              /* NULL without a PROF folder */

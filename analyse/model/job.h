@@ -18,8 +18,9 @@
 /* How far a host's clock is ahead of the job's, which is that of its first host. */
 struct job_host {
     const char *name, *uid;
-    bool is_tied;   /* whether collectives link it to the first host; if not, its offset to that one is unknown */
-    int64_t offset; /* in ns, at the time `origin` of its own clock */
+    const char *label; /* for people: its name and, if another host has that too, its lowest rank */
+    bool is_tied;      /* whether collectives link it to the first host; if not, its offset to that one is unknown */
+    int64_t offset;    /* in ns, at the time `origin` of its own clock */
     int64_t origin;
     double drift;     /* what the offset gains in each ns */
     int64_t residual; /* the median distance that remains between the ends of a collective here and elsewhere */

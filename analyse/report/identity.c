@@ -33,6 +33,7 @@ void report_identity(struct profile *profile)
                                        events->count && events->has_index[0] ? events->device_index[0] : NO_INTEGER,
                                        facts->pid, facts->traits, facts->start, facts->end,
                                        intern(profile, facts->host_name), intern(profile, facts->host_uid),
+                                       intern(profile, facts->host_mac), facts->host_boot,
                                        intern(profile, facts->process_name), intern(profile, facts->level),
                                        intern(profile, facts->cann_version), intern(profile, facts->torch_npu_version),
                                        describe_arguments(profile, arguments)});

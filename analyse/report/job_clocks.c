@@ -155,7 +155,8 @@ void fit_clocks(struct job *job, const struct clock_sample *samples, size_t coun
     struct pair *pairs = fit_pairs(job->memory, samples, count, &pair_count);
     struct chain *chains = ALLOCATE(job->memory, struct chain, job->host_count);
     for (uint32_t host = 0; host < job->host_count; host++) {
-        job->hosts[host] = (struct job_host){.name = job->hosts[host].name, .uid = job->hosts[host].uid};
+        const struct job_host *known = &job->hosts[host];
+        job->hosts[host] = (struct job_host){.name = known->name, .uid = known->uid, .label = known->label};
         chains[host].root = host;
     }
     for (bool has_changed = true; has_changed;) {

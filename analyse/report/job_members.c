@@ -41,7 +41,7 @@ static const struct profile *profile_of(const struct member *member)
 
 static uint64_t host_of(const struct member *member)
 {
-    return key_of_pair(*profile_of(member)->identity->host_uid, *profile_of(member)->identity->host_name);
+    return member->capture->host;
 }
 
 static char *folder_of(struct memory *memory, const char *path)

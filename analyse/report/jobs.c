@@ -9,14 +9,22 @@
 static void find_hosts(struct job *job)
 {
     struct key_map places = {.memory = job->memory};
+    struct byte_map namesakes = byte_map_empty(job->memory);
     job->hosts = ALLOCATE(job->memory, struct job_host, job->rank_count);
     for (struct job_rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
-        const struct identity_table *who = rank->profile.identity;
-        rank->host = key_map_number(&places, key_of_pair(*who->host_uid, *who->host_name));
-        job->hosts[rank->host].name = rank->profile.facts->host_name;
-        job->hosts[rank->host].uid = rank->profile.facts->host_uid;
+        const char *name = rank->profile.facts->host_name;
+        rank->host = key_map_number(&places, rank->host);
+        if (rank->host < job->host_count)
+            continue;
+        job->hosts[job->host_count++] =
+            (struct job_host){name, rank->profile.facts->host_uid,
+                              .label = memory_printf(job->memory, "%s (of rank %lld)", name, (long long)rank->rank)};
+        byte_map_at(&namesakes, name, strlen(name))->value++;
     }
-    job->host_count = places.count;
+    for (struct job_host *host = job->hosts; host < job->hosts + job->host_count; host++)
+        if (byte_map_at(&namesakes, host->name, strlen(host->name))->value == KEY_ABSENT + 1)
+            host->label = host->name;
+    byte_map_free(&namesakes);
     key_map_free(&places);
 }
 
@@ -157,8 +165,9 @@ static void place_outputs(struct memory *memory, struct jobs *jobs)
     byte_map_free(&taken);
 }
 
-struct jobs make_jobs(struct memory *memory, const struct job_rank *captures, size_t count, const struct ranges *wanted)
+struct jobs make_jobs(struct memory *memory, struct job_rank *captures, size_t count, const struct ranges *wanted)
 {
+    number_machines(memory, captures, count);
     struct jobs jobs = sort_into_jobs(memory, captures, count);
     for (struct job *job = jobs.items; job < jobs.items + jobs.count; job++) {
         job->selected = *wanted;

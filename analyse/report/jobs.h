@@ -17,11 +17,12 @@ enum direction direction_of(const char *name);
  * Takes captures with their rank, capture, relative and output set, and with their profile unless they are absent.
  * The jobs get copies of them. `wanted` is the filter that chose the ranks; those that it left out have no profile.
  */
-struct jobs make_jobs(struct memory *memory, const struct job_rank *captures, size_t count,
-                      const struct ranges *wanted);
+struct jobs make_jobs(struct memory *memory, struct job_rank *captures, size_t count, const struct ranges *wanted);
 
 /* The stages of make_jobs, in order. */
 
+/* Gives captures the same `host` if they ran on one machine, whatever it is called. */
+void number_machines(struct memory *memory, struct job_rank *captures, size_t count);
 /* Sets each job's ranks, absences, folder and name. */
 struct jobs sort_into_jobs(struct memory *memory, const struct job_rank *captures, size_t count);
 /* Sets the matches and the hosts' clocks. */

@@ -24,21 +24,23 @@ class VendorDatabases(CaptureTest):
         with closing(sqlite3.connect(database)) as db:
             db.executescript(script)
 
-    def assert_agrees_with_vendor(self, folder):
+    def assert_agrees_with_vendor(self, folder, queries=(STEPS, WAITS, LINKS)):
         ours = sorted(folder.rglob("npuanalyse_output/analysis.db"))
         self.assertTrue(ours)
         for path in ours:
-            for sql in STEPS, WAITS, LINKS:
+            for sql in queries:
                 expected = query(path.parents[1] / "ASCEND_PROFILER_OUTPUT" / "analysis.db", sql)
                 self.assertTrue(expected)
                 self.assertCountEqual(query(path, sql), expected)
 
     def test_steps_waits_and_links_are_those_that_the_vendor_found(self):
-        for case in "synth-train-full", "synth-graph", "synth-pipeline":
+        # The vendor's waits and links of the last two are wrong: see testdata/waivers.json.
+        for case, queries in (("synth-train-full", (STEPS, WAITS, LINKS)), ("synth-graph", (STEPS,)),
+                              ("synth-pipeline", (STEPS,))):
             with self.subTest(case):
                 folder = self.parsed(case)
                 self.analyse(folder)
-                self.assert_agrees_with_vendor(folder)
+                self.assert_agrees_with_vendor(folder, queries)
 
     def test_the_vendors_files_stay_as_they_are(self):
         folder = self.parsed("synth-cluster-8")
@@ -67,6 +69,20 @@ class VendorDatabases(CaptureTest):
         self.analyse(folder)
         self.assert_agrees_with_vendor(folder)
         self.assertEqual(list(folder.rglob("*.db-*")), [])
+
+    def test_changes_that_are_still_in_a_write_ahead_log_are_read(self):
+        folder = self.parsed("synth-level0")
+        database = self.database(folder)
+        self.change(database, "PRAGMA journal_mode=WAL")
+        self.analyse(folder)
+        with closing(sqlite3.connect(database)) as db:
+            db.executescript("UPDATE HOST_INFO SET hostName = 'from the log'")
+            left = {path: path.read_bytes() for path in (database, database.with_name(database.name + "-wal"))}
+        for path, data in left.items():
+            path.write_bytes(data)
+        before = contents(database.parent)
+        self.assertEqual(only(self.summary(folder)["captures"])["host"], "from the log")
+        self.assertEqual(contents(database.parent), before)
 
     def test_loose_databases_in_a_folder_with_an_odd_name(self):
         loose = self.folder / "50% of ?#"

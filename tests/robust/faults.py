@@ -36,7 +36,14 @@ def npuanalyse(folder, words, fault=""):
 def outputs(folder, raw):
     files = samples.read_folder(folder / "job")
     assert all(files.pop(path) == data for path, data in raw.items()), "raw data was changed"
-    return files
+    return {path: data for path, data in files.items() if "npuanalyse_kept/" not in path}
+
+
+def check_nothing_lost(folder, old):
+    """The raw data of the old outputs has gone. A manifest only describes the other files."""
+    left = set(samples.read_folder(folder / "job").values())
+    lost = [path for path, data in old.items() if data and data not in left and "manifest" not in path]
+    assert not lost, f"lost: {lost}"
 
 
 def prepare(folder, raw, words):
@@ -91,8 +98,10 @@ def sweep(scenario, kind, effect):
                 return nth - 1, failures
             try:
                 check_aftermath(run, kind, effect, outputs(folder, raw), old, new)
+                check_nothing_lost(folder, old)
                 rerun, _ = npuanalyse(folder, words)
                 assert rerun.returncode == 0 and outputs(folder, raw) == new, "a rerun differs from a clean run"
+                check_nothing_lost(folder, old)
             except AssertionError as error:
                 failures.append(f"{scenario}, {kind} {nth}, {effect}: {error}")
 

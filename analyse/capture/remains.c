@@ -1,0 +1,114 @@
+#include "analyse/capture/remains.h"
+
+#include "analyse/base/json.h"
+#include "analyse/capture/database.h"
+
+bool is_filled(struct memory *memory, const char *folder, const char *name)
+{
+    char *path = path_join(memory, folder, name);
+    struct listing listing = {0};
+    struct error error;
+    bool has_entries = is_folder(path) && !list_folder(memory, path, &listing, &error);
+    for (size_t i = 0; i < listing.count; i++)
+        has_entries |= listing.names[i][0] != '.';
+    listing_free(memory, &listing);
+    memory_free(memory, path);
+    return has_entries;
+}
+
+static void add_cann_data(struct memory *memory, const char *path, bool is_outermost, struct cann_data *data)
+{
+    struct listing listing;
+    struct error error;
+    data->on_host |= !list_folder(memory, path, &listing, &error) && is_folder(path);
+    for (size_t i = 0; i < listing.count; i++) {
+        const char *name = listing.names[i];
+        char *child = path_join(memory, path, name);
+        if (text_equal(name, "host"))
+            data->on_host |= is_filled(memory, child, "data");
+        else if (is_device_name(name, &(uint32_t){0}))
+            ++*(is_filled(memory, child, "data") ? &data->filled_devices : &data->empty_devices);
+        else if (is_outermost && is_prof_name(name))
+            add_cann_data(memory, child, false, data);
+        memory_free(memory, child);
+    }
+    listing_free(memory, &listing);
+}
+
+struct cann_data cann_data_in(struct memory *memory, const char *path)
+{
+    struct cann_data data = {0};
+    add_cann_data(memory, path, true, &data);
+    return data;
+}
+
+struct shown {
+    bool operators, calls, tasks;
+    bool by_others; /* some of it is in files that no manifest lists */
+};
+
+static bool has_entry_with(const json_t *list, const char *key, const char *value)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (text_equal(json_text_at(json_array_get(list, i), key), value))
+            return true;
+    return false;
+}
+
+static struct shown shown_by_manifest(const json_t *manifest)
+{
+    const json_t *summary = json_object_get(manifest, "summary"), *inputs = json_object_get(summary, "inputs");
+    bool has_tasks = has_entry_with(inputs, "kind", "stars_soc.data") || has_entry_with(inputs, "kind", "hwts.data");
+    return (struct shown){
+        has_entry_with(inputs, "kind", "torch.op_range"), has_entry_with(inputs, "kind", "api_event.data"),
+        has_tasks && !has_entry_with(json_object_get(summary, "problems"), "code", "missing_device_data"), false};
+}
+
+static void add_file(struct memory *memory, const char *folder, const char *name, struct shown *shown)
+{
+    char *path = path_join(memory, folder, name);
+    bool is_database = ends_with(name, ".db") && is_file(path);
+    bool operators = text_equal(name, "operator_details.csv") || (is_database && stored_has_rows(path, "PYTORCH_API"));
+    bool tasks = text_equal(name, "kernel_details.csv") || starts_with(name, "op_summary") ||
+                 (is_database && stored_has_rows(path, "TASK"));
+    shown->operators |= operators;
+    shown->calls |= tasks;
+    shown->tasks |= tasks;
+    shown->by_others |= operators || tasks || text_equal(name, "trace_view.json");
+    memory_free(memory, path);
+}
+
+static struct shown shown_by_results(struct memory *memory, const struct site *site)
+{
+    const char *folder = path_join(memory, site->path, site->is_bare ? BARE_OUTPUT_FOLDER : VENDOR_OUTPUT_FOLDER);
+    struct error error;
+    struct listing listing;
+    json_t *manifest = read_json_file(memory, path_join(memory, folder, MANIFEST_FILE), &error);
+    struct shown shown = shown_by_manifest(manifest);
+    list_folder(memory, folder, &listing, &error);
+    for (size_t i = 0; i < listing.count; i++) {
+        const char *name = listing.names[i];
+        if (!json_object_get(json_object_get(manifest, "files"),
+                             site->is_bare ? path_join(memory, BARE_OUTPUT_FOLDER, name) : name))
+            add_file(memory, folder, name, &shown);
+    }
+    json_decref(manifest);
+    return shown;
+}
+
+bool results_hold_more(struct memory *memory, const struct site *site)
+{
+    struct memory *scrap = memory_create_like(memory);
+    struct cann_data data = cann_data_in(scrap, site->path);
+    bool has_operators = site->is_bare || file_size(path_join(scrap, site->path, "FRAMEWORK/torch.op_range"));
+    bool has_tasks = data.filled_devices && !data.empty_devices, holds_more = false;
+    if (!has_operators || !data.on_host || !has_tasks) {
+        bool is_mindspore = ends_with(site->path, "_ascend_ms") ||
+                            is_file(path_join(scrap, site->path, "FRAMEWORK/mindspore.op_range"));
+        struct shown shown = shown_by_results(scrap, site);
+        holds_more = (shown.operators && !has_operators) || (shown.calls && !data.on_host) ||
+                     (shown.tasks && !has_tasks) || (shown.by_others && is_mindspore);
+    }
+    memory_destroy(scrap);
+    return holds_more;
+}

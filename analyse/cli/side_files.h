@@ -1,0 +1,10 @@
+/* Carries profiler_info*.json and profiler_metadata.json along to -o, where the vendor's tools look for them. */
+#ifndef CLI_SIDE_FILES_H
+#define CLI_SIDE_FILES_H
+
+#include "analyse/cli/conclude.h"
+
+/* Touches nothing where they are there already, or without -o. One that cannot be read is damage, told elsewhere. */
+bool carry_side_files(const struct conclusion *conclusion, const struct site *site, struct error *error);
+
+#endif
