@@ -5,6 +5,7 @@
 struct builder {
     struct flame_tree tree;
     size_t capacity;
+    uint64_t total;
     struct key_map callees; /* by caller and name */
 };
 
@@ -33,18 +34,32 @@ static uint32_t callee_named(struct builder *builder, uint32_t caller, const cha
     return *callee;
 }
 
-static void add_stack(struct builder *builder, const struct flame_stack *stack, uint32_t depth_limit)
+/* Returns the frame in which the stack ends, and gives the weight to that frame alone. */
+static uint32_t add_stack(struct builder *builder, const struct flame_stack *stack, uint32_t frame,
+                          uint32_t depth_limit)
 {
-    uint64_t weight = MIN(stack->weight, UINT64_MAX - builder->tree.frames[0].weight);
-    builder->tree.frames[0].weight += weight;
-    uint32_t frame = 0;
-    for (size_t at = 0; weight && at < stack->length && builder->tree.frames[frame].depth < depth_limit;) {
-        const char *name = stack->frames + at, *separator = memchr(name, ';', stack->length - at);
+    for (size_t at = 0; at < stack->length && builder->tree.frames[frame].depth < depth_limit;) {
+        const char *name = stack->frames + at,
+                   *separator = stack->caller ? NULL : memchr(name, ';', stack->length - at);
         size_t length = separator ? (size_t)(separator - name) : stack->length - at;
         frame = callee_named(builder, frame, name, length);
-        builder->tree.frames[frame].weight += weight;
         at += length + 1;
     }
+    uint64_t weight = MIN(stack->weight, UINT64_MAX - builder->total);
+    builder->total += weight;
+    builder->tree.frames[frame].weight += weight;
+    return frame;
+}
+
+static void add_stacks(struct builder *builder, const struct flamegraph *graph, uint32_t depth_limit)
+{
+    struct flame_tree *tree = &builder->tree;
+    uint32_t *ends = ALLOCATE(tree->memory, uint32_t, graph->stack_count + 1);
+    for (size_t i = 0; i < graph->stack_count; i++)
+        ends[i + 1] = add_stack(builder, &graph->stacks[i], ends[graph->stacks[i].caller], depth_limit);
+    memory_free(tree->memory, ends);
+    for (size_t frame = tree->count; --frame;)
+        tree->frames[tree->frames[frame].caller].weight += tree->frames[frame].weight;
 }
 
 static int by_caller_and_name(const void *a, const void *b)
@@ -66,7 +81,7 @@ static int by_start_and_depth(const void *a, const void *b)
 
 static bool is_visible(const struct flame_tree *tree, const struct flame_frame *frame, uint32_t resolution)
 {
-    return (uint128_t)frame->weight * resolution >= tree->frames[0].weight;
+    return frame->weight && (uint128_t)frame->weight * resolution >= tree->frames[0].weight;
 }
 
 /* A caller is always older than its callees, so it has its place by the time they get theirs. */
@@ -99,8 +114,7 @@ struct flame_tree flame_tree_build(struct memory *memory, const struct flamegrap
     struct builder builder = {.tree = {.memory = memory, .names = byte_map_empty(memory)},
                               .callees = {.memory = memory}};
     add_frame(&builder, (struct flame_frame){.name = "all", .name_length = 3});
-    for (size_t i = 0; i < graph->stack_count; i++)
-        add_stack(&builder, &graph->stacks[i], depth_limit);
+    add_stacks(&builder, graph, depth_limit);
     key_map_free(&builder.callees);
     lay_out(&builder.tree, resolution);
     return builder.tree;

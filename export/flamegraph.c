@@ -112,8 +112,19 @@ static void write_label(struct page *page, const struct flame_frame *frame)
     any_text(page, file, (size_t)(line_end + 1 - file));
 }
 
+void flame_add_weight(struct buffer *out, uint64_t weight, unsigned decimals)
+{
+    for (; decimals && weight % 10 == 0; decimals--)
+        weight /= 10;
+    char digits[NUMBER_ROOM];
+    size_t whole = (size_t)snprintf(digits, sizeof digits, "%0*" PRIu64, (int)decimals + 1, weight) - decimals;
+    buffer_add(out, digits, whole);
+    buffer_add_text(out, decimals ? "." : "");
+    buffer_add_text(out, digits + whole);
+}
+
 static void write_frame(struct page *page, const struct flame_tree *tree, const struct flame_frame *frame,
-                        const char *unit)
+                        const struct flamegraph *graph)
 {
     uint64_t total = tree->frames[0].weight;
     char x[NUMBER_ROOM + 2], width[NUMBER_ROOM + 2], text[2 * NUMBER_ROOM];
@@ -126,9 +137,12 @@ static void write_frame(struct page *page, const struct flame_tree *tree, const 
 
     OPEN(page, "title", NULL);
     any_text(page, frame->name, frame->name_length);
-    snprintf(text, sizeof text, " (%" PRIu64 " ", frame->weight);
-    plain_text(page, text);
-    any_text(page, unit, strlen(unit));
+    page->shown.length = 0;
+    buffer_add_text(&page->shown, " (");
+    flame_add_weight(&page->shown, frame->weight, graph->decimals);
+    buffer_add_text(&page->shown, " ");
+    plain_text(page, buffer_text(&page->shown));
+    any_text(page, graph->unit, strlen(graph->unit));
     snprintf(text, sizeof text, ", %s)", percent(width, frame->weight, total, 3));
     plain_text(page, text);
     close_element(page);
@@ -189,7 +203,7 @@ static void write_page(struct page *page, const struct flamegraph *graph, const 
         OPEN(page, "svg", "id", "frames", "x", "1%", "width", "98%");
         pixels(page, "y", HEAD_HEIGHT);
         for (size_t i = 0; i < tree->count && !page->refused; i++)
-            write_frame(page, tree, &tree->frames[i], graph->unit);
+            write_frame(page, tree, &tree->frames[i], graph);
         close_element(page);
         write_verbatim(page, "script", FLAME_SCRIPT);
     }

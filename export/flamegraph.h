@@ -7,12 +7,13 @@
 #ifndef EXPORT_FLAMEGRAPH_H
 #define EXPORT_FLAMEGRAPH_H
 
-#include "analyse/base/memory.h"
+#include "analyse/base/buffer.h"
 
 struct flame_stack {
     const char *frames; /* outermost first, joined by ';'; needs no terminator */
     size_t length;
     uint64_t weight;
+    size_t caller; /* 0, or the number from 1 of an earlier stack to which `frames` adds one frame, ';' and all */
 };
 
 struct flamegraph {
@@ -20,7 +21,11 @@ struct flamegraph {
     const char *unit;                 /* of the weights, such as "us" or "samples" */
     const struct flame_stack *stacks; /* equal stacks add up */
     size_t stack_count;
+    unsigned decimals; /* that many of a weight's digits are a fraction */
 };
+
+/* Appends a weight exactly, without zeros at the end of its fraction. */
+void flame_add_weight(struct buffer *out, uint64_t weight, unsigned decimals);
 
 typedef bool flame_write_fn(void *context, const char *bytes, size_t length);
 

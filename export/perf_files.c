@@ -25,10 +25,11 @@ bool write_perf_flamegraph(const struct profile *profile, struct sink *sink, str
     for (row_id row = 0; row < rows->count; row++) {
         const struct string *stack = strings_get(profile->strings, rows->stack[row]);
         stacks[row] =
-            (struct flame_stack){stack->text[SPELL_PLAIN], stack->length[SPELL_PLAIN], (uint64_t)rows->weight[row]};
+            (struct flame_stack){stack->text[SPELL_PLAIN], stack->length[SPELL_PLAIN], (uint64_t)rows->weight[row], 0};
         has_periods |= rows->samples[row] != NO_INTEGER && rows->samples[row] != rows->weight[row];
     }
-    struct flamegraph graph = {"CPU samples", has_periods ? "events" : "samples", stacks, rows->count};
+    const char *unit = rows->decimals[0] ? "units" : has_periods ? "events" : "samples";
+    struct flamegraph graph = {"CPU samples", unit, stacks, rows->count, rows->decimals[0]};
     bool written = flamegraph_write(profile->memory, &graph, write_to_sink, &(struct destination){sink, error});
     memory_free(profile->memory, stacks);
     return written;
@@ -39,7 +40,7 @@ static bool add_stack(const struct profile *profile, row_id stack, struct buffer
 {
     buffer_add_text(text, text_of(profile, profile->perf_stack->stack[stack]));
     buffer_add_text(text, " ");
-    buffer_add_integer(text, profile->perf_stack->weight[stack]);
+    flame_add_weight(text, (uint64_t)profile->perf_stack->weight[stack], profile->perf_stack->decimals[stack]);
     buffer_add_text(text, "\n");
     return text->length < DRAIN_BYTES || sink_drain(sink, text, error);
 }

@@ -14,18 +14,53 @@ static bool closes(char letter)
     return letter == '}' || letter == ']';
 }
 
-/* These return NULL when the value does not end before `end`. */
+static struct text_span behind_blanks(const char *at, const char *end)
+{
+    while (at < end && is_blank(*at))
+        at++;
+    return (struct text_span){at, end};
+}
+
+static bool begins_value(struct text_span text)
+{
+    static const char *const WORDS[] = {"true", "false", "null", "NaN", "Infinity"};
+    if (text.at == text.end || *text.at == '"' || is_digit(*text.at) || strchr("[]{}-", *text.at))
+        return true;
+    for (size_t i = 0; i < COUNT_OF(WORDS); i++)
+        if (span_starts_with(text, WORDS[i]))
+            return true;
+    return false;
+}
+
+static bool may_follow_string(const char *at, const char *end)
+{
+    struct text_span rest = behind_blanks(at, end);
+    if (rest.at == end || *rest.at == ':')
+        return true;
+    struct text_span next = behind_blanks(rest.at + 1, end);
+    if (*rest.at == ',')
+        return begins_value(next);
+    return closes(*rest.at) && (next.at == end || *next.at == ',' || closes(*next.at));
+}
+
+/* JSON's strings hold no line end, so a backslash before a line's last quote escapes nothing. */
+static bool ends_line(const char *at, const char *end)
+{
+    at += at < end && *at == ',';
+    return at < end && (*at == '\n' || *at == '\r');
+}
+
 static const char *string_end(const char *at, const char *end)
 {
     for (at++; at < end; at++) {
-        if (*at == '"')
+        if (*at == '"' && (may_follow_string(at + 1, end) || ends_line(at + 1, end)))
             return at + 1;
-        at += *at == '\\' && at + 1 < end;
+        at += *at == '\\' && at + 1 < end && !(at[1] == '"' && ends_line(at + 2, end));
     }
     return NULL;
 }
 
-static const char *value_end(const char *at, const char *end)
+const char *json_value_end(const char *at, const char *end)
 {
     if (*at == '"')
         return string_end(at, end);
@@ -46,8 +81,7 @@ static const char *value_end(const char *at, const char *end)
     return NULL;
 }
 
-/* The first letter of what comes next, or 0 at the end. */
-static char peek(struct text_stream *stream)
+char json_stream_peek(struct text_stream *stream)
 {
     do {
         const char *bytes = stream->window.bytes;
@@ -60,27 +94,30 @@ static char peek(struct text_stream *stream)
 
 bool json_stream_enter(struct text_stream *stream, char bracket)
 {
-    bool opens = peek(stream) == bracket;
+    bool opens = json_stream_peek(stream) == bracket;
     stream->position += opens;
     return opens;
 }
 
 bool json_stream_leave(struct text_stream *stream)
 {
-    bool closed = closes(peek(stream));
+    bool closed = closes(json_stream_peek(stream));
     stream->position += closed;
     return closed;
 }
 
 bool json_stream_next(struct text_stream *stream, struct text_span *value)
 {
-    char first = peek(stream);
+    char first = json_stream_peek(stream);
     if (!first || closes(first))
         return false;
-    do {
+    for (bool at_end = false;; at_end = !text_stream_more(stream)) {
+        const char *end = stream->window.bytes + stream->window.length;
         value->at = stream->window.bytes + stream->position;
-        value->end = value_end(value->at, stream->window.bytes + stream->window.length);
-    } while (!value->end && text_stream_more(stream));
+        value->end = json_value_end(value->at, end);
+        if (at_end || (value->end && end - value->end >= JSON_LOOKAHEAD))
+            break;
+    }
     if (value->end)
         stream->position += span_length(*value);
     return value->end;
@@ -97,7 +134,7 @@ bool json_next(struct text_span *inside, struct text_span *value)
     value->at = skip_separators(inside->at, inside->end);
     if (value->at == inside->end || closes(*value->at))
         return false;
-    const char *end = value_end(value->at, inside->end);
+    const char *end = json_value_end(value->at, inside->end);
     inside->at = value->end = end ? end : inside->end;
     return true;
 }

@@ -52,6 +52,11 @@ static inline bool span_starts_with(struct text_span span, const char *prefix)
     return span_length(span) >= strlen(prefix) && memcmp(span.at, prefix, strlen(prefix)) == 0;
 }
 
+static inline bool span_ends_with(struct text_span span, const char *suffix)
+{
+    return span_length(span) >= strlen(suffix) && memcmp(span.end - strlen(suffix), suffix, strlen(suffix)) == 0;
+}
+
 static inline bool span_is(struct text_span span, const char *text)
 {
     return span_length(span) == strlen(text) && span_starts_with(span, text);

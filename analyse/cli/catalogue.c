@@ -12,6 +12,7 @@
 #include "analyse/report/collected.h"
 #include "analyse/report/jobs.h"
 #include "analyse/report/report.h"
+#include "analyse/report/stacks.h"
 #include "analyse/report/step_costs.h"
 #include "export/cluster.h"
 #include "export/communication.h"

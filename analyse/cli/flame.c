@@ -7,6 +7,7 @@
 #include "analyse/cli/destination.h"
 #include "analyse/decode/collected.h"
 #include "analyse/report/collected.h"
+#include "export/flamegraph.h"
 #include "export/perf_files.h"
 #include "export/terminal.h"
 
@@ -17,11 +18,12 @@
 
 static const char HELP[] =
     "Usage: npuanalyse flame INPUT [options]\n"
-    "Draws a flame graph, prints the hot functions, and writes their stacks to call_stacks.txt beside the graph.\n"
+    "Draws a flame graph and prints the hot functions.\n"
     "INPUT is a perf.data, `perf script` text, folded stacks, a *_host folder of npucollect, or - for stdin.\n\n"
-    "  -o, --output_svg FILE   default: flamegraph.svg\n"
+    "  -o, --output_svg FILE   default: flamegraph.svg; beside FILE, call_stacks.txt gets the hot stacks\n"
     "  --folded FILE           also write the folded stacks\n"
     "  --config FILE           [perf] threshold and ignores; default: config.toml, if it is there\n"
+    "  --event NAME            the event that counts, if there are several; default: the first\n"
     "  --pid, --tid            add the process, or process and thread, to the command\n"
     "  --kernel, --jit, --all  mark kernel frames, JIT frames, or both\n"
     "  --addrs                 show the address of a frame that has no symbol\n"
@@ -30,7 +32,7 @@ static const char HELP[] =
     "  --quiet                 print no table\n";
 
 struct flame {
-    const char *input, *svg, *folded, *config, *perf;
+    const char *input, *svg, *folded, *call_stacks, *config, *perf;
     struct perf_naming naming;
     bool quiet, help;
 
@@ -49,6 +51,7 @@ static bool parse_flame(struct flame *flame, int count, char *const *words, stru
     const struct option options[] = {{"output-svg", 'o', &flame->svg, NULL},
                                      {"output", 0, &flame->svg, NULL},
                                      {"folded", 0, &flame->folded, NULL},
+                                     {"event", 0, &flame->naming.event, NULL},
                                      {"config", 0, &flame->config, NULL},
                                      {"perf-data", 0, &flame->input, NULL},
                                      {"perf-bin", 0, &flame->perf, NULL},
@@ -90,9 +93,9 @@ static bool take_settings(struct flame *flame, const json_t *table, struct error
 
 static bool read_config(struct flame *flame, struct error *error)
 {
-    if (!flame->config && access(DEFAULT_CONFIG, F_OK) != 0)
+    const char *path = flame->config;
+    if (!path)
         return true;
-    const char *path = flame->config ? flame->config : DEFAULT_CONFIG;
     struct buffer text = {.memory = flame->profile.memory};
     if (!read_text_file(path, &text, error))
         return false;
@@ -106,49 +109,110 @@ static void warn(const struct flame *flame, const char *text)
     print_message(flame->profile.memory, stderr, memory_printf(flame->profile.memory, "warning: %s", text));
 }
 
-static bool read_samples(struct flame *flame, struct error *error)
+static void warn_of_unread(const struct flame *flame, const struct perf_tally *tally)
 {
     struct memory *memory = flame->profile.memory;
-    if (is_folder(flame->input)) {
-        const char *text = path_join(memory, flame->input, CAPTURE_PERF_TEXT_FILE);
-        flame->input = is_file(text) ? text : path_join(memory, flame->input, CAPTURE_PERF_DATA_FILE);
-    }
-    struct perf_input input;
-    if (!perf_input_open(&input, memory, flame->input, flame->perf, error))
-        return false;
-    struct perf_tally tally = fold_perf_text(&flame->profile, &input.text, flame->naming);
-    flame->is_partial = !perf_input_close(&input, error);
-    if (!tally.samples)
-        return !flame->is_partial && error_set(error, "%s holds no perf samples or folded stacks", flame->input);
-    if (flame->is_partial)
-        warn(flame, error->text);
-    if (tally.unread_lines)
+    if (tally->unread_lines)
         warn(flame,
              memory_printf(memory, "%s: %llu lines are no part of a sample, the first being line %llu", flame->input,
-                           (unsigned long long)tally.unread_lines, (unsigned long long)tally.first_unread_line));
-    if (tally.other_events)
-        warn(flame,
-             memory_printf(memory, "%s: only the first kind of event counts; %llu samples of other kinds are left out",
-                           flame->input, (unsigned long long)tally.other_events));
+                           (unsigned long long)tally->unread_lines, (unsigned long long)tally->first_unread_line));
+    if (tally->lost)
+        warn(flame, memory_printf(memory, "%s: perf lost %llu samples while it recorded", flame->input,
+                                  (unsigned long long)tally->lost));
+    if (tally->other_events && !flame->naming.event)
+        warn(flame, memory_printf(
+                        memory, "%s: this shows %s; for the %llu samples of other kinds, use --event, as in --event %s",
+                        flame->input, tally->event, (unsigned long long)tally->other_events, tally->other_event));
+}
+
+static bool read_samples(struct flame *flame, struct error *error)
+{
+    struct perf_input input;
+    if (!perf_input_open(&input, flame->profile.memory, flame->input, flame->perf, error))
+        return false;
+    struct perf_tally tally = fold_perf_text(&flame->profile, &input.text, flame->naming);
+    bool is_whole = perf_input_close(&input, error);
+    if (!tally.samples && tally.other_events)
+        return error_set(error, "%s has no samples of %s; its first event is %s", flame->input, flame->naming.event,
+                         tally.other_event);
+    if (!tally.samples)
+        return is_whole && error_set(error, "%s holds no perf samples or folded stacks", flame->input);
+    if (!is_whole)
+        warn(flame, error->text);
+    warn_of_unread(flame, &tally);
+    flame->is_partial = !is_whole || tally.has_damage || tally.lost;
+    return true;
+}
+
+static bool find_file(const char *path, int standard_file, struct stat *status)
+{
+    return path && (text_equal(path, "-") ? fstat(standard_file, status) : stat(path, status)) == 0 &&
+           S_ISREG(status->st_mode);
+}
+
+static bool overwrites(const char *output, const char *input)
+{
+    struct stat written, kept;
+    return find_file(output, STDOUT_FILENO, &written) && find_file(input, STDIN_FILENO, &kept) &&
+           written.st_dev == kept.st_dev && written.st_ino == kept.st_ino;
+}
+
+/* Neither need exist yet. */
+static bool are_one_output(struct memory *memory, const char *one, const char *other)
+{
+    struct stat folders[2];
+    const char *paths[] = {destination_folder(memory, one), destination_folder(memory, other)};
+    if (text_equal(one, "/dev/null") || !text_equal(path_name(one), path_name(other)))
+        return false;
+    return text_equal(paths[0], paths[1]) ||
+           (stat(paths[0], &folders[0]) == 0 && stat(paths[1], &folders[1]) == 0 &&
+            folders[0].st_dev == folders[1].st_dev && folders[0].st_ino == folders[1].st_ino);
+}
+
+/* Decides what is read and written, and refuses a clash before anything is written. */
+static bool choose_files(struct flame *flame, struct error *error)
+{
+    struct memory *memory = flame->profile.memory;
+    const char *recording = NULL;
+    if (is_folder(flame->input)) {
+        const char *text = path_join(memory, flame->input, CAPTURE_PERF_TEXT_FILE);
+        recording = path_join(memory, flame->input, CAPTURE_PERF_DATA_FILE);
+        flame->input = is_file(text) ? text : recording;
+    }
+    if (!flame->config && access(DEFAULT_CONFIG, F_OK) == 0)
+        flame->config = DEFAULT_CONFIG;
+    if (flame->svg && !is_standard_output(flame->svg) && !starts_with(flame->svg, "/dev/fd/") &&
+        !text_equal(flame->svg, "/dev/null"))
+        flame->call_stacks = path_join(memory, destination_folder(memory, flame->svg), "call_stacks.txt");
+    flame->svg = flame->svg ? flame->svg : "flamegraph.svg";
+
+    const char *inputs[] = {flame->input, recording, flame->config};
+    const char *outputs[] = {flame->svg, flame->folded, flame->call_stacks};
+    for (size_t out = 0; out < COUNT_OF(outputs); out++) {
+        for (size_t in = 0; in < COUNT_OF(inputs); in++)
+            if (overwrites(outputs[out], inputs[in]))
+                return error_set(error, "cannot write %s: it is the input", outputs[out]);
+        for (size_t earlier = 0; outputs[out] && earlier < out; earlier++)
+            if (outputs[earlier] && are_one_output(memory, outputs[earlier], outputs[out]))
+                return error_set(error, "cannot write %s: two outputs have that name", outputs[out]);
+    }
     return true;
 }
 
 static bool write_file(const struct flame *flame, const char *path, file_writer *write, struct error *error)
 {
-    struct stat target, input;
-    if (stat(path, &target) == 0 && S_ISREG(target.st_mode) && stat(flame->input, &input) == 0 &&
-        target.st_dev == input.st_dev && target.st_ino == input.st_ino)
-        return error_set(error, "cannot write %s: it is the input", path);
+    if (!path)
+        return true;
     struct destination destination;
     bool written = destination_open(&destination, flame->profile.memory, path, error) &&
                    write(&flame->profile, &destination.sink, error);
     return destination_close(&destination, written, error);
 }
 
-static void print_table(const struct flame *flame, const char *call_stacks)
+static void print_table(const struct flame *flame)
 {
     const struct hot_function_table *functions = flame->profile.hot_function;
-    struct buffer text = {.memory = flame->profile.memory};
+    struct buffer text = {.memory = flame->profile.memory}, count = text;
     bool has_samples = functions->samples[0] != NO_INTEGER;
     printf("Functions with at least %g%% of the weight:\n\n  Percentage  %12s  Function\n", 100 * flame->hot.threshold,
            has_samples ? "Samples" : "Count");
@@ -157,37 +221,38 @@ static void print_table(const struct flame *flame, const char *call_stacks)
             continue;
         text.length = 0;
         escape_terminal(&text, text_of(&flame->profile, functions->name[row]));
-        printf("  %9.2f%%  %12lld  %s\n", functions->percent[row],
-               (long long)(has_samples ? functions->samples[row] : functions->weight[row]), buffer_text(&text));
+        count.length = 0;
+        flame_add_weight(&count, (uint64_t)(has_samples ? functions->samples[row] : functions->weight[row]),
+                         flame->profile.perf_stack->decimals[0]);
+        printf("  %9.2f%%  %12s  %s\n", functions->percent[row], buffer_text(&count), buffer_text(&text));
     }
     text.length = 0;
-    escape_terminal(&text, memory_printf(text.memory, "Wrote %s and %s", flame->svg, call_stacks));
+    escape_terminal(&text, memory_printf(text.memory, "Wrote %s%s%s", flame->svg, flame->call_stacks ? " and " : "",
+                                         flame->call_stacks ? flame->call_stacks : ""));
     printf("\n%s\n", buffer_text(&text));
 }
 
 static bool draw(struct flame *flame, struct error *error)
 {
-    struct memory *memory = flame->profile.memory;
-    if (!read_config(flame, error) || !read_samples(flame, error))
+    if (!choose_files(flame, error) || !read_config(flame, error) || !read_samples(flame, error))
         return false;
     rank_hot_functions(&flame->profile, &flame->hot);
-    const char *call_stacks = path_join(memory, destination_folder(memory, flame->svg), "call_stacks.txt");
     if (!write_file(flame, flame->svg, write_perf_flamegraph, error) ||
-        (flame->folded && !write_file(flame, flame->folded, write_perf_folded, error)) ||
-        !write_file(flame, call_stacks, write_call_stacks, error))
+        !write_file(flame, flame->folded, write_perf_folded, error) ||
+        !write_file(flame, flame->call_stacks, write_call_stacks, error))
         return false;
     bool stdout_is_taken = false;
     for (const char *const *path = (const char *[]){flame->svg, flame->folded, NULL}; *path; path++)
         stdout_is_taken |= is_standard_output(*path);
     if (!flame->quiet && !stdout_is_taken)
-        print_table(flame, call_stacks);
+        print_table(flame);
     return true;
 }
 
 int run_flame(struct memory *memory, int count, char *const *words)
 {
     static const enum table_id TABLES[] = {TABLE_perf_stack, TABLE_hot_function, TABLE_hot_stack};
-    struct flame flame = {.svg = "flamegraph.svg", .perf = "perf", .hot = {DEFAULT_HOT_THRESHOLD, NULL}};
+    struct flame flame = {.perf = "perf", .hot = {DEFAULT_HOT_THRESHOLD, NULL}};
     struct error error;
     if (!parse_flame(&flame, count, words, &error))
         return usage_error(memory, "flame", &error);

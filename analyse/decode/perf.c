@@ -3,6 +3,7 @@
 #include "analyse/decode/collected.h"
 #include "analyse/model/sort.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 #define MOST_PERF_WEIGHT (INT64_MAX / 4)
@@ -13,12 +14,13 @@ struct folder {
     struct string_cache strings;
     struct key_map rows; /* by the stack's string, since texts that are not UTF-8 can become equal */
     uint64_t foreign_samples;
-    int64_t total_weight;
+    uint128_t *weights, total_weight; /* by row, with PERF_DECIMALS decimals */
+    size_t weight_capacity;
 };
 
 static struct folder folder_for(struct profile *profile, const struct collected *collected)
 {
-    return (struct folder){profile, collected, string_cache_for(profile->strings), {.memory = profile->memory}, 0, 0};
+    return (struct folder){profile, collected, string_cache_for(profile->strings), .rows = {.memory = profile->memory}};
 }
 
 static bool is_foreign(const struct collected *collected, const struct perf_reading *reading)
@@ -27,6 +29,14 @@ static bool is_foreign(const struct collected *collected, const struct perf_read
         if (collected->other_pids[i] == reading->pid)
             return true;
     return reading->time < collected->since || reading->time > collected->until;
+}
+
+static uint64_t power_of_ten(int exponent)
+{
+    uint64_t power = 1;
+    while (exponent--)
+        power *= 10;
+    return power;
 }
 
 static void add_reading(void *context, const struct perf_reading *reading)
@@ -44,13 +54,18 @@ static void add_reading(void *context, const struct perf_reading *reading)
         const char *last = memrchr(text.at, ';', span_length(text));
         *row = perf_stack_add(
             stacks, (struct perf_stack_row){
-                        stack, cache_span(&folder->strings, (struct text_span){last ? last + 1 : text.at, text.end}), 0,
-                        reading->is_folded ? NO_INTEGER : 0});
+                        stack, cache_span(&folder->strings, (struct text_span){last ? last + 1 : text.at, text.end}),
+                        .samples = reading->is_folded ? NO_INTEGER : 0});
+        folder->weights = memory_grow(folder->profile->memory, folder->weights, &folder->weight_capacity, stacks->count,
+                                      sizeof *folder->weights);
+        folder->weights[*row] = 0;
     }
     /* No real weight comes near this, and the sum of all cannot overflow. */
-    int64_t weight = (int64_t)MIN(reading->weight, (uint64_t)(MOST_PERF_WEIGHT - folder->total_weight));
-    folder->total_weight += weight;
-    stacks->weight[*row] += weight;
+    uint128_t room = (uint128_t)MOST_PERF_WEIGHT * power_of_ten(PERF_DECIMALS) - folder->total_weight;
+    uint128_t exact = MIN((uint128_t)reading->weight * power_of_ten(PERF_DECIMALS - reading->decimals), room);
+    folder->total_weight += exact;
+    folder->weights[*row] += exact;
+    int64_t weight = (int64_t)MIN(reading->weight, (uint64_t)MOST_PERF_WEIGHT);
     stacks->samples[*row] += stacks->samples[*row] != NO_INTEGER;
     if (folder->collected)
         perf_sample_add(folder->profile->perf_sample,
@@ -65,8 +80,27 @@ static int compare_stacks(const void *a, const void *b, void *context)
                   text_of(profile, profile->perf_stack->stack[*(const row_id *)b]));
 }
 
+/* Takes the fewest decimals that lose nothing, or the most with which a double holds the total. */
+static void set_weights(struct folder *folder)
+{
+    struct perf_stack_table *stacks = folder->profile->perf_stack;
+    if (!folder->weights)
+        return;
+    uint8_t decimals = 0;
+    uint64_t unit = power_of_ten(PERF_DECIMALS);
+    for (row_id row = 0; row < stacks->count; row++)
+        for (; folder->weights[row] % unit && !(folder->total_weight / (unit / 10) >> DBL_MANT_DIG); unit /= 10)
+            decimals++;
+    for (row_id row = 0; row < stacks->count; row++) {
+        stacks->weight[row] = (int64_t)((folder->weights[row] + unit / 2) / unit);
+        stacks->decimals[row] = decimals;
+    }
+    memory_free(folder->profile->memory, folder->weights);
+}
+
 static void finish_folding(struct folder *folder)
 {
+    set_weights(folder);
     struct profile *profile = folder->profile;
     size_t count = profile->perf_stack->count;
     row_id *order = rows_in_order(profile->memory, count), *place = ALLOCATE(profile->memory, row_id, count);
@@ -102,6 +136,7 @@ static void read_file(struct folder *folder, const struct raw_slice *file)
     folder->foreign_samples = 0;
     struct perf_tally read = perf_text_read(&input.text, (struct perf_naming){0}, add_reading, folder);
     diagnostics_raise(diagnostics, PROBLEM_unread_perf_data, !perf_input_close(&input, &ignored), file->path);
+    diagnostics_raise(diagnostics, PROBLEM_lost_perf_sample, read.lost, file->path);
     diagnostics_raise(diagnostics, PROBLEM_invalid_record, read.unread_lines, file->path);
     diagnostics_tally(diagnostics, KIND_PERF,
                       (struct tally){file->size, read.samples - folder->foreign_samples,

@@ -1,12 +1,11 @@
 #include "analyse/decode/perf_text.h"
 
-#include <ctype.h>
+#include "analyse/decode/perf_symbol.h"
 
-struct header {
-    struct text_span command, ids, event, rest;
-    struct perf_reading reading;
-    bool has_time;
-};
+#include <stdio.h>
+
+#define NAMELESS_THREAD "[unnamed]"
+#define LOST_RECORD "PERF_RECORD_LOST lost "
 
 struct reader {
     struct perf_naming naming;
@@ -14,11 +13,15 @@ struct reader {
     void *context;
     struct perf_tally tally;
     enum { FORMAT_UNKNOWN, FORMAT_SCRIPT, FORMAT_FOLDED } format;
+    uint64_t line_number;
+    /* Lines that only later ones explain: "name 12" may be a title, a folded stack or the start of a sample. */
+    struct buffer held;
+    uint64_t first_held;
 
-    enum { BETWEEN_SAMPLES, IN_SAMPLE, IN_OTHER_EVENT } place;
+    enum { BETWEEN_SAMPLES, IN_SAMPLE, IN_OTHER_EVENT, IN_RECORD } place;
     struct perf_reading sample;
-    bool has_own_frame; /* from its first line, as without a call chain */
-    struct buffer event, root;
+    bool has_chain, has_tabs, has_event, has_bare_headers;
+    struct buffer event, kind, root;
     struct buffer frames; /* innermost first, each line's behind a newline */
     struct buffer stack;
 };
@@ -34,29 +37,6 @@ static struct text_span contents_of(struct buffer *buffer)
     return (struct text_span){text, text + buffer->length};
 }
 
-static struct text_span next_word(struct text_span *rest)
-{
-    while (rest->at < rest->end && is_blank(*rest->at))
-        rest->at++;
-    const char *start = rest->at;
-    while (rest->at < rest->end && !is_blank(*rest->at))
-        rest->at++;
-    return (struct text_span){start, rest->at};
-}
-
-static bool is_made_of(struct text_span word, const char *letters)
-{
-    for (const char *at = word.at; at < word.end; at++)
-        if (!*at || !strchr(letters, *at))
-            return false;
-    return word.at < word.end;
-}
-
-static bool ends_in(struct text_span span, char letter)
-{
-    return span.at < span.end && span.end[-1] == letter;
-}
-
 static uint64_t number_of(struct text_span word, int decimals)
 {
     uint64_t number;
@@ -64,158 +44,35 @@ static uint64_t number_of(struct text_span word, int decimals)
     return span_fixed_point(word, decimals, &number, &is_negative) ? number : 0;
 }
 
-/* What follows the ids: [cpu], time:, period and event:, each of which may be missing. */
-static void read_fields(struct header *header, struct text_span rest)
+/* What stands above the data is a title, unless it looks like data. */
+static void count_unread(struct reader *reader, struct text_span line, uint64_t number)
 {
-    struct text_span word = next_word(&rest);
-    if (span_starts_with(word, "[") && is_made_of(word, "[]-0123456789"))
-        word = next_word(&rest);
-    header->has_time = ends_in(word, ':') && is_made_of(word, "0123456789.:");
-    if (header->has_time) {
-        header->reading.time = (int64_t)MIN(number_of((struct text_span){word.at, word.end - 1}, 9), INT64_MAX / 2);
-        word = next_word(&rest);
-    }
-    header->reading.weight = 1;
-    if (is_made_of(word, "0123456789")) {
-        header->reading.weight = MAX(number_of(word, 0), 1);
-        word = next_word(&rest);
-    }
-    header->event = ends_in(word, ':') ? word : (struct text_span){word.end, word.end};
-    header->rest = rest;
+    if (!reader->tally.unread_lines++)
+        reader->tally.first_unread_line = number;
+    reader->tally.has_damage |= reader->format != FORMAT_UNKNOWN || span_find(line, ";");
 }
 
-/* A command may hold spaces and numbers, so the ids are the first that the other fields follow. */
-static bool read_header(struct text_span line, bool needs_time, struct header *header)
-{
-    struct text_span rest = line, word = next_word(&rest);
-    for (const char *command_end = word.end; span_length(word = next_word(&rest)); command_end = word.end) {
-        if (!is_made_of(word, "0123456789/-"))
-            continue;
-        *header = (struct header){.command = {line.at, command_end}, .ids = word};
-        read_fields(header, rest);
-        if (!header->has_time && (needs_time || (!span_length(header->event) && span_length(span_trimmed(rest)))))
-            continue;
-        const char *slash = span_find(word, "/");
-        header->reading.pid = (uint32_t)number_of((struct text_span){word.at, slash ? slash : word.end}, 0);
-        header->reading.thread = (uint32_t)number_of((struct text_span){slash ? slash + 1 : word.at, word.end}, 0);
-        return true;
-    }
-    return false;
-}
-
-static void name_root(struct reader *reader, const struct header *header)
+static void name_root(struct reader *reader, const struct perf_header *header)
 {
     struct buffer *root = &reader->root;
     root->length = 0;
     for (const char *at = header->command.at; at < header->command.end; at++)
         buffer_add(root, *at == ' ' ? "_" : *at == ';' ? ":" : at, 1);
-    const char *slash = span_find(header->ids, "/");
+    buffer_add_text(root, root->length ? "" : NAMELESS_THREAD);
     if (!reader->naming.pid && !reader->naming.tid)
         return;
     buffer_add_text(root, "-");
-    add_span(root, slash ? (struct text_span){header->ids.at, slash} : span_of("?"));
+    add_span(root, span_length(header->pid) ? header->pid : span_of("?"));
     if (reader->naming.tid) {
         buffer_add_text(root, "/");
-        add_span(root, (struct text_span){slash ? slash + 1 : header->ids.at, header->ids.end});
+        add_span(root, span_length(header->thread) ? header->thread : span_of("?"));
     }
 }
 
-struct frame {
-    struct text_span address, symbol, module;
-};
-
-/* "address symbol+offset (module)", in which the symbol may hold anything. */
-static bool read_frame(struct text_span line, struct frame *frame)
+static void add_frame(struct reader *reader, const struct perf_frame *frame)
 {
-    frame->address = next_word(&line);
-    if (!is_made_of(frame->address, "0123456789abcdefx") || !ends_in(line, ')'))
-        return false;
-    const char *opening = line.end - 1;
-    while (opening > line.at && !(opening[0] == '(' && opening[-1] == ' '))
-        opening--;
-    if (opening == line.at)
-        return false;
-    frame->module = (struct text_span){opening + 1, line.end - 1};
-    frame->symbol = span_trimmed((struct text_span){line.at, opening - 1});
-    if (!span_length(frame->symbol))
-        frame->symbol = span_of(" "); /* as the reference script names a frame for which perf printed nothing */
-    const char *offset = frame->symbol.end;
-    while (offset > frame->symbol.at && isxdigit((uint8_t)offset[-1]))
-        offset--;
-    if (offset < frame->symbol.end && offset - frame->symbol.at >= 3 && memcmp(offset - 3, "+0x", 3) == 0)
-        frame->symbol.end = offset - 3;
-    return true;
-}
-
-/* Cuts off the arguments, but not "(anonymous namespace)" or the receiver of a Go method. */
-static struct text_span without_arguments(struct text_span name)
-{
-    const char *receiver = span_find(name, ".(");
-    if (receiver && span_find((struct text_span){receiver + 2, name.end}, ")."))
-        return name;
-    for (const char *at = name.at; at < name.end; at++)
-        if (*at == '(' && !span_starts_with((struct text_span){at, name.end}, "(anonymous namespace)"))
-            return (struct text_span){name.at, at};
-    return name;
-}
-
-static void add_tidied(struct buffer *out, struct text_span name)
-{
-    char *end = buffer_room(out, span_length(name));
-    for (const char *at = name.at; at < name.end; at++)
-        if (*at != '"' && *at != '\'')
-            *end++ = (char)(*at == ';' ? ':' : *at);
-    buffer_commit(out, end);
-}
-
-static void add_function(struct reader *reader, struct text_span name, const struct frame *frame)
-{
-    struct buffer *out = &reader->frames;
-    if (!span_is(name, "[unknown]")) {
-        name = without_arguments(name);
-        name.at +=
-            span_starts_with(contents_of(&reader->root), "java") && span_starts_with(name, "L") && span_find(name, "/");
-        add_tidied(out, name);
-        return;
-    }
-    const char *slash = memrchr(frame->module.at, '/', span_length(frame->module));
-    buffer_add_text(out, "[");
-    add_tidied(out, span_is(frame->module, "[unknown]")
-                        ? span_of("unknown")
-                        : (struct text_span){slash ? slash + 1 : frame->module.at, frame->module.end});
-    if (reader->naming.addresses) {
-        buffer_add_text(out, " <");
-        add_span(out, frame->address);
-        buffer_add_text(out, ">");
-    }
-    buffer_add_text(out, "]");
-}
-
-static const char *mark_of(const struct reader *reader, struct text_span module)
-{
-    bool is_image = span_length(module) >= 7 && span_is((struct text_span){module.end - 7, module.end}, "vmlinux");
-    if (reader->naming.kernel && (span_starts_with(module, "[") || is_image) && !span_find(module, "unknown"))
-        return "_[k]";
-    return reader->naming.jit && span_find(module, "/tmp/perf-") && span_find(module, ".map") ? "_[j]" : "";
-}
-
-/* A symbol may be a chain of inlined functions: outer->inner. */
-static void add_frame(struct reader *reader, const struct frame *frame)
-{
-    if (span_starts_with(frame->symbol, "("))
-        return;
-    for (struct text_span rest = frame->symbol; rest.at < rest.end;) {
-        bool is_inlined = rest.at != frame->symbol.at;
-        const char *arrow = span_find(rest, "->");
-        buffer_add_text(&reader->frames, is_inlined ? ";" : "\n");
-        add_function(reader, (struct text_span){rest.at, arrow ? arrow : rest.end}, frame);
-        struct text_span so_far = contents_of(&reader->frames);
-        if (!is_inlined)
-            buffer_add_text(&reader->frames, mark_of(reader, frame->module));
-        else if (span_length(so_far) < 4 || !span_is((struct text_span){so_far.end - 4, so_far.end}, "_[i]"))
-            buffer_add_text(&reader->frames, "_[i]");
-        rest.at = arrow ? arrow + 2 : rest.end;
-    }
+    buffer_add_text(&reader->frames, "\n");
+    perf_name_frame(&reader->frames, frame, reader->naming, span_starts_with(contents_of(&reader->root), "java"));
 }
 
 static void end_sample(struct reader *reader)
@@ -236,94 +93,265 @@ static void end_sample(struct reader *reader)
     reader->place = BETWEEN_SAMPLES;
 }
 
-static void begin_sample(struct reader *reader, const struct header *header)
+/* Each kind of core has its own name for an event: cpu_atom/cycles/Pu and cpu_core/cycles:u/ are both cycles:u. */
+static const char *kind_of_event(struct buffer *out, struct text_span event)
+{
+    event.end -= span_ends_with(event, ":");
+    out->length = 0;
+    const char *at = span_find(event, "/");
+    if (!at ||
+        !(span_starts_with(event, "cpu_") || span_starts_with(event, "armv") || span_starts_with(event, "apple_"))) {
+        add_span(out, event);
+        return buffer_text(out);
+    }
+    for (at++; at < event.end && *at != '/' && *at != ':'; at++)
+        buffer_add(out, at, 1);
+    for (size_t name_length = out->length; at < event.end; at++) {
+        if (strchr("/:pP", *at))
+            continue;
+        buffer_add_text(out, out->length == name_length ? ":" : "");
+        buffer_add(out, at, 1);
+    }
+    return buffer_text(out);
+}
+
+static bool is_wanted(const char *kind, const char *wanted)
+{
+    return !wanted || (starts_with(kind, wanted) && strchr(":/", kind[strlen(wanted)]));
+}
+
+/* Weights of different events cannot be added, so the first event that is wanted becomes the only one. */
+static bool counts_event(struct reader *reader, struct text_span event)
+{
+    struct perf_tally *tally = &reader->tally;
+    const char *kind = kind_of_event(&reader->kind, event);
+    if (!reader->has_event && is_wanted(kind, reader->naming.event)) {
+        reader->has_event = true;
+        buffer_add_text(&reader->event, kind);
+        snprintf(tally->event, sizeof tally->event, "%s", kind);
+    }
+    if (reader->has_event && text_equal(kind, buffer_text(&reader->event)))
+        return true;
+    if (!tally->other_events++)
+        snprintf(tally->other_event, sizeof tally->other_event, "%s", kind);
+    return false;
+}
+
+static void begin_sample(struct reader *reader, const struct perf_header *header)
 {
     end_sample(reader);
     reader->format = FORMAT_SCRIPT;
-    if (!reader->event.length)
-        add_span(&reader->event, header->event);
-    if (span_length(header->event) != reader->event.length ||
-        (reader->event.length && memcmp(header->event.at, reader->event.bytes, reader->event.length) != 0)) {
-        reader->tally.other_events++;
-        reader->place = IN_OTHER_EVENT;
-        return;
-    }
-    reader->place = IN_SAMPLE;
-    reader->sample = header->reading;
+    reader->has_chain = false;
+    reader->place = counts_event(reader, header->event) ? IN_SAMPLE : IN_OTHER_EVENT;
+    reader->sample =
+        (struct perf_reading){.weight = MAX(number_of(header->period, 0), 1),
+                              .time = (int64_t)MIN(number_of(header->time, 9), INT64_MAX / 2),
+                              .pid = (uint32_t)number_of(span_length(header->pid) ? header->pid : header->thread, 0),
+                              .thread = (uint32_t)number_of(header->thread, 0)};
     reader->frames.length = 0;
     name_root(reader, header);
-    struct frame frame;
-    reader->has_own_frame = read_frame(header->rest, &frame);
-    if (reader->has_own_frame)
+    struct perf_frame frame;
+    if (perf_read_own_frame(header, &frame))
         add_frame(reader, &frame);
 }
 
-static bool take_frame(struct reader *reader, struct text_span line)
+static bool read_folded(struct text_span line, struct perf_reading *reading)
 {
-    struct frame frame;
-    if (reader->place == BETWEEN_SAMPLES || !read_frame(line, &frame))
-        return false;
-    if (reader->has_own_frame)
-        reader->frames.length = reader->has_own_frame = false;
-    if (reader->place == IN_SAMPLE)
-        add_frame(reader, &frame);
-    return true;
-}
-
-static bool take_folded(struct reader *reader, struct text_span line)
-{
+    line = span_trimmed(line);
     struct text_span weight = {line.end, line.end};
     while (weight.at > line.at && !is_blank(weight.at[-1]))
         weight.at--;
-    struct perf_reading reading = {.stack = span_trimmed((struct text_span){line.at, weight.at}), .is_folded = true};
+    *reading = (struct perf_reading){.stack = span_trimmed((struct text_span){line.at, weight.at}), .is_folded = true};
     bool is_negative;
-    if (!span_length(reading.stack) || !span_fixed_point(weight, 0, &reading.weight, &is_negative) || is_negative)
+    if (!span_length(reading->stack) || !span_fixed_point(weight, 0, &reading->weight, &is_negative) || is_negative)
         return false;
-    reader->format = FORMAT_FOLDED;
-    reader->consume(reader->context, &reading);
-    reader->tally.samples++;
+    if (span_find(weight, ".") || span_find(weight, "-"))
+        for (reading->decimals = PERF_DECIMALS;
+             !span_fixed_point(weight, reading->decimals, &reading->weight, &is_negative);)
+            reading->decimals--;
     return true;
 }
 
-static bool take_line(struct reader *reader, struct text_span whole)
+static void take_folded(struct reader *reader, struct text_span line, uint64_t number)
 {
-    struct text_span line = span_trimmed(whole);
-    struct header header;
-    if (!span_length(line)) {
-        end_sample(reader);
-        return true;
+    struct perf_reading reading;
+    if (!read_folded(line, &reading)) {
+        count_unread(reader, line, number);
+        return;
     }
-    if (*line.at == '#')
-        return true;
-    if (reader->format == FORMAT_FOLDED)
-        return take_folded(reader, line);
-    if (*whole.at == '\t' && take_frame(reader, line))
-        return true;
-    /* With neither time nor event, the first line of a sample is a name and a number, as a folded stack is. */
-    bool is_header = read_header(line, true, &header);
-    if (!is_header && take_frame(reader, line))
-        return true;
-    if (is_header ||
-        (read_header(line, false, &header) && (span_length(header.event) || reader->format == FORMAT_SCRIPT))) {
+    reader->format = FORMAT_FOLDED;
+    reader->consume(reader->context, &reading);
+    reader->tally.samples++;
+}
+
+static void hold(struct reader *reader, struct text_span line)
+{
+    if (!reader->held.length)
+        reader->first_held = reader->line_number;
+    add_span(&reader->held, line);
+    buffer_add_text(&reader->held, "\n");
+}
+
+enum held_lines { ARE_FOLDED, ARE_STRAY, END_IN_HEADER };
+
+static void release_held(struct reader *reader, enum held_lines meaning)
+{
+    uint64_t number = reader->first_held;
+    for (struct text_span rest = contents_of(&reader->held); rest.at < rest.end; number++) {
+        struct text_span line = {rest.at, memchr(rest.at, '\n', span_length(rest))};
+        struct perf_header header;
+        rest.at = line.end + 1;
+        if (!span_length(line))
+            continue;
+        if (meaning == ARE_FOLDED) {
+            take_folded(reader, line, number);
+        } else if (reader->has_bare_headers || (meaning == END_IN_HEADER && rest.at == rest.end)) {
+            perf_read_header(line, &header);
+            reader->has_bare_headers |= reader->format == FORMAT_UNKNOWN;
+            reader->tally.has_damage |= !reader->has_bare_headers;
+            begin_sample(reader, &header);
+        } else {
+            count_unread(reader, line, number);
+        }
+    }
+    reader->held.length = 0;
+}
+
+static void take_frame(struct reader *reader, struct text_span line, const struct perf_frame *frame)
+{
+    if (reader->held.length)
+        release_held(reader, END_IN_HEADER);
+    if (reader->place == BETWEEN_SAMPLES && !reader->has_bare_headers &&
+        (reader->format == FORMAT_SCRIPT || reader->line_number == 1)) {
+        count_unread(reader, line, reader->line_number);
+        return;
+    }
+    if (reader->place == BETWEEN_SAMPLES) {
+        struct perf_header header;
+        perf_read_header(span_of(""), &header);
+        reader->has_bare_headers = true;
         begin_sample(reader, &header);
-        return true;
     }
-    return reader->format == FORMAT_UNKNOWN && take_folded(reader, line);
+    if (!reader->has_chain)
+        reader->frames.length = 0;
+    reader->has_chain = true;
+    reader->has_tabs |= *line.at == '\t';
+    if (reader->place == IN_SAMPLE)
+        add_frame(reader, frame);
+}
+
+/* The lines of --show-task-events and its like, which are no samples. */
+static bool take_record(struct reader *reader, struct text_span line)
+{
+    const char *name = span_find(line, "PERF_RECORD_");
+    if (!name || (name > line.at && name[-1] != ' '))
+        return false;
+    release_held(reader, ARE_STRAY);
+    end_sample(reader);
+    reader->place = IN_RECORD;
+    line.at = name;
+    if (span_starts_with(line, LOST_RECORD))
+        reader->tally.lost += number_of(span_trimmed((struct text_span){name + strlen(LOST_RECORD), line.end}), 0);
+    return true;
+}
+
+static bool is_label_of_detail(struct text_span text)
+{
+    return span_starts_with(text, "insn:") || span_starts_with(text, "ilen:") || span_starts_with(text, "metric:");
+}
+
+/* Source lines, registers, instructions and metrics. */
+static bool is_detail(const struct reader *reader, struct text_span line)
+{
+    if (reader->place == BETWEEN_SAMPLES || !is_blank(*line.at))
+        return false;
+    if (*line.at == '\t')
+        return reader->place == IN_RECORD || span_ends_with(line, ":");
+    return reader->has_chain || reader->place == IN_RECORD || (span_starts_with(line, "  ") && !is_blank(line.at[2]));
+}
+
+/* Once an editor has turned the tabs into spaces, a frame looks much like a sample without a call chain. */
+static bool is_frame_without_tab(const struct reader *reader, struct text_span line, const struct perf_header *header,
+                                 bool is_header, struct perf_frame *frame)
+{
+    bool is_below_header = reader->held.length || (reader->place != BETWEEN_SAMPLES && reader->place != IN_RECORD &&
+                                                   (reader->has_chain || !reader->frames.length));
+    if (!is_below_header || span_length(header->time) || span_length(header->event) ||
+        (is_header && span_length(header->command)) || !perf_read_frame(line, frame))
+        return false;
+    if (reader->format == FORMAT_UNKNOWN && !is_blank(*line.at))
+        return false;
+    return span_length(frame->module) || (!reader->has_tabs && span_starts_with(line, "    ") && is_header);
+}
+
+static void take_other_line(struct reader *reader, struct text_span line)
+{
+    struct perf_header header;
+    struct perf_frame frame;
+    struct perf_reading folded;
+    bool is_header = perf_read_header(line, &header);
+    if (reader->format == FORMAT_UNKNOWN && !span_length(header.time) && span_find(line, ";") &&
+        read_folded(line, &folded)) {
+        release_held(reader, ARE_FOLDED);
+        take_folded(reader, line, reader->line_number);
+    } else if (is_frame_without_tab(reader, line, &header, is_header, &frame)) {
+        take_frame(reader, line, &frame);
+    } else if (is_header && !is_label_of_detail(header.event)) {
+        release_held(reader, ARE_STRAY);
+        begin_sample(reader, &header);
+    } else if (!is_header && !is_detail(reader, line)) {
+        hold(reader, line);
+    }
+}
+
+static bool is_source_code(const struct reader *reader, struct text_span line)
+{
+    return reader->format == FORMAT_SCRIPT && span_length(line) > 1 && *line.at == '|' && is_digit(line.at[1]);
+}
+
+/* A thread's name may begin with # too. */
+static bool is_comment(const struct reader *reader, struct text_span line)
+{
+    struct perf_header header;
+    if (*line.at != '#')
+        return false;
+    if (span_length(line) == 1 || is_blank(line.at[1]))
+        return true;
+    return !reader->has_bare_headers && !span_find(line, ";") && !perf_read_header(line, &header);
+}
+
+static void take_line(struct reader *reader, struct text_span line)
+{
+    struct text_span trimmed = span_trimmed(line);
+    struct perf_frame frame;
+    if (!span_length(trimmed) || is_comment(reader, (struct text_span){trimmed.at, line.end})) {
+        if (reader->held.length)
+            hold(reader, span_of(""));
+        if (!span_length(trimmed))
+            end_sample(reader);
+    } else if (reader->format == FORMAT_FOLDED) {
+        take_folded(reader, line, reader->line_number);
+    } else if (*line.at == '\t' && perf_read_frame(line, &frame)) {
+        if (!is_label_of_detail(frame.symbol))
+            take_frame(reader, line, &frame);
+    } else if (!is_source_code(reader, line) && !take_record(reader, line)) {
+        take_other_line(reader, line);
+    }
 }
 
 struct perf_tally perf_text_read(struct text_stream *text, struct perf_naming naming, perf_consumer *consume,
                                  void *context)
 {
-    struct buffer empty = {.memory = text->window.memory};
-    struct reader reader = {naming, consume, context, .event = empty, .root = empty, .frames = empty, .stack = empty};
+    struct reader reader = {naming, consume, context, .format = FORMAT_UNKNOWN};
+    struct buffer *buffers[] = {&reader.held, &reader.event, &reader.kind, &reader.root, &reader.frames, &reader.stack};
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffers[i]->memory = text->window.memory;
     struct text_span line;
-    for (uint64_t number = 1; text_stream_line(text, &line); number++)
-        if (!take_line(&reader, line) && !reader.tally.unread_lines++)
-            reader.tally.first_unread_line = number;
+    for (reader.line_number = 1; text_stream_line(text, &line); reader.line_number++)
+        take_line(&reader, line);
+    release_held(&reader, reader.format == FORMAT_UNKNOWN ? ARE_FOLDED : ARE_STRAY);
     end_sample(&reader);
-    buffer_free(&reader.event);
-    buffer_free(&reader.root);
-    buffer_free(&reader.frames);
-    buffer_free(&reader.stack);
+    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+        buffer_free(buffers[i]);
     return reader.tally;
 }

@@ -3,29 +3,24 @@
 
 #define SEPARATOR ";\r\n"
 
-static void add_trimmed(struct buffer *out, const char *frame, size_t length)
+struct text_span take_outermost_frame(struct text_span *stack)
 {
-    for (; length && strchr(" \t\r\n", frame[length - 1]); length--)
-        continue;
-    for (; length && strchr(" \t\r\n", *frame); length--)
-        frame++;
-    /* One stack is one line. */
-    for (size_t i = 0; i < length; i++)
-        buffer_add(out, frame[i] == '\n' || frame[i] == '\r' ? " " : frame + i, 1);
+    const char *separator = memrchr(stack->at, ';', span_length(*stack));
+    struct text_span frame = {separator ? separator + 1 : stack->at, stack->end};
+    stack->end = separator ? separator : stack->at;
+    return span_trimmed(frame);
 }
 
 static string_id fold(const struct profile *profile, struct buffer *text, string_id stack)
 {
-    const char *start = text_of(profile, stack), *end = start + strlen(start);
     text->length = 0;
-    for (;;) {
-        const char *separator = memrchr(start, ';', (size_t)(end - start));
-        const char *frame = separator ? separator + 1 : start;
-        add_trimmed(text, frame, (size_t)(end - frame));
-        if (!separator)
+    for (struct text_span rest = span_of(text_of(profile, stack));; buffer_add_text(text, ";")) {
+        bool is_last = !span_find(rest, ";");
+        /* One stack is one line. */
+        for (struct text_span frame = take_outermost_frame(&rest); frame.at < frame.end; frame.at++)
+            buffer_add(text, *frame.at == '\n' || *frame.at == '\r' ? " " : frame.at, 1);
+        if (is_last)
             return strings_add(profile->strings, buffer_text(text), text->length);
-        buffer_add_text(text, ";");
-        end = separator;
     }
 }
 

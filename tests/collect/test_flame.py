@@ -17,7 +17,7 @@ SCRIPT = """# a comment
 java 2 worker 100/101 [003] 5.000001: 10 cycles:
 \t ffff1 native_write+0x1f ([kernel.kallsyms])
 \t 7f002 Lorg/x/Y;.run(I)V->Lorg/x/Z;.inner (/tmp/perf-100.map)
-\t 7f003 (anonymous namespace)::skipped (/lib/a.so)
+\t 7f003 (anonymous namespace)::g (/lib/a.so)
 \t 7f004 ns::(anonymous namespace)::f(int, "x") (/lib/a.so)
 \t 7f005 net/http.(*Client).Do (/bin/go)
 \t 7f006 [unknown] (/usr/lib/libz.so.1)
@@ -58,12 +58,13 @@ class Flame(CollectorTest):
 
     def test_naming(self):
         self.assertEqual(self.fold(SCRIPT), "java_2_worker;[unknown];[libz.so.1];net/http.(*Client).Do;"
-                         "ns::(anonymous namespace)::f;org/x/Y:.run;org/x/Z:.inner_[i];native_write 10\nw;last 5\n")
+                         "ns::(anonymous namespace)::f;(anonymous namespace)::g;"
+                         "org/x/Y:.run;org/x/Z:.inner_[i];native_write 10\nw;last 5\n")
         self.assertRegex(self.fold(SCRIPT, "--all --addrs --tid"),
                          r"^java_2_worker-100/101;\[unknown <7f007>\];.*run_\[j\];"
                          r".*native_write_\[k\] 10\nw-\?/7;last 5\n$")
         self.assertIn("worker-100;", self.fold(SCRIPT, "--pid"))
-        self.assertIn("1 samples of other kinds", self.flame(SCRIPT).stderr)
+        self.assertIn("shows cycles; for the 1 samples of other kinds, use --event", self.flame(SCRIPT).stderr)
 
     def test_samples_without_a_call_chain_or_a_time(self):
         line = "     hot loop 32429  1119.317940:   100 cpu-clock:ppp:      55b14d8371fa hot+0x21 (/p/hotloop)\n"

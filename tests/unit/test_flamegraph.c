@@ -5,9 +5,9 @@
 #include <libxml/parser.h>
 #include <libxml/xpath.h>
 
-#define STACK(text, weight)            \
-    {                                  \
-        text, sizeof(text) - 1, weight \
+#define STACK(text, weight)               \
+    {                                     \
+        text, sizeof(text) - 1, weight, 0 \
     }
 /* The frame whose hover text starts so. */
 #define FRAME(hover) "//*[@data-at][starts-with(*[1], '" hover "')]"
@@ -21,7 +21,7 @@ static bool collect(void *context, const char *bytes, size_t length)
 static struct buffer draw(const struct flame_stack *stacks, size_t count)
 {
     struct buffer svg = {.memory = memory_create(NULL)};
-    const struct flamegraph graph = {"<b> & \x1b", "us", stacks, count};
+    const struct flamegraph graph = {"<b> & \x1b", "us", stacks, count, 0};
     CU_ASSERT(flamegraph_write(svg.memory, &graph, collect, &svg));
     return svg;
 }
@@ -116,7 +116,7 @@ TEST(a_refused_write_ends_the_output)
     struct memory *memory = memory_create(NULL);
     const struct flame_stack stack = STACK("a;b", 1);
     int calls = 0;
-    CU_ASSERT_FALSE(flamegraph_write(memory, &(struct flamegraph){"", "us", &stack, 1}, refuse, &calls));
+    CU_ASSERT_FALSE(flamegraph_write(memory, &(struct flamegraph){"", "us", &stack, 1, 0}, refuse, &calls));
     CU_ASSERT_EQUAL(calls, 1);
     memory_destroy(memory);
 }
