@@ -15,17 +15,28 @@ struct family {
     uint64_t bytes_per_count; /* not from the .scale files: some are missing, and some kernels' are wrong */
     bool by_terms;            /* the kernel names no events, so these are their terms */
     const char *events[CAPTURE_IMC_ROLE_COUNT];
+    const char *subchannels[2]; /* suffixes of the names, where a controller counts its halves apart */
+    const char *processor;      /* a pattern for the CPU's modalias, where the family is for some models only */
 };
 
 /* The first family that a host has is the one that is used. */
 static const struct family families[] = {
-    {"uncore_imc_[0-9]*", 64, false, {"cas_count_read", "cas_count_write"}},
-    {"uncore_imc", 64, false, {"data_reads", "data_writes", NULL, "gt_requests", "ia_requests", "io_requests"}},
-    {"uncore_imc_free_running*", 64, false, {"data_read", "data_write"}},
-    {"uncore_imc_free_running*", 64, false, {"read", "write"}},
-    {"hisi_sccl*_ddrc*", 32, false, {"flux_rd", "flux_wr"}},
-    {"amd_umc_[0-9]*", 64, true, {"event=0x0a,rdwrmask=1", "event=0x0a,rdwrmask=2"}},
+    /* The first kernels for Ice Lake name Haswell's masks, under which its writes would be a kind of read. */
+    {"uncore_imc_[0-9]*", 64, true, .events = {"event=0x04,umask=0x0f", "event=0x04,umask=0x30"},
+     .processor = "*ven0000fam0006mod006[AC]*"},
+    {"uncore_imc_[0-9]*", 64, false, .events = {"cas_count_read", "cas_count_write"},
+     .subchannels = {"_sch0", "_sch1"}},
+    {"uncore_imc_[0-9]*", 64, false, .events = {"cas_count_read", "cas_count_write"}},
+    {"uncore_imc", 64, false,
+     .events = {"data_reads", "data_writes", NULL, "gt_requests", "ia_requests", "io_requests"}},
+    {"uncore_imc_free_running*", 64, false, .events = {"data_read", "data_write"}},
+    {"uncore_imc_free_running*", 64, false, .events = {"read", "write"}},
+    {"hisi_sccl*_ddrc*", 32, false, .events = {"flux_rd", "flux_wr"}},
+    {"amd_umc_[0-9]*", 64, true, .events = {"event=0x0a,rdwrmask=1", "event=0x0a,rdwrmask=2"}},
 };
+
+/* Zen 1 to 3. Later models and Hygon's have an amd_df too, in which the same numbers are other events. */
+static const char *const data_fabric_processors[] = {"*ven0002fam0017*", "*ven0002fam0019mod00[02345]*"};
 
 struct search {
     char pmu[PATH_MAX];
@@ -124,15 +135,27 @@ static void add_event(struct search *search, const char *terms, const char *labe
 static void add_family_events(struct search *search, const struct family *family)
 {
     for (size_t role = 0; role < CAPTURE_IMC_ROLE_COUNT; role++) {
-        char terms[256];
-        const char *name = family->events[role];
-        if (name && (family->by_terms || read_attribute(search, "events", name, terms)))
-            add_event(search, family->by_terms ? name : terms, "",
-                      (struct imc_event){.role = role, .bytes_per_count = family->bytes_per_count});
+        for (size_t half = 0; family->events[role] && half < (family->subchannels[0] ? 2 : 1); half++) {
+            const char *suffix = family->subchannels[0] ? family->subchannels[half] : "";
+            char name[64];
+            char terms[256];
+            format_text(name, sizeof(name), "%s%s", family->events[role], suffix);
+            if (family->by_terms || read_attribute(search, "events", name, terms))
+                add_event(search, family->by_terms ? name : terms, suffix,
+                          (struct imc_event){.role = role, .bytes_per_count = family->bytes_per_count});
+        }
     }
 }
 
-/* Zen 2 and 3 count reads and writes together, for each channel. */
+static bool processor_is(const char *sysroot, const char *pattern)
+{
+    char path[PATH_MAX];
+    char alias[64];
+    format_text(path, sizeof(path), "%s/sys/devices/system/cpu/modalias", sysroot);
+    return !pattern || (read_small_file(path, alias, sizeof(alias)) > 0 && fnmatch(pattern, alias, 0) == 0);
+}
+
+/* It counts reads and writes together, for each channel. */
 static void add_data_fabric_events(struct search *search)
 {
     for (int channel = 0; channel < DATA_FABRIC_CHANNELS; channel++) {
@@ -157,9 +180,12 @@ size_t imc_find_events(const char *sysroot, struct imc_event events[IMC_MAX_EVEN
             search.name = pmus[i]->d_name;
             if (!path_join(search.pmu, root, search.name))
                 continue;
-            if (family < COUNT_OF(families) && fnmatch(families[family].pattern, search.name, 0) == 0)
+            if (family < COUNT_OF(families) && fnmatch(families[family].pattern, search.name, 0) == 0 &&
+                processor_is(sysroot, families[family].processor))
                 add_family_events(&search, &families[family]);
-            else if (family == COUNT_OF(families) && strcmp(search.name, "amd_df") == 0)
+            else if (family == COUNT_OF(families) && strcmp(search.name, "amd_df") == 0 &&
+                     (processor_is(sysroot, data_fabric_processors[0]) ||
+                      processor_is(sysroot, data_fabric_processors[1])))
                 add_data_fabric_events(&search);
         }
     }

@@ -96,6 +96,27 @@ static void kunpeng_has_32_bytes_and_no_format_for_config(void)
     CU_ASSERT(event_is(5, "hisi_sccl11_ddrc2_1@49", CAPTURE_IMC_WRITE, 0x83, 32));
 }
 
+static void set_processor(const char *alias)
+{
+    PMU("../../../devices/system", "cpu/modalias", alias);
+}
+
+/* The names and masks are those of arch/x86/events/intel/uncore_snbep.c. */
+static void xeons_that_need_more_than_the_usual_names(void)
+{
+    PMU("uncore_imc_0", "type", "14", INTEL_FORMAT, "events/cas_count_read", "event=0x04,umask=0x03",
+        "events/cas_count_write", "event=0x04,umask=0x0c");
+    set_processor("cpu:type:x86,ven0000fam0006mod006A:feature:,0000");
+    CU_ASSERT(find_events() == 2 && events[0].config[0] == 0x0f04 && events[1].config[0] == 0x3004);
+
+    PMU("uncore_imc_0", "type", "14", INTEL_FORMAT, "events/cas_count_read_sch0", "event=0x05,umask=0xcf",
+        "events/cas_count_read_sch1", "event=0x06,umask=0xcf", "events/cas_count_write_sch0", "event=0x05,umask=0xf0",
+        "events/cas_count_write_sch1", "event=0x06,umask=0xf0");
+    CU_ASSERT_EQUAL(find_events(), 4);
+    CU_ASSERT(event_is(1, "uncore_imc_0_sch1@0", CAPTURE_IMC_READ, 0xcf06, 64));
+    CU_ASSERT(event_is(2, "uncore_imc_0_sch0@0", CAPTURE_IMC_WRITE, 0xf005, 64));
+}
+
 static void amd_events_are_built_from_terms(void)
 {
     PMU("amd_umc_0", "type", "30", "cpumask", "0", "format/event", "config:0-7", "format/rdwrmask", "config:8-9");
@@ -105,9 +126,14 @@ static void amd_events_are_built_from_terms(void)
 
     PMU("amd_df", "type", "31", "cpumask", "0", "format/event", "config:0-7,32-35,59-60", "format/umask",
         "config:8-15");
+    set_processor("cpu:type:x86,ven0002fam0019mod0001:feature:,0000");
     CU_ASSERT_EQUAL(find_events(), 8);
     CU_ASSERT(event_is(1, "amd_df.1@0", CAPTURE_IMC_BOTH, 0x3847, 64));
     CU_ASSERT(event_is(7, "amd_df.7@0", CAPTURE_IMC_BOTH, 0x1000038c7, 64));
+
+    PMU("amd_df", "type", "31", "format/event", "config:0-7,32-37", "format/umask", "config:8-15,24-27");
+    set_processor("cpu:type:x86,ven0002fam0019mod0011:feature:,0000"); /* Zen 4 under a kernel with no amd_umc */
+    CU_ASSERT_EQUAL(find_events(), 0);
 }
 
 static void bare_terms_are_one_and_unknown_terms_are_refused(void)
@@ -179,6 +205,7 @@ int main(void)
     CU_ADD_TEST(suite, xeon_counts_each_socket_once_and_skips_the_second_view);
     CU_ADD_TEST(suite, client_chips_add_their_requests);
     CU_ADD_TEST(suite, kunpeng_has_32_bytes_and_no_format_for_config);
+    CU_ADD_TEST(suite, xeons_that_need_more_than_the_usual_names);
     CU_ADD_TEST(suite, amd_events_are_built_from_terms);
     CU_ADD_TEST(suite, bare_terms_are_one_and_unknown_terms_are_refused);
     CU_ADD_TEST(suite, counters_are_whole_lines_with_a_number);
