@@ -4,6 +4,9 @@
  * Every function may be called from any thread, and after fork, but not from a signal handler. None exits, raises a
  * signal or waits without a limit. Strings are copied before the call returns, except those of a span that is open.
  *
+ * A process that records something finishes its capture before it dies of a SIGTERM, SIGINT or SIGHUP that it has left
+ * at the default. For that the library sets a handler, which the program may replace at any time.
+ *
  * A capture is open when npucollect runs the program, while the settings file named by SERVICE_PROF_CONFIG_PATH says
  * so, or between npucollect_start() and npucollect_stop(). At any other time the recording functions do nothing.
  */

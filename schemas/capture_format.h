@@ -26,6 +26,10 @@
 #define CAPTURE_HOST_USAGE_FILE "host_usage.bin"
 #define CAPTURE_PERF_DATA_FILE "perf.data"
 #define CAPTURE_PERF_TEXT_FILE "perf.txt"
+#define CAPTURE_OUTCOME_PREFIX "outcome_" /* then the source and ".json"; its "state" is one of the next three */
+#define CAPTURE_OUTCOME_CAPTURED "captured"
+#define CAPTURE_OUTCOME_EMPTY "empty"
+#define CAPTURE_OUTCOME_FAILED "failed"
 #define CAPTURE_PERF_FIELDS "comm,pid,tid,time,period,event,ip,sym,dso"
 
 #define CAPTURE_STREAM_MAGIC "NPUPROF\n"

@@ -1,10 +1,12 @@
 # The collector's tests, over fakes of CANN, DCMI and hccn_tool. The PyTorch suite runs from .ci/collect.
 
 COLLECT_TESTS := $(BUILD)/tests/collect
-FAKE_CANN := $(COLLECT_TESTS)/cann/lib64
-COLLECT_FIXTURES := $(addprefix $(FAKE_CANN)/,libprofapi.so libascendcl.so libmspti.so) \
-	$(addprefix $(COLLECT_TESTS)/,old/libprofapi.so driver/libdcmi.so hccn_tool job) $(BUILD)/tests/fake_disk.so
+FAKE_CANN_FILES := $(addprefix lib64/lib,profapi.so runtime_v100.so ascendcl.so mspti.so) share/info/runtime/version.info
+COLLECT_FIXTURES := $(foreach release,8.5 9.0,$(addprefix $(COLLECT_TESTS)/cann-$(release)/,$(FAKE_CANN_FILES))) \
+	$(addprefix $(COLLECT_TESTS)/,driver/libdcmi.so hccn_tool job) $(BUILD)/tests/fake_disk.so
 COMPILE_FIXTURE = mkdir -p $(@D) && $(COMPILE) $(LDFLAGS)
+COMPILE_FAKE_CANN = $(COMPILE_FIXTURE) -fPIC -shared -Wl,-soname,$(@F) -DFAKE_CANN=$(subst .,,$*) $< -o $@
+LINK_PROFAPI = -L$(@D) -lprofapi -Wl,-rpath,'$$ORIGIN'
 LINK_NPUCOLLECT = -L$(BUILD)/lib -lnpucollect -Wl,-rpath,'$$ORIGIN/../../lib'
 
 .PHONY: collect-fixtures test test-collect bench bench-collect
@@ -19,14 +21,20 @@ test-collect: all collect-fixtures $(COLLECT_TESTS)/unit
 bench-collect: collect-fixtures $(COLLECT_TESTS)/bench_spans
 	BUILD=$(BUILD) $(PYTHON) tests/collect/bench.py
 
-$(FAKE_CANN)/libprofapi.so $(FAKE_CANN)/libmspti.so: $(FAKE_CANN)/lib%.so: tests/fakes/%.c
-	$(COMPILE_FIXTURE) -fPIC -shared -Wl,-soname,$(@F) $< -o $@
+$(COLLECT_TESTS)/cann-%/lib64/libprofapi.so: tests/fakes/profapi.c
+	$(COMPILE_FAKE_CANN)
 
-$(COLLECT_TESTS)/old/libprofapi.so: tests/fakes/profapi.c
-	$(COMPILE_FIXTURE) -fPIC -shared -Wl,-soname,$(@F) -DOLD_CANN $< -o $@
+$(COLLECT_TESTS)/cann-%/lib64/libruntime_v100.so: tests/fakes/runtime.c $(COLLECT_TESTS)/cann-%/lib64/libprofapi.so
+	$(COMPILE_FAKE_CANN) $(LINK_PROFAPI)
 
-$(FAKE_CANN)/libascendcl.so: tests/fakes/ascendcl.c $(FAKE_CANN)/libprofapi.so
-	$(COMPILE_FIXTURE) -fPIC -shared $< -L$(FAKE_CANN) -lprofapi -Wl,-rpath,'$$ORIGIN' -o $@
+$(COLLECT_TESTS)/cann-%/lib64/libmspti.so: tests/fakes/mspti.c $(COLLECT_TESTS)/cann-%/lib64/libprofapi.so
+	$(COMPILE_FAKE_CANN) $(LINK_PROFAPI) -ldl
+
+$(COLLECT_TESTS)/cann-%/lib64/libascendcl.so: tests/fakes/ascendcl.c
+	$(COMPILE_FAKE_CANN) -ldl
+
+$(COLLECT_TESTS)/cann-%/share/info/runtime/version.info:
+	mkdir -p $(@D) && echo Version=$*.0 > $@
 
 $(COLLECT_TESTS)/driver/libdcmi.so: tests/fakes/dcmi.c
 	$(COMPILE_FIXTURE) -fPIC -shared $< -o $@

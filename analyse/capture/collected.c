@@ -1,6 +1,7 @@
 #include "analyse/capture/collected.h"
 
 #include "analyse/base/json.h"
+#include "analyse/capture/collected_outcomes.h"
 #include "analyse/capture/torch_trace.h"
 #include "analyse/model/table.h"
 #include "schemas/capture_format.h"
@@ -192,7 +193,8 @@ static uint32_t pid_in_name(const char *name)
     return start && parse_unsigned(start + 1, (size_t)(end - start - 1), &pid) ? (uint32_t)pid : 0;
 }
 
-static void add_host_samples(struct capture *capture, struct collected *collected, const json_t *manifest)
+static void add_host_samples(struct capture *capture, struct collected *collected, const json_t *manifest,
+                             struct outcomes *outcomes)
 {
     struct memory *memory = capture->memory;
     struct siblings siblings = siblings_of(memory, capture->site->path);
@@ -209,6 +211,7 @@ static void add_host_samples(struct capture *capture, struct collected *collecte
             struct error ignored;
             if (list_folder(memory, folder, &files, &ignored)) {
                 add_files(capture, folder, &files, have_equal(host, manifest, "session"));
+                outcomes_add(outcomes, folder, &files, have_equal(host, manifest, "session"));
                 listing_free(memory, &files);
             } else {
                 diagnostics_raise(capture->diagnostics, PROBLEM_unreadable_file, 1, folder);
@@ -249,7 +252,8 @@ static void take_facts(struct capture *capture, const json_t *manifest)
     qsort(facts->devices, facts->device_count, sizeof *facts->devices, compare_devices);
 }
 
-static bool take_manifest(struct capture *capture, struct collected *collected, struct error *error)
+static bool take_manifest(struct capture *capture, struct collected *collected, const struct listing *listing,
+                          struct error *error)
 {
     const char *path = path_join(capture->memory, capture->site->path, CAPTURE_MANIFEST_FILE);
     json_t *manifest = capture_read_json(capture, path, false);
@@ -257,15 +261,16 @@ static bool take_manifest(struct capture *capture, struct collected *collected, 
     if (manifest && version == CAPTURE_FORMAT_VERSION) {
         take_facts(capture, manifest);
         diagnostics_raise(capture->diagnostics, PROBLEM_unfinished_capture, !json_object_get(manifest, "end_ns"), path);
-        diagnostics_raise(capture->diagnostics, PROBLEM_failed_source,
-                          json_array_size(json_object_get(manifest, "warnings")), path);
+        struct outcomes outcomes = {.capture = capture};
+        outcomes_add(&outcomes, capture->site->path, listing, true);
         collected->starts_with_step = json_is_true(json_object_get(manifest, "starts_with_step"));
         if (!is_of_host(manifest)) {
             collected->since = json_integer_at(manifest, "opened_ns", json_integer_at(manifest, "start_ns", 0));
             if (!text_equal(json_text_at(manifest, "stop_reason"), "exit"))
                 collected->until = json_integer_at(manifest, "end_ns", INT64_MAX);
-            add_host_samples(capture, collected, manifest);
+            add_host_samples(capture, collected, manifest, &outcomes);
         }
+        outcomes_raise(&outcomes, json_object_get(manifest, "warnings"));
     }
     json_decref(manifest);
     return version == CAPTURE_FORMAT_VERSION ||
@@ -294,7 +299,7 @@ bool open_collected(struct capture *capture, const struct listing *listing, stru
         capture_add_slice(capture, KIND_TORCH_TRACE, NULL, false, capture->site->trace, 0);
     add_files(capture, capture->site->path, listing, has_manifest);
     bool needs_manifest = collected_file(capture, KIND_EVENTS, 0) || collected_file(capture, KIND_MSPTI, 0);
-    if ((has_manifest || needs_manifest) && !take_manifest(capture, collected, error))
+    if ((has_manifest || needs_manifest) && !take_manifest(capture, collected, listing, error))
         return false;
 
     if (has_manifest || capture->stream_count > vendor_streams)

@@ -41,7 +41,7 @@ bool make_directories(const char *path)
         return false;
     for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        if (access(partial, F_OK) != 0 && mkdir(partial, 0777) != 0 && errno != EEXIST)
+        if (access(partial, F_OK) != 0 && mkdir(partial, FOLDER_MODE) != 0 && errno != EEXIST)
             return false;
         *slash = '/';
     }
@@ -81,7 +81,7 @@ bool replace_file(const char *path, const char *text)
     if (!fits(format_text(temporary, sizeof(temporary), "%s.%d.tmp", path, (int)getpid())))
         return false;
     unlink(temporary);
-    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
     if (fd < 0)
         return false;
     bool written = write_all(fd, text, strlen(text)) && write_all(fd, "\n", 1);
@@ -118,7 +118,7 @@ int host_lock_take(const char *directory, const char *purpose)
     host_name(host);
     if (!fits(format_text(path, sizeof(path), "%s/.npucollect-%s-%s.lock", directory, host, purpose)))
         return -1;
-    int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
+    int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, FILE_MODE);
     if (lock < 0) /* another user's file */
         lock = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {

@@ -8,6 +8,10 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* Whatever the umask, others get no right to write: MindStudio Insight skips what they could have changed. */
+#define FOLDER_MODE 0775
+#define FILE_MODE 0664
+
 bool path_join(char path[PATH_MAX], const char *directory, const char *name);
 
 /* `name` as it is when it is absolute, else below `base`; a NULL base is the working directory. */

@@ -25,11 +25,11 @@ void folder_begin(struct folder *folder, const struct control *control, bool of_
         (json_int_t)folder->start_ns, "sources", "settings", settings_describe(&control->settings));
 }
 
-static bool save_json(const struct folder *folder, const char *name, const json_t *object)
+static bool save_json(const char *folder, const char *name, const json_t *object)
 {
     char path[PATH_MAX];
     char *text = json_dumps(object, JSON_INDENT(2) | JSON_PRESERVE_ORDER);
-    bool saved = text && path_join(path, folder->path, name) && replace_file(path, text);
+    bool saved = text && path_join(path, folder, name) && replace_file(path, text);
     int cause = errno;
     free(text);
     errno = cause;
@@ -59,7 +59,7 @@ static bool make_unique_folder(struct folder *folder)
         if (!format_text(folder->path, sizeof(folder->path), "%s/%s_%s%03d%s", folder->parent, folder->stem, stamp,
                          (int)(ms % 1000), folder->suffix))
             return false;
-        if (mkdir(folder->path, 0777) == 0)
+        if (mkdir(folder->path, FOLDER_MODE) == 0)
             return true;
         if (errno != EEXIST)
             return false;
@@ -69,8 +69,8 @@ static bool make_unique_folder(struct folder *folder)
 bool folder_create(struct folder *folder, json_t *metadata, struct failure *failure)
 {
     bool made = make_directories(folder->parent) && make_unique_folder(folder);
-    if (made && save_json(folder, CAPTURE_MANIFEST_FILE, folder->manifest) &&
-        save_json(folder, CAPTURE_METADATA_FILE, metadata))
+    if (made && save_json(folder->path, CAPTURE_MANIFEST_FILE, folder->manifest) &&
+        save_json(folder->path, CAPTURE_METADATA_FILE, metadata))
         return true;
     failure_set(failure, "cannot write a capture in %s: %s", folder->parent, strerror(errno));
     if (made)
@@ -79,16 +79,21 @@ bool folder_create(struct folder *folder, json_t *metadata, struct failure *fail
     return false;
 }
 
-static void save_or_warn(const struct folder *folder, const char *name, const json_t *object)
+static void save_or_warn(const char *folder, const char *name, const json_t *object)
 {
     if (!save_json(folder, name, object))
-        say("warning: cannot write %s/%s: %s", folder->path, name, strerror(errno));
+        say("warning: cannot write %s/%s: %s", folder, name, strerror(errno));
+}
+
+void folder_replace_manifest(const char *path, const json_t *manifest)
+{
+    save_or_warn(path, CAPTURE_MANIFEST_FILE, manifest);
 }
 
 void folder_save(const struct folder *folder)
 {
     if (folder->path[0])
-        save_or_warn(folder, CAPTURE_MANIFEST_FILE, folder->manifest);
+        folder_replace_manifest(folder->path, folder->manifest);
 }
 
 void folder_save_metadata(const struct folder *folder, json_t *metadata)
@@ -97,7 +102,7 @@ void folder_save_metadata(const struct folder *folder, json_t *metadata)
     if (!folder->path[0] || !path_join(path, folder->path, CAPTURE_METADATA_FILE))
         return;
     json_t *merged = json_load_file(path, 0, NULL); /* a framework's profiler may have added keys */
-    save_or_warn(folder, CAPTURE_METADATA_FILE, json_object_update(merged, metadata) == 0 ? merged : metadata);
+    save_or_warn(folder->path, CAPTURE_METADATA_FILE, json_object_update(merged, metadata) == 0 ? merged : metadata);
     json_decref(merged);
 }
 

@@ -22,6 +22,9 @@ bool folder_create(struct folder *folder, json_t *metadata, struct failure *fail
 void folder_save(const struct folder *folder);
 void folder_save_metadata(const struct folder *folder, json_t *metadata);
 
+/* For the folder of a process that has ended. */
+void folder_replace_manifest(const char *path, const json_t *manifest);
+
 /* Appends `value` to the manifest's array `key` unless it is there. Takes `value`. */
 void folder_list(struct folder *folder, const char *key, json_t *value);
 

@@ -1,5 +1,6 @@
 #include "collect/common/message.h"
 
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,7 +19,7 @@ void failure_set(struct failure *failure, const char *format, ...)
 
 void say(const char *format, ...)
 {
-    char line[2048] = "npucollect: ";
+    char line[4 * PATH_MAX] = "npucollect: ";
     size_t length = strlen(line);
     va_list arguments;
     va_start(arguments, format);
@@ -30,6 +31,12 @@ void say(const char *format, ...)
     line[length++] = '\n';
     ssize_t written = write(STDERR_FILENO, line, length);
     (void)written; /* there is nowhere left to report to */
+}
+
+void append_item(char *list, size_t size, const char *item)
+{
+    size_t used = strlen(list);
+    format_text(list + used, size - used, "%s%s", used ? ", " : "", item);
 }
 
 bool format_text(char *text, size_t size, const char *format, ...)

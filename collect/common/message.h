@@ -19,6 +19,12 @@ void failure_set(struct failure *failure, const char *format, ...) __attribute__
 /* One line in one write, so that the lines of several ranks do not mix. Control bytes become spaces. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Adds to a list that is parted by commas, as far as it fits. */
+void append_item(char *list, size_t size, const char *item);
+
+/* For "%d sample%s". */
+#define PLURAL(count) ((count) == 1 ? "" : "s")
+
 /* snprintf that is false when the text does not fit. */
 bool format_text(char *text, size_t size, const char *format, ...) __attribute__((format(printf, 3, 4)));
 

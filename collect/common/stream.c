@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,6 +10,12 @@
 #include "collect/common/files.h"
 #include "collect/common/message.h"
 #include "collect/common/record.h"
+
+void tally_failure(struct stream_tally *tally, const char *reason)
+{
+    if (tally && !atomic_exchange(&tally->has_reason, true))
+        failure_set(&tally->reason, "%s", reason);
+}
 
 void stream_init(struct stream *stream, const char *folder, const char *name)
 {
@@ -19,7 +26,7 @@ void stream_init(struct stream *stream, const char *folder, const char *name)
 
 static bool append_at_size(const struct stream *stream, const void *bytes, size_t size)
 {
-    int fd = open(stream->path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
+    int fd = open(stream->path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, FILE_MODE);
     if (fd < 0)
         return false;
     bool written = lseek(fd, stream->size, SEEK_SET) >= 0 && write_all(fd, bytes, size);
@@ -35,6 +42,7 @@ bool stream_append_raw(struct stream *stream, const void *bytes, size_t size)
         stream->size += (int64_t)size;
         return true;
     }
+    tally_failure(stream->tally, strerror(errno));
     if (!stream->warned)
         say("warning: cannot write %s: %s; records are dropped and the job goes on", stream->path, strerror(errno));
     stream->warned = true;
@@ -85,6 +93,8 @@ void stream_append_counters(struct stream *stream, int64_t time_ns, int device, 
     for (size_t i = 0; i < count; i++)
         at = put_u64(put_text(at, text_of(counters[i].name)), counters[i].value);
     stream_append(stream, record, size, 1);
+    if (stream->tally && !stream->dropped)
+        stream->tally->stored++;
     free(record);
 }
 
@@ -94,6 +104,7 @@ void stream_append_failure(struct stream *stream, const char *reason)
     uint8_t record[FIXED_SIZE + 2 + REASON_MAX];
     struct text text = {reason, (uint16_t)strnlen(reason, REASON_MAX)};
     size_t size = FIXED_SIZE + text_size(text);
+    tally_failure(stream->tally, reason);
     put_text(put_u64(put_header(record, CAPTURE_RECORD_FAILURE, size), wall_ns()), text);
     stream_append(stream, record, size, 1);
 }

@@ -12,17 +12,29 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "collect/common/message.h"
+
+/* What became of a sampler's records. It may lie in memory that several processes share. */
+struct stream_tally {
+    _Atomic uint64_t stored;
+    _Atomic bool has_reason;
+    struct failure reason; /* of the first failure */
+};
+
 struct stream {
     char path[PATH_MAX];
     int64_t size;     /* bytes stored */
     uint64_t dropped; /* lost records that the file does not tell of yet; callers add their own */
     bool warned;
+    struct stream_tally *tally; /* may be NULL */
 };
 
 struct counter {
     char name[64];
     uint64_t value;
 };
+
+void tally_failure(struct stream_tally *tally, const char *reason);
 
 /* Touches no file. */
 void stream_init(struct stream *stream, const char *folder, const char *name);

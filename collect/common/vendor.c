@@ -19,11 +19,16 @@ static void read_cann_home(void)
     format_text(cann_home, sizeof(cann_home), "%s", home && *home ? home : "/usr/local/Ascend/ascend-toolkit/latest");
 }
 
-void vendor_library_path(const char *name, char path[PATH_MAX])
+const char *vendor_home(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_cann_home);
-    if (!format_text(path, PATH_MAX, "%s/lib64/%s", cann_home, name) || access(path, F_OK) != 0)
+    return cann_home;
+}
+
+void vendor_library_path(const char *name, char path[PATH_MAX])
+{
+    if (!format_text(path, PATH_MAX, "%s/lib64/%s", vendor_home(), name) || access(path, F_OK) != 0)
         format_text(path, PATH_MAX, "%s", name);
 }
 
@@ -53,7 +58,7 @@ static bool acl_function(void *const libraries[2], const char *name, void *funct
 bool acl_api_load(struct acl_api *api, struct failure *failure)
 {
     void *profiler = open_library("libmsprofiler.so", failure);
-    void *const libraries[2] = {open_library("libascendcl.so", failure), profiler};
+    void *const libraries[2] = {open_library(ACL_LIBRARY, failure), profiler};
     if (!libraries[0] && !libraries[1])
         return false;
     const struct wanted_function wanted[] = {{"aclprofInit", &api->init},
@@ -74,9 +79,10 @@ bool acl_watch_api_load(struct acl_watch_api *api, struct failure *failure)
     void *library = open_library("libprofapi.so", failure);
     if (!library)
         return false;
-    vendor_function(library, "profRegDeviceStateCallback", &api->register_old);
-    vendor_function(library, "MsprofRegisterProfileCallback", &api->register_new);
-    return api->register_old || api->register_new ||
+    /* The releases that have this function, up to 9.0.0-beta.1, accept a listener and never call it. */
+    api->take_slot = NULL;
+    return dlsym(library, "profRegDeviceStateCallback") ||
+           vendor_function(library, "MsprofRegisterProfileCallback", &api->take_slot) ||
            FAIL(failure, "libprofapi.so has no function that reports when a device is set");
 }
 

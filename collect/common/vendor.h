@@ -12,9 +12,8 @@
 
 #include "collect/common/message.h"
 
+#define ACL_LIBRARY "libascendcl.so"
 #define MSPTI_LIBRARY "libmspti.so"
-
-typedef int32_t acl_device_callback(void *state, uint32_t size);
 
 struct acl_api {
     int (*init)(const char *directory, size_t length);
@@ -26,10 +25,8 @@ struct acl_api {
     int (*finalize)(void);
 };
 
-/* One of the two is there. */
 struct acl_watch_api {
-    int32_t (*register_old)(acl_device_callback *callback);
-    int32_t (*register_new)(int32_t slot, void *callback, uint32_t size);
+    int32_t (*take_slot)(int32_t slot, void *callback, uint32_t size); /* NULL where no listener is ever called */
 };
 
 typedef void mspti_buffer_request(uint8_t **buffer, size_t *size, size_t *max_records);
@@ -44,6 +41,8 @@ struct mspti_api {
     int (*flush_all)(uint32_t flag);
     int (*next_record)(uint8_t *buffer, size_t valid, void **record);
 };
+
+const char *vendor_home(void);
 
 /* What to give dlopen or LD_PRELOAD for a CANN library. */
 void vendor_library_path(const char *name, char path[PATH_MAX]);

@@ -1,59 +1,22 @@
 #include "collect/library/acl.h"
 
-#include <stdatomic.h>
+#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "collect/common/files.h"
+#include "collect/common/staging.h"
 #include "collect/common/vendor.h"
-
-#define MAX_DEVICES 64
-#define DEVICE_STATE_SLOT 16
+#include "collect/library/devices.h"
 
 enum { FLAG_AICORE_METRICS = 0x4, FLAG_L2_CACHE = 0x10, FLAG_MSTX = 0x80 };
 enum { CONFIG_HOST_SYSTEM = 9, CONFIG_HOST_HZ = 10 };
 enum { METRICS_PIPE_UTILIZATION = 1 };
-enum { DEVICE_STATE_ID = 4, DEVICE_STATE_IS_OPEN = 8 };
 
 static struct acl_api api;
-static struct acl_watch_api watch_api;
-static _Atomic uint64_t devices_set;
-static void (*_Atomic on_change)(void);
 static void (*exit_guard)(void);
 static void *running_config;
 static int host_lock = -1;
-
-static int32_t device_changed(void *state, uint32_t size)
-{
-    uint32_t device = MAX_DEVICES;
-    if (state && size > DEVICE_STATE_IS_OPEN)
-        memcpy(&device, (const uint8_t *)state + DEVICE_STATE_ID, sizeof(device));
-    if (device >= MAX_DEVICES)
-        return 0;
-    if (((const uint8_t *)state)[DEVICE_STATE_IS_OPEN])
-        devices_set |= UINT64_C(1) << device;
-    else
-        devices_set &= ~(UINT64_C(1) << device);
-    void (*changed)(void) = on_change;
-    changed();
-    return 0;
-}
-
-bool acl_watch_devices(void (*changed)(void), struct failure *failure)
-{
-    if (!watch_api.register_old && !watch_api.register_new && !acl_watch_api_load(&watch_api, failure))
-        return false;
-    on_change = changed;
-    int32_t result = watch_api.register_old
-                         ? watch_api.register_old(device_changed)
-                         : watch_api.register_new(DEVICE_STATE_SLOT, (void *)device_changed, sizeof(void *));
-    return result == 0 || FAIL(failure, "libprofapi.so refused to report devices (error %d)", result);
-}
-
-uint64_t acl_devices(void)
-{
-    return devices_set;
-}
 
 static bool succeeded(int result, const char *function, struct failure *failure)
 {
@@ -99,11 +62,10 @@ static int finalize(void)
     return api.finalize();
 }
 
-bool acl_start(const struct settings *settings, uint64_t devices, const char *folder, const char *parent,
-               struct failure *failure)
+static bool start_in(const char *place, const struct settings *settings, uint64_t devices, const char *parent,
+                     struct failure *failure)
 {
-    if ((!api.finalize && !acl_api_load(&api, failure)) ||
-        !succeeded(api.init(folder, strlen(folder)), "aclprofInit", failure))
+    if (!succeeded(api.init(place, strlen(place)), "aclprofInit", failure))
         return false;
     if (exit_guard && atexit(exit_guard) == 0)
         exit_guard = NULL;
@@ -113,7 +75,7 @@ bool acl_start(const struct settings *settings, uint64_t devices, const char *fo
     uint32_t count = 0;
     for (uint32_t device = 0; device < MAX_DEVICES; device++)
         if (devices >> device & 1)
-            ids[count++] = device;
+            ids[count++] = devices_program_id(device); /* aclprofCreateConfig converts them back */
     uint64_t flags = flags_of(settings);
     void *config = api.create_config(ids, count, metrics_of(settings, flags), NULL, flags);
     if (!config) {
@@ -128,13 +90,40 @@ bool acl_start(const struct settings *settings, uint64_t devices, const char *fo
     return false;
 }
 
-bool acl_stop(struct failure *failure)
+bool acl_start(const struct settings *settings, uint64_t devices, const char *folder, const char *parent,
+               struct failure *failure)
+{
+    char place[PATH_MAX];
+    if ((!api.finalize && !acl_api_load(&api, failure)) || !staging_begin(folder, place, failure))
+        return false;
+    if (start_in(place, settings, devices, parent, failure))
+        return true;
+    struct failure of_less_interest;
+    staging_end(folder, &of_less_interest);
+    return false;
+}
+
+static bool has_profile(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    struct dirent *entry = NULL;
+    while (entries && (entry = readdir(entries)) && strncmp(entry->d_name, "PROF_", 5) != 0)
+        continue;
+    bool found = entry != NULL;
+    if (entries)
+        closedir(entries);
+    return found;
+}
+
+bool acl_stop(const char *folder, struct failure *failure)
 {
     int stopped = api.stop(running_config);
     api.destroy_config(running_config);
     running_config = NULL;
     int finalized = finalize();
-    return succeeded(stopped, "aclprofStop", failure) && succeeded(finalized, "aclprofFinalize", failure);
+    return staging_end(folder, failure) && succeeded(stopped, "aclprofStop", failure) &&
+           succeeded(finalized, "aclprofFinalize", failure) &&
+           (has_profile(folder) || FAIL(failure, "ACL profiling ran, but CANN wrote no PROF folder"));
 }
 
 void acl_guard_exit(void (*finish)(void))
@@ -144,7 +133,6 @@ void acl_guard_exit(void (*finish)(void))
 
 void acl_forget_after_fork(void)
 {
-    devices_set = 0;
     running_config = NULL;
     host_lock = -1; /* it is the parent's to release */
 }

@@ -3,14 +3,18 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "collect/common/control.h"
 #include "collect/common/files.h"
 #include "collect/library/acl.h"
+#include "collect/library/devices.h"
 #include "collect/library/identity.h"
+#include "collect/library/last_signal.h"
 #include "collect/library/mspti.h"
+#include "collect/library/process_capture.h"
 #include "collect/library/recorder.h"
 
 #define REQUEST_TIMEOUT_NS (5 * SECOND_NS)
@@ -37,6 +41,7 @@ static struct {
 static struct session session;
 static bool session_valid;
 static bool preloaded;
+static atomic_bool has_recorded;
 
 static void wake_thread(void)
 {
@@ -70,7 +75,7 @@ static void *run_thread(void *unused)
         pthread_mutex_unlock(&shared.lock);
 
         conductor_take_turn(woken);
-        if (request == REQUEST_NOTHING && only_we_are_left(&checked_ns))
+        if (request == REQUEST_NOTHING && (last_signal_is_waiting() || only_we_are_left(&checked_ns)))
             request = REQUEST_FINISH;
         int result = request == REQUEST_NOTHING ? 0 : conductor_serve(request, shared.text);
 
@@ -87,6 +92,7 @@ static void *run_thread(void *unused)
             pthread_cond_timedwait(&shared.wake, &shared.lock, &until);
     }
     pthread_mutex_unlock(&shared.lock);
+    last_signal_set_thread(false);
     return NULL;
 }
 
@@ -100,6 +106,7 @@ static bool ensure_thread(void)
         pthread_sigmask(SIG_SETMASK, &all, &before);
         shared.running = pthread_create(&shared.thread, NULL, run_thread, NULL) == 0;
         pthread_sigmask(SIG_SETMASK, &before, NULL);
+        last_signal_set_thread(shared.running);
         if (shared.running) {
             pthread_setname_np(shared.thread, "npucollect");
             pthread_detach(shared.thread);
@@ -108,8 +115,25 @@ static bool ensure_thread(void)
     return shared.running && !shared.finished;
 }
 
-static void device_changed(void)
+static bool on_our_thread(void)
 {
+    pthread_mutex_lock(&shared.lock);
+    bool ours = shared.running && pthread_equal(pthread_self(), shared.thread);
+    pthread_mutex_unlock(&shared.lock);
+    return ours;
+}
+
+/* The last reset waits for ACL profiling to stop, because the program may call aclFinalize next. */
+static void device_changed(bool any_is_set)
+{
+    if (on_our_thread() || (!session.supervised && !session.config_path[0] && !conductor_capture_number()))
+        return;
+    if (!any_is_set) {
+        agent_ask(REQUEST_SYNC, NULL, NULL, 0);
+        return;
+    }
+    identity_read_environment();
+    last_signal_guard();
     pthread_mutex_lock(&shared.lock);
     ensure_thread();
     pthread_mutex_unlock(&shared.lock);
@@ -126,7 +150,10 @@ static void reset_thread_state(void)
     pthread_condattr_destroy(&attributes);
     shared.running = shared.finished = shared.woken = shared.answer_awaited = false;
     shared.request = REQUEST_NOTHING;
-    conductor_reset(&(struct conductor_calls){wake_thread, device_changed, agent_finish});
+    has_recorded = false;
+    last_signal_set_thread(false);
+    devices_reset(device_changed, preloaded);
+    conductor_reset(&(struct conductor_calls){wake_thread, agent_finish});
     recorder_reset(wake_thread);
     mspti_reset(wake_thread);
 }
@@ -226,6 +253,8 @@ int agent_ask(enum request request, const char *directory, char *reply, size_t r
     if (directory && (!*directory || !path_absolute(absolute, NULL, directory)))
         return NPUCOLLECT_INVALID;
     load();
+    if (!on_our_thread())
+        identity_read_environment();
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pthread_mutex_lock(&shared.lock);
@@ -244,6 +273,15 @@ void agent_attach(void)
         agent_ask(REQUEST_SYNC, NULL, NULL, 0);
     int undecided = RECORDER_UNDECIDED;
     atomic_compare_exchange_strong(&recorder_level, &undecided, RECORDER_OFF);
+}
+
+void agent_before_first_record(void)
+{
+    if (atomic_load_explicit(&has_recorded, memory_order_relaxed) || atomic_exchange(&has_recorded, true))
+        return;
+    last_signal_guard();
+    if (!process_has_folder())
+        agent_ask(REQUEST_FOLDER, NULL, NULL, 0);
 }
 
 void agent_sync(void)
@@ -273,11 +311,6 @@ __attribute__((constructor)) static void start_when_preloaded(void)
         return;
     preloaded = true;
     load();
-    struct settings settings;
-    struct failure reported_when_a_capture_opens;
-    session_settings(&session, &settings);
-    if (session.acl == AVAILABILITY_YES && session_device_mode(&session, &settings) != DEVICE_MSPTI)
-        acl_watch_devices(device_changed, &reported_when_a_capture_opens);
     if (needs_thread_unasked())
         agent_attach();
 }

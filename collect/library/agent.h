@@ -13,6 +13,9 @@
 /* Settles whether a capture is open, if that is still undecided. */
 void agent_attach(void);
 
+/* The first call in a process waits for its folder, so that even a process that is killed at once is seen to be cut. */
+void agent_before_first_record(void);
+
 /* Returns an npucollect_result. A start takes a directory; asking for the folder or the settings gives a reply. */
 int agent_ask(enum request request, const char *directory, char *reply, size_t reply_size);
 

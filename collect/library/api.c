@@ -9,7 +9,10 @@ static bool admitted(int level, const char *domain)
 {
     if (recorder_level == RECORDER_UNDECIDED)
         agent_attach();
-    return recorder_admits(level, domain);
+    if (!recorder_admits(level, domain))
+        return false;
+    agent_before_first_record();
+    return true;
 }
 
 static inline bool within_level(int level)
@@ -41,6 +44,8 @@ unsigned npucollect_capturing(void)
 void npucollect_step(void)
 {
     agent_attach();
+    if (conductor_capture_number())
+        agent_before_first_record();
     conductor_step();
 }
 

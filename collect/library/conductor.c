@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "collect/common/files.h"
+#include "collect/common/staging.h"
 #include "collect/library/acl.h"
 #include "collect/library/process_capture.h"
 #include "collect/library/recorder.h"
@@ -76,7 +77,7 @@ static void notify(enum npucollect_moment moment, bool only_if_new)
 static void change_folder(void)
 {
     process_capture_end(&own.capture, "next folder");
-    process_capture_begin(&own.capture, &own.control, own.folders++, calls.device_changed);
+    process_capture_begin(&own.capture, &own.control, own.folders++);
 }
 
 static void follow_devices(void)
@@ -93,7 +94,7 @@ static void follow_devices(void)
 
 static void open_capture(void)
 {
-    process_capture_begin(&own.capture, &own.control, own.folders++, calls.device_changed);
+    process_capture_begin(&own.capture, &own.control, own.folders++);
     /* What the host sampled before this process first called us belongs to its capture too. */
     json_object_set_new(own.capture.folder.manifest, "opened_ns", json_integer(own.control.opened_ns));
     follow_devices();
@@ -161,7 +162,8 @@ static void follow_steps(void)
 static void check_own_size(void)
 {
     int64_t limit = own.control.settings.max_size;
-    if (limit > 0 && own.capture.folder.path[0] && tree_size(own.capture.folder.path) >= limit)
+    const char *folder = own.capture.folder.path;
+    if (limit > 0 && folder[0] && tree_size(folder) + staging_size(folder) >= limit)
         control_announce(&own.control, LIMIT_SIZE, 0);
 }
 

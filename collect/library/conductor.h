@@ -21,7 +21,6 @@ enum request {
 /* What it needs from the thread that runs it. */
 struct conductor_calls {
     void (*wake)(void);
-    void (*device_changed)(void);
     void (*finish)(void);
 };
 

@@ -11,17 +11,21 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static json_t *user_metadata;
-static json_t *facts;
+static json_t *facts; /* from the environment */
+static int stated_rank = -1;
+static int stated_world_size;
 static atomic_uint revision;
 
 /* torchrun's variables come first: Slurm or MPI may have started torchrun itself. */
-static const struct {
-    const char *key;
-    const char *variables[6];
-} numbers[] = {
-    {"rank", {"RANK", "RANK_ID", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"}},
-    {"world_size", {"WORLD_SIZE", "RANK_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_NTASKS"}},
-    {"local_rank", {"LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}},
+static const struct launcher {
+    const char *rank, *world_size, *local_rank;
+    bool numbers_tasks; /* and not processes: whatever a task starts inherits its number */
+} launchers[] = {
+    {"RANK", "WORLD_SIZE", "LOCAL_RANK", false},
+    {"RANK_ID", "RANK_SIZE", NULL, false},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK", true},
+    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID", true},
+    {"SLURM_PROCID", "SLURM_NTASKS", "SLURM_LOCALID", true},
 };
 
 void identity_lock(void)
@@ -38,16 +42,44 @@ void identity_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-static json_t *first_number(const char *const *variables)
+/* -1 when it is not a number. */
+static long number_in(const char *variable)
 {
-    for (; *variables; variables++) {
-        const char *text = getenv(*variables);
-        char *end = NULL;
-        long number = text ? strtol(text, &end, 10) : -1;
-        if (number >= 0 && number <= INT_MAX && end != text && !*end)
-            return json_integer(number);
+    const char *text = variable ? getenv(variable) : NULL;
+    char *end = NULL;
+    long number = text ? strtol(text, &end, 10) : -1;
+    return number >= 0 && number <= INT_MAX && end != text && !*end ? number : -1;
+}
+
+static void add_number(json_t *found, const char *key, long number)
+{
+    if (number >= 0 && !json_object_get(found, key))
+        json_object_set_new(found, key, json_integer(number));
+}
+
+void identity_read_environment(void)
+{
+    json_t *found = json_object();
+    long rank = -1;
+    for (const struct launcher *launcher = launchers; launcher < launchers + COUNT_OF(launchers); launcher++) {
+        long own_rank = number_in(launcher->rank);
+        if (rank < 0 && launcher->numbers_tasks)
+            add_number(found, "task_rank", own_rank);
+        rank = rank < 0 ? own_rank : rank;
+        if (own_rank >= 0 && own_rank != rank) /* it counts something else */
+            continue;
+        add_number(found, "world_size", number_in(launcher->world_size));
+        add_number(found, "local_rank", number_in(launcher->local_rank));
     }
-    return NULL;
+    add_number(found, "rank", rank);
+    add_number(found, "slurm_job", number_in("SLURM_JOB_ID"));
+    json_object_set_new(found, "program", json_string(program_invocation_short_name));
+    json_object_set_new(found, "visible_devices", json_string(getenv("ASCEND_RT_VISIBLE_DEVICES")));
+    identity_lock();
+    revision += !json_equal(facts, found);
+    json_decref(facts);
+    facts = found;
+    identity_unlock();
 }
 
 void identity_load(json_t *metadata)
@@ -56,12 +88,8 @@ void identity_load(json_t *metadata)
     json_t *copy = json_deep_copy(metadata);
     json_object_update_missing(user_metadata, copy);
     json_decref(copy);
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (!json_object_get(facts, numbers[i].key))
-            json_object_set_new(facts, numbers[i].key, first_number(numbers[i].variables));
-    json_object_set_new(facts, "program", json_string(program_invocation_short_name));
-    json_object_set_new(facts, "visible_devices", json_string(getenv("ASCEND_RT_VISIBLE_DEVICES")));
     identity_unlock();
+    identity_read_environment();
 }
 
 bool identity_set_metadata(const char *key, json_t *value)
@@ -76,8 +104,8 @@ bool identity_set_metadata(const char *key, json_t *value)
 void identity_set_rank(int rank, int world_size)
 {
     identity_lock();
-    json_object_set_new(facts, "rank", json_integer(rank));
-    json_object_set_new(facts, "world_size", json_integer(world_size));
+    stated_rank = rank;
+    stated_world_size = world_size;
     revision++;
     identity_unlock();
 }
@@ -92,7 +120,13 @@ json_t *identity_describe(json_t *manifest)
     identity_lock();
     json_t *copy = json_deep_copy(facts);
     json_t *metadata = json_deep_copy(user_metadata);
+    if (stated_rank >= 0) {
+        json_object_del(copy, "task_rank");
+        json_object_set_new(copy, "rank", json_integer(stated_rank));
+        json_object_set_new(copy, "world_size", json_integer(stated_world_size));
+    }
     identity_unlock();
+    json_object_del(manifest, "task_rank");
     json_object_update(manifest, copy);
     json_object_set_new(manifest, "parent_pid", json_integer(getppid()));
     json_decref(copy);

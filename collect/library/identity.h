@@ -8,6 +8,9 @@
 /* Reads the launcher's variables. What the program has set wins over them and over `metadata`. */
 void identity_load(json_t *metadata);
 
+/* Reads the variables again, since a worker sets RANK itself. Only for the job's threads: ours would race setenv. */
+void identity_read_environment(void);
+
 /* Takes `value`. */
 bool identity_set_metadata(const char *key, json_t *value);
 void identity_set_rank(int rank, int world_size);

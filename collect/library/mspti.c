@@ -26,11 +26,21 @@ static uint32_t enabled_kinds;
 static bool registered;
 static atomic_bool threads_started;
 static bool orphaned;
+static bool was_preloaded;
 
 static struct queue queue;
 static void (*wake_reader)(void);
 static atomic_int buffers_out;
 static _Atomic uint64_t devices_seen;
+static _Atomic uint64_t kernels_seen;
+
+/* What a flush has handed back, to be read once mspti has let go of its lock. Only the flushing thread uses these. */
+static _Thread_local bool flushing;
+static struct {
+    uint8_t *bytes;
+    size_t valid;
+} set_aside[MAX_BUFFERS];
+static size_t set_aside_count;
 
 /* A buffer of the last capture may still be on its way when the next one sets its filters. */
 static pthread_rwlock_t filter_lock;
@@ -47,6 +57,8 @@ static void leave_before_destructors(int status, void *unused)
 
 void mspti_reset(void (*wake)(void))
 {
+    const char *preloads = getenv("LD_PRELOAD");
+    was_preloaded = preloads && strstr(preloads, MSPTI_LIBRARY);
     orphaned = threads_started;
     if (orphaned)
         on_exit(leave_before_destructors, NULL);
@@ -106,6 +118,7 @@ static void copy_record(const uint8_t *record)
         size += text_size(texts[i]);
     }
     note_device(kind, record);
+    kernels_seen += kind == MSPTI_KERNEL;
     uint8_t *at = passes_filters(kind, texts) ? queue_reserve(&queue, size) : NULL;
     if (!at)
         return;
@@ -118,12 +131,9 @@ static void copy_record(const uint8_t *record)
         wake_reader();
 }
 
-/* Runs on any thread, several at once. The strings are only known to be alive in here. */
-static void take_back_buffer(uint8_t *buffer, size_t size, size_t valid)
+/* The strings lie in mspti's caches, which last until its destructors run. */
+static void read_buffer(uint8_t *buffer, size_t valid)
 {
-    (void)size;
-    if (!buffer)
-        return;
     void *record = NULL;
     int result = RESULT_END_OF_BUFFER;
     pthread_rwlock_rdlock(&filter_lock);
@@ -134,6 +144,18 @@ static void take_back_buffer(uint8_t *buffer, size_t size, size_t valid)
         queue_count_dropped(&queue, 1); /* at least: the rest of the buffer cannot be walked */
     free(buffer);
     buffers_out--;
+}
+
+/* Runs on any thread, several at once; in a flush, under the lock that each of the job's launches takes. */
+static void take_back_buffer(uint8_t *buffer, size_t size, size_t valid)
+{
+    (void)size;
+    if (buffer && flushing && set_aside_count < MAX_BUFFERS) {
+        set_aside[set_aside_count].bytes = buffer;
+        set_aside[set_aside_count++].valid = valid;
+    } else if (buffer) {
+        read_buffer(buffer, valid);
+    }
 }
 
 /* Without CANN under it, mspti aborts the process that loads it. */
@@ -182,7 +204,7 @@ bool mspti_start(const struct session *session, const struct settings *settings,
     if (!load(session, failure))
         return false;
     mspti_drain(NULL);
-    devices_seen = 0;
+    devices_seen = kernels_seen = 0;
     pthread_rwlock_wrlock(&filter_lock);
     memcpy(api_filter, settings->api_filter, sizeof(api_filter));
     memcpy(kernel_filter, settings->kernel_filter, sizeof(kernel_filter));
@@ -209,7 +231,12 @@ bool mspti_start(const struct session *session, const struct settings *settings,
 
 void mspti_flush(void)
 {
+    flushing = true;
     api.flush_all(1);
+    flushing = false;
+    for (size_t i = 0; i < set_aside_count; i++)
+        read_buffer(set_aside[i].bytes, set_aside[i].valid);
+    set_aside_count = 0;
 }
 
 void mspti_stop(void)
@@ -233,6 +260,16 @@ bool mspti_is_empty(void)
 void mspti_drain(struct stream *stream)
 {
     queue_drain(&queue, stream);
+}
+
+uint64_t mspti_kernels(void)
+{
+    return kernels_seen;
+}
+
+bool mspti_is_preloaded(void)
+{
+    return was_preloaded;
 }
 
 uint64_t mspti_devices(void)

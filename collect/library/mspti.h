@@ -20,6 +20,12 @@ void mspti_stop(void);
 bool mspti_is_empty(void);
 void mspti_drain(struct stream *stream);
 
+/* Without that, the releases before March 2026 never learn of a device. */
+bool mspti_is_preloaded(void);
+
+/* Those reported since the start, whatever the filters made of them. */
+uint64_t mspti_kernels(void);
+
 /* The devices that ran kernels or collectives since the start: bit N is device N. */
 uint64_t mspti_devices(void);
 

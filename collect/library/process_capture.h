@@ -1,6 +1,6 @@
 /*
  * One folder's worth of this process's capture: the device source, the streams and the manifest. The folder is made
- * when there is first something to put in it. A failure is a warning, kept in the manifest too, and never more.
+ * when there is first something to put in it. A failure is a warning, kept in the folder too, and never more.
  *
  * For the library's thread.
  */
@@ -18,15 +18,14 @@ struct process_capture {
     struct stream events;
     struct stream activities;
     enum device_mode device; /* DEVICE_NONE once it has failed or reached its own time limit */
+    bool lacks_mspti;        /* a forked child, which is told so if it sets a device */
     uint64_t acl_devices;    /* those being profiled */
     uint64_t listed_devices;
     int64_t acl_since_ns;
     unsigned identity_revision;
 };
 
-/* `device_changed` is called when the program sets or resets a device. */
-void process_capture_begin(struct process_capture *capture, const struct control *control, unsigned cycle,
-                           void (*device_changed)(void));
+void process_capture_begin(struct process_capture *capture, const struct control *control, unsigned cycle);
 
 bool process_capture_make_folder(struct process_capture *capture);
 
@@ -35,6 +34,9 @@ bool process_capture_make_folder(struct process_capture *capture);
  * capture because each has one PROF folder.
  */
 bool process_capture_follow_devices(struct process_capture *capture, bool yielded);
+
+/* Whether this process has made any folder. For any thread. */
+bool process_has_folder(void);
 
 /* Moves what is queued to disk. */
 void process_capture_flush(struct process_capture *capture);

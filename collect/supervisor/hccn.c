@@ -256,7 +256,7 @@ static bool sample(const struct sampling *sampling, struct failure *failure)
     struct pacer pacer = {.interval_ns = seconds_ns(sampling->settings->hccn_interval)};
     char name[32];
     format_text(name, sizeof(name), CAPTURE_HCCN_PREFIX "%d.bin", sampler.device.id);
-    stream_init(&sampler.stream, sampling->folder, name);
+    sampling_open(sampling, &sampler.stream, name);
     hccn_csv_init(&sampler.csv, sampling->folder, sampler.device.id, pacer.interval_ns % SECOND_NS == 0);
     while (pacer_next(&pacer) && !(pacer.stopping && sampler.query.timed_out))
         sample_once(&sampler);
@@ -266,5 +266,9 @@ static bool sample(const struct sampling *sampling, struct failure *failure)
     return true;
 }
 
-const struct source hccn_source = {
-    .name = "hccn", .of_whole_host = true, .stop_seconds = 10, .probe = probe, .sample = sample};
+const struct source hccn_source = {.name = "hccn",
+                                   .of_whole_host = true,
+                                   .stop_seconds = 10,
+                                   .is_installed = find_tool,
+                                   .probe = probe,
+                                   .sample = sample};

@@ -2,48 +2,91 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "collect/common/files.h"
+#include "collect/common/outcome.h"
 #include "collect/supervisor/census.h"
 #include "collect/supervisor/subprocess.h"
 
 #define READY_TIMEOUT_MS 15000
 
-static _Noreturn void run_sampler(const struct host_capture *capture, const struct source *source, size_t index,
+static void note_stop(struct source_run *run, const char *reason)
+{
+    say("warning: --%s has stopped: %s", run->source->name, reason);
+    failure_set(&run->stopped, "%s", reason);
+}
+
+static _Noreturn void run_sampler(const struct host_capture *capture, struct source_run *run, size_t index,
                                   int ready_fd)
 {
-    if (!source->holds_job_back && ready_fd >= 0)
+    if (!run->source->holds_job_back && ready_fd >= 0)
         close(ready_fd);
-    struct sampling sampling = {capture->options, &capture->settings, capture->folder.path, index, capture->job,
-                                ready_fd};
+    struct sampling sampling = {.options = capture->options,
+                                .settings = &capture->settings,
+                                .session = capture->control->session,
+                                .parent = capture->folder.parent,
+                                .folder = capture->folder.path,
+                                .tally = &run->tally,
+                                .index = index,
+                                .job = capture->job,
+                                .ready_fd = ready_fd};
     struct failure failure;
-    bool done = source->sample(&sampling, &failure);
+    bool done = run->source->sample(&sampling, &failure);
     if (!done)
-        say("warning: --%s has stopped: %s", source->name, failure.text);
+        note_stop(run, failure.text);
     exit(done ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+static void end_run(struct source_run *run)
+{
+    const char *name = run->source->name;
+    const char *unit = run->source->unit ? run->source->unit : "reading";
+    const struct stream_tally *tally = &run->tally;
+    uint64_t stored = tally->stored;
+    if (run->stopped.text[0])
+        outcome_write(run->folder, name, OUTCOME_FAILED, "%s", run->stopped.text);
+    else if (stored)
+        outcome_write(run->folder, name, OUTCOME_CAPTURED, "%" PRIu64 " %s%s%s%s", stored, unit, PLURAL(stored),
+                      tally->has_reason ? ", and some missing: " : "", tally->reason.text);
+    else if (tally->has_reason)
+        outcome_write(run->folder, name, OUTCOME_FAILED, "%s", tally->reason.text);
+    else
+        outcome_write(run->folder, name, OUTCOME_EMPTY, "the capture ended before its first %s", unit);
+    munmap(run, sizeof(*run));
 }
 
 static void start_source(struct host_capture *capture, enum source_id id, int ready_fd)
 {
     const struct source *source = host_sources[id];
-    for (size_t index = 0; index < capture->plan->samplers[id]; index++) {
+    struct source_run *run = mmap(NULL, sizeof(*run), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (run == MAP_FAILED) {
+        say("warning: cannot start --%s: %s", source->name, strerror(errno));
+        return;
+    }
+    run->source = source;
+    memcpy(run->folder, capture->folder.path, sizeof(run->folder));
+    folder_list(&capture->folder, "sources", json_string(source->name));
+    for (size_t index = 0; index < capture->plan->samplers[id]; index++, run->samplers++) {
         errno = EAGAIN;
         pid_t pid = capture->sampler_count < MAX_SAMPLERS ? fork_helper(SIGTERM) : -1;
         if (pid == 0)
-            run_sampler(capture, source, index, ready_fd);
+            run_sampler(capture, run, index, ready_fd);
         if (pid < 0) {
-            say("warning: cannot start --%s: %s", source->name, strerror(errno));
-            return;
+            note_stop(run, strerror(errno));
+            break;
         }
-        capture->samplers[capture->sampler_count++] = (struct sampler_process){source, pid, 0};
-        folder_list(&capture->folder, "sources", json_string(source->name));
+        capture->samplers[capture->sampler_count++] = (struct sampler_process){run, pid, 0};
     }
+    if (!run->samplers)
+        end_run(run);
 }
 
 static void start_sources(struct host_capture *capture, bool of_whole_host, int ready_fd)
@@ -89,13 +132,22 @@ void host_capture_open(struct host_capture *capture)
     close(ready[0]);
 }
 
+static bool has_process_capture(const struct host_capture *capture)
+{
+    const struct control *control = capture->control;
+    struct census census =
+        census_take(control->session, capture->folder.parent, control->opened_ns - 2 * CONTROL_PERIOD_NS);
+    census_free(&census);
+    return census.process_captures > 0;
+}
+
 void host_capture_close(struct host_capture *capture, const char *reason)
 {
     for (struct sampler_process *sampler = capture->samplers; sampler < capture->samplers + capture->sampler_count;
          sampler++) {
         if (!sampler->deadline_ns) {
             kill(sampler->pid, SIGTERM);
-            sampler->deadline_ns = steady_ns() + sampler->source->stop_seconds * SECOND_NS;
+            sampler->deadline_ns = steady_ns() + sampler->run->source->stop_seconds * SECOND_NS;
         }
     }
     host_lock_release(capture->lock);
@@ -103,11 +155,8 @@ void host_capture_close(struct host_capture *capture, const char *reason)
     capture->open = capture->awaits_lock = false;
 
     /* With no samples, the folder is only worth keeping as the one trace of this capture. */
-    const struct control *control = capture->control;
     if (json_array_size(json_object_get(capture->folder.manifest, "sources")) == 0 &&
-        (sampled_by_another ||
-         census_take(control->session, capture->folder.parent, control->opened_ns - 2 * CONTROL_PERIOD_NS)
-             .process_captures))
+        (sampled_by_another || has_process_capture(capture)))
         folder_discard(&capture->folder);
     else
         folder_end(&capture->folder, reason);
@@ -118,22 +167,29 @@ static bool is_gone(const struct sampler_process *sampler)
     int status = 0;
     if (waitpid(sampler->pid, &status, WNOHANG) != 0) {
         if (WIFSIGNALED(status))
-            say("warning: --%s has stopped: %s", sampler->source->name,
-                WTERMSIG(status) == SIGALRM ? "no answer in time" : strsignal(WTERMSIG(status)));
+            note_stop(sampler->run, WTERMSIG(status) == SIGALRM ? "no answer in time" : strsignal(WTERMSIG(status)));
         return true;
     }
     if (!sampler->deadline_ns || steady_ns() < sampler->deadline_ns)
         return false;
-    say("warning: --%s did not stop in time and was killed", sampler->source->name);
+    note_stop(sampler->run, "it did not stop in time and was killed");
     kill(-sampler->pid, SIGKILL);
     return true;
+}
+
+static void forget_sampler(struct host_capture *capture, size_t index)
+{
+    struct source_run *run = capture->samplers[index].run;
+    capture->samplers[index] = capture->samplers[--capture->sampler_count];
+    if (--run->samplers == 0)
+        end_run(run);
 }
 
 void host_capture_tend(struct host_capture *capture)
 {
     for (size_t i = 0; i < capture->sampler_count;)
         if (is_gone(&capture->samplers[i]))
-            capture->samplers[i] = capture->samplers[--capture->sampler_count];
+            forget_sampler(capture, i);
         else
             i++;
     take_host(capture);
@@ -141,6 +197,9 @@ void host_capture_tend(struct host_capture *capture)
 
 void host_capture_abandon(struct host_capture *capture)
 {
-    while (capture->sampler_count)
-        kill(-capture->samplers[--capture->sampler_count].pid, SIGKILL);
+    while (capture->sampler_count) {
+        kill(-capture->samplers[0].pid, SIGKILL);
+        failure_set(&capture->samplers[0].run->stopped, "it was interrupted before it had finished its files");
+        forget_sampler(capture, 0);
+    }
 }

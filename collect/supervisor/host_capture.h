@@ -10,8 +10,17 @@
 
 #define MAX_SAMPLERS 512
 
-struct sampler_process {
+/* One source in one capture. It lies in memory that the samplers share, until the last of them is gone. */
+struct source_run {
     const struct source *source;
+    char folder[PATH_MAX];
+    size_t samplers;
+    struct stream_tally tally;
+    struct failure stopped; /* why a sampler gave up, if one did */
+};
+
+struct sampler_process {
+    struct source_run *run;
     pid_t pid;
     int64_t deadline_ns; /* 0 until it is told to stop */
 };
@@ -40,7 +49,7 @@ void host_capture_open(struct host_capture *capture);
 /* Does not wait for the samplers. */
 void host_capture_close(struct host_capture *capture, const char *reason);
 
-/* Reaps samplers, ends those that are overdue, and takes over the host when it is free. */
+/* Reaps samplers and writes their outcomes, ends those that are overdue, and takes over the host when it is free. */
 void host_capture_tend(struct host_capture *capture);
 
 void host_capture_abandon(struct host_capture *capture);

@@ -47,7 +47,7 @@ static bool sample(const struct sampling *sampling, struct failure *failure)
     (void)failure;
     struct stream stream;
     struct counter counters[USAGE_COUNTERS];
-    stream_init(&stream, sampling->folder, CAPTURE_HOST_USAGE_FILE);
+    sampling_open(sampling, &stream, CAPTURE_HOST_USAGE_FILE);
     for (struct pacer pacer = {.interval_ns = seconds_ns(1 / sampling->settings->host_usage_hz)}; pacer_next(&pacer);)
         if (read_usage(counters))
             stream_append_counters(&stream, wall_ns(), -1, "", counters, USAGE_COUNTERS);

@@ -40,6 +40,11 @@ static int open_event(const struct imc_event *event, struct failure *failure)
     return fd;
 }
 
+static bool is_installed(const struct options *options, struct failure *failure)
+{
+    return options->imc_mmio || imc_find_events(options->sysroot, events, failure) > 0;
+}
+
 static size_t probe(const struct options *options, struct failure *failure)
 {
     if (options->imc_mmio)
@@ -105,7 +110,7 @@ static bool sample(const struct sampling *sampling, struct failure *failure)
         interval = LONGEST_MMIO_INTERVAL;
     }
     struct stream stream;
-    stream_init(&stream, sampling->folder, CAPTURE_IMC_FILE);
+    sampling_open(sampling, &stream, CAPTURE_IMC_FILE);
     for (struct pacer pacer = {.interval_ns = seconds_ns(interval)}; pacer_next(&pacer);) {
         if (registers)
             sample_registers(&stream);
@@ -116,5 +121,9 @@ static bool sample(const struct sampling *sampling, struct failure *failure)
     return true;
 }
 
-const struct source imc_source = {
-    .name = "imc", .of_whole_host = true, .stop_seconds = 3, .probe = probe, .sample = sample};
+const struct source imc_source = {.name = "imc",
+                                  .of_whole_host = true,
+                                  .stop_seconds = 3,
+                                  .is_installed = is_installed,
+                                  .probe = probe,
+                                  .sample = sample};

@@ -14,9 +14,9 @@
 static const int passed_on[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,  SIGUSR1, SIGUSR2,
                                 SIGALRM, SIGXCPU, SIGURG,  SIGWINCH, SIGPWR};
 
-void job_init(struct job *job)
+void job_init(struct job *job, char **own_arguments)
 {
-    *job = (struct job){.gate = -1};
+    *job = (struct job){.gate = -1, .own_arguments = own_arguments};
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &job->original_child_action);
     /* A closed stderr, a file size limit or a background write must not end or stop us. */
     sigset_t harmless;
@@ -71,6 +71,7 @@ bool job_create(struct job *job, char **command, const struct plan *plan, const 
     close(gate[0]);
     job->gate = gate[1];
     job->running = true;
+    witness_start(&job->witness, job->own_arguments, command);
     return true;
 }
 
@@ -85,12 +86,9 @@ void job_release(struct job *job)
     job->gate = -1;
 }
 
-/* The terminal signals its whole foreground group, but tells only the session's leader of a hang-up. */
-static bool job_got_it_too(const struct job *job, const siginfo_t *signal)
+static bool job_got_it_too(struct job *job, const siginfo_t *signal)
 {
-    if (signal->si_code != SI_KERNEL || getpgid(job->pid) != getpgrp())
-        return false;
-    return signal->si_signo == SIGHUP ? getsid(0) != getpid() : signal->si_signo != SIGALRM;
+    return witness_saw(&job->witness, signal) && getpgid(job->pid) == getpgrp();
 }
 
 static bool asks_to_end(int number)
@@ -111,6 +109,8 @@ bool job_wait(struct job *job, int64_t ns)
     if (number > 0 && number != SIGCHLD && !job_got_it_too(job, &signal))
         kill(job->pid, number);
     job->running = waitpid(job->pid, &job->status, WNOHANG) == 0;
+    if (!job->running)
+        witness_end(&job->witness);
     return false;
 }
 

@@ -1,6 +1,7 @@
 /* Device memory in use, through the driver's DCMI library. Only child processes load it. */
 #include <dlfcn.h>
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "collect/common/clock.h"
@@ -103,18 +104,28 @@ static bool find_chips(void *library, struct failure *failure)
     return dcmi.chip_count > 0 || FAIL(failure, "DCMI lists no device");
 }
 
-static bool open_dcmi(struct failure *failure)
+static void *load_dcmi(struct failure *failure)
 {
     static const char *const places[] = {"libdcmi.so", "/usr/local/Ascend/driver/lib64/driver/libdcmi.so",
                                          "/usr/local/dcmi/libdcmi.so"};
-    for (size_t i = 0; i < COUNT_OF(places); i++) {
-        void *library = dlopen(places[i], RTLD_LAZY | RTLD_LOCAL);
-        if (library)
-            return find_chips(library, failure) || find_chips_v2(library);
-        if (i == 0)
+    void *library = NULL;
+    for (size_t i = 0; i < COUNT_OF(places) && !library; i++)
+        if (!(library = dlopen(places[i], RTLD_LAZY | RTLD_LOCAL)) && i == 0)
             failure_set(failure, "%s (it comes with the Ascend driver)", dlerror());
-    }
-    return false;
+    return library;
+}
+
+static bool open_dcmi(struct failure *failure)
+{
+    void *library = load_dcmi(failure);
+    return library && (find_chips(library, failure) || find_chips_v2(library));
+}
+
+static bool is_installed(const struct options *options, struct failure *failure)
+{
+    (void)options;
+    static const char missing[] = "libdcmi.so: cannot open";
+    return check_in_child(open_dcmi, "libdcmi.so", failure) || strncmp(failure->text, missing, strlen(missing)) != 0;
 }
 
 static size_t probe(const struct options *options, struct failure *failure)
@@ -158,7 +169,7 @@ static bool sample(const struct sampling *sampling, struct failure *failure)
         return false;
 
     struct stream stream;
-    stream_init(&stream, sampling->folder, CAPTURE_NPU_MEMORY_FILE);
+    sampling_open(sampling, &stream, CAPTURE_NPU_MEMORY_FILE);
     bool warned = false;
     for (struct pacer pacer = {.interval_ns = seconds_ns(1 / sampling->settings->npu_memory_hz)}; pacer_next(&pacer);) {
         alarm(ROUND_TIMEOUT_SECONDS);
@@ -176,5 +187,9 @@ static bool sample(const struct sampling *sampling, struct failure *failure)
     return true;
 }
 
-const struct source npu_memory_source = {
-    .name = "npu-memory", .of_whole_host = true, .stop_seconds = 3, .probe = probe, .sample = sample};
+const struct source npu_memory_source = {.name = "npu-memory",
+                                         .of_whole_host = true,
+                                         .stop_seconds = 3,
+                                         .is_installed = is_installed,
+                                         .probe = probe,
+                                         .sample = sample};

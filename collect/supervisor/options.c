@@ -40,6 +40,7 @@ static const struct option table[] = {
     {"--metadata", {0}, "KEY=VALUE", "kept in profiler_metadata.json", SET_METADATA, NO_SOURCE, NULL, 0},
     {"--metadata-json", {0}, "KEY=JSON", "the same with a JSON value", SET_METADATA_JSON, NO_SOURCE, NULL, 0},
     {"--quiet", {"-q"}, NULL, "print only warnings and errors", FLAG(quiet, NO_SOURCE)},
+    {"--check", {0}, NULL, "try each source on this host, and report on each", FLAG(check, NO_SOURCE)},
     {"--help", {"-h"}, NULL, "print this", FLAG(help, NO_SOURCE)},
     {"--version", {0}, NULL, "print the release", FLAG(version, NO_SOURCE)},
 
@@ -105,7 +106,8 @@ static const struct option table[] = {
 void options_print_help(void)
 {
     puts("Usage: npucollect [-o DIR] [options] -- COMMAND...   run a job and capture it; exits as the job does\n"
-         "       npucollect [-o DIR] [options]                 sample this host until interrupted\n\n"
+         "       npucollect [-o DIR] [options]                 sample this host until interrupted\n"
+         "       npucollect --check [-- PYTHON]                try each source, and print a report\n\n"
          "With no source named, it takes every source that this host offers. Afterwards: npuanalyse DIR\n");
     for (const struct option *option = table; option < table + COUNT_OF(table); option++) {
         if (!option->name) {
@@ -208,9 +210,11 @@ static bool check_together(struct options *options, struct failure *failure)
         return FAIL(failure, "--perf-call-graph %s: expected fp or dwarf", options->perf_call_graph);
     if (options->settings.step_limit <= 0 && json_object_get(options->settings_given, "profiler_step_num"))
         return FAIL(failure, "--steps: expected at least 1");
+    if (options->check && (options->config || (options->command && options->command[1])))
+        return FAIL(failure, "--check runs jobs of its own: give no settings file, and after -- only a Python");
     bool inside_job = options->named[SOURCE_TORCH] || options->settings.step_limit > 0 ||
                       options->settings.device == DEVICE_ACL || options->settings.device == DEVICE_MSPTI;
-    if (inside_job && !options->command && !options->help && !options->version)
+    if (inside_job && !options->command && !options->check && !options->help && !options->version)
         return FAIL(failure, "--torch, --device and --steps capture inside a job: put its command after --");
     if (options->settings.aic_metrics != SETTINGS_UNSET && options->settings.aic_metrics != AIC_METRICS_NONE)
         options_imply(options, "level", "1"); /* torch_npu ignores the counters at level 0 */

@@ -22,6 +22,7 @@ struct options {
     char **command; /* NULL when there is no job */
     bool named[SOURCE_COUNT];
     bool quiet;
+    bool check;
     bool help;
     bool version;
 

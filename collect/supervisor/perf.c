@@ -15,12 +15,14 @@
 
 #include "collect/common/clock.h"
 #include "collect/common/files.h"
+#include "collect/supervisor/census.h"
 #include "collect/supervisor/source.h"
 #include "collect/supervisor/subprocess.h"
 #include "schemas/capture_format.h"
 
 #define MAX_PROCESSES 4096
 #define MAX_WORDS 32
+#define TEXT_PER_RECORDED_BYTE 4 /* with frame pointers; a recording for DWARF is larger than its text */
 #define ATTACH_TRIES 3
 #define PERF_TIMEOUT_NS (30 * SECOND_NS)
 #define SCRIPT_TIMEOUT_SECONDS 1800
@@ -56,13 +58,17 @@ static void start_recording(struct subprocess *perf, const struct options *optio
     subprocess_start(perf, words, -1, output, SIGTERM);
 }
 
+static bool is_installed(const struct options *options, struct failure *failure)
+{
+    return find_program(options->perf_program, program) ||
+           FAIL(failure, "cannot find %s; install linux-perf (perf on openEuler), or name it with --perf-bin",
+                options->perf_program);
+}
+
 static size_t probe(const struct options *options, struct failure *failure)
 {
-    if (!find_program(options->perf_program, program)) {
-        failure_set(failure, "cannot find %s; install linux-perf (perf on openEuler), or name it with --perf-bin",
-                    options->perf_program);
+    if (!is_installed(options, failure))
         return 0;
-    }
     static const char *const trial_of_host[] = {"-a", "--", "/bin/sh", "-c", ":", NULL};
     int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
     bool works = false;
@@ -172,24 +178,79 @@ static bool record(const struct sampling *sampling, int data, struct failure *fa
     return false;
 }
 
+static bool unwinds_dwarf(const struct options *options)
+{
+    return strcmp(options->perf_call_graph, "dwarf") == 0;
+}
+
+int64_t perf_text_to_come(const struct options *options, const char *folder)
+{
+    char path[PATH_MAX];
+    if (!folder[0] || unwinds_dwarf(options) || !path_join(path, folder, CAPTURE_PERF_DATA_FILE))
+        return 0;
+    return TEXT_PER_RECORDED_BYTE * tree_size(path);
+}
+
+/* How long the text may be under --max-size. The recording gives way first: it holds nothing that the text lacks. */
+static int64_t room_for_text(const struct sampling *sampling, int64_t text_size)
+{
+    int64_t limit = sampling->settings->max_size;
+    char data[PATH_MAX];
+    if (limit <= 0 || !path_join(data, sampling->folder, CAPTURE_PERF_DATA_FILE))
+        return INT64_MAX;
+    struct census census = census_take(sampling->session, sampling->parent, sampling->session->start_ns);
+    int64_t excess = census.bytes - limit;
+    census_free(&census);
+    if (excess <= 0)
+        return INT64_MAX;
+    int64_t room = text_size - excess + tree_size(data);
+    unlink(data);
+    return room > limit / 4 ? room : limit / 4; /* other sources may have taken it all */
+}
+
+/* Counts the samples, each of which ends in an empty line, and cuts off those that do not fit. */
+static bool keep_what_fits(const struct sampling *sampling, const char *path)
+{
+    int64_t size = tree_size(path);
+    int64_t room = room_for_text(sampling, size);
+    FILE *text = fopen(path, "re");
+    char *line = NULL;
+    size_t capacity = 0;
+    int64_t offset = 0;
+    int64_t kept = 0;
+    for (ssize_t length; text && (length = getline(&line, &capacity, text)) > 0 && (offset += length) <= room;) {
+        if (line[0] == '\n') {
+            kept = offset;
+            sampling->tally->stored++;
+        }
+    }
+    free(line);
+    if (!text || fclose(text) != 0)
+        return false;
+    if (size <= room)
+        return true;
+    tally_failure(sampling->tally, "later ones did not fit within --max-size");
+    return truncate(path, kept) == 0;
+}
+
 static bool write_text(const struct sampling *sampling, int data, struct failure *failure)
 {
     char path[PATH_MAX];
     char temporary[PATH_MAX];
     int text =
         path_join(path, sampling->folder, CAPTURE_PERF_TEXT_FILE) && format_text(temporary, PATH_MAX, "%s.tmp", path)
-            ? open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
+            ? open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE)
             : -1;
     if (text < 0)
         return FAIL(failure, "cannot write %s: %s", path, strerror(errno));
     /* Looking up inlined functions is slow, and only worth it where the stacks are whole. */
-    const char *inlining = strcmp(sampling->options->perf_call_graph, "dwarf") == 0 ? "--inline" : "--no-inline";
+    const char *inlining = unwinds_dwarf(sampling->options) ? "--inline" : "--no-inline";
     const char *const command[] = {program, "script", "-i", "-", "--ns", inlining, "-F", CAPTURE_PERF_FIELDS, NULL};
     struct subprocess perf;
     lseek(data, 0, SEEK_SET);
     subprocess_start(&perf, command, data, text, SIGKILL);
     bool written = subprocess_finish(&perf, steady_ns() + SCRIPT_TIMEOUT_SECONDS * SECOND_NS, false);
-    if (close(text) == 0 && written && rename(temporary, path) == 0)
+    if (close(text) == 0 && written && keep_what_fits(sampling, temporary) && rename(temporary, path) == 0)
         return true;
     unlink(temporary);
     subprocess_explain(&perf, failure);
@@ -200,7 +261,7 @@ static bool sample(const struct sampling *sampling, struct failure *failure)
 {
     char path[PATH_MAX];
     int data = path_join(path, sampling->folder, CAPTURE_PERF_DATA_FILE)
-                   ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666)
+                   ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE)
                    : -1;
     if (data < 0)
         return FAIL(failure, "cannot write %s: %s", path, strerror(errno));
@@ -210,7 +271,9 @@ static bool sample(const struct sampling *sampling, struct failure *failure)
 }
 
 const struct source perf_source = {.name = "perf",
+                                   .unit = "sample",
                                    .holds_job_back = true,
                                    .stop_seconds = SCRIPT_TIMEOUT_SECONDS + 60,
+                                   .is_installed = is_installed,
                                    .probe = probe,
                                    .sample = sample};

@@ -96,28 +96,22 @@ bool plan_samples(const struct plan *plan, enum source_id source, const struct s
            !(source == SOURCE_HOST_USAGE && settings->host_usage_hz <= 0);
 }
 
-static void add_name(char *list, size_t size, const char *name)
-{
-    size_t used = strlen(list);
-    format_text(list + used, size - used, "%s%s", used ? ", " : "", name);
-}
-
 static void announce(const struct plan *plan, const struct control *control, bool has_job, bool take_all)
 {
     char used[256] = "";
     char missing[256] = "";
     enum device_mode device = session_device_mode(control->session, &control->settings);
     if (device != DEVICE_NONE)
-        add_name(used, sizeof(used), device == DEVICE_ACL ? "acl" : "mspti");
+        append_item(used, sizeof(used), device == DEVICE_ACL ? "acl" : "mspti");
     else if (control->settings.device == DEVICE_AUTO && has_job)
-        add_name(missing, sizeof(missing), "acl, mspti");
+        append_item(missing, sizeof(missing), "acl, mspti");
     if (control->settings.torch != TORCH_OFF)
-        add_name(used, sizeof(used), "torch");
+        append_item(used, sizeof(used), "torch");
     for (size_t id = 0; id < HOST_SOURCE_COUNT; id++)
         if (plan_samples(plan, id, &control->settings))
-            add_name(used, sizeof(used), host_sources[id]->name);
+            append_item(used, sizeof(used), host_sources[id]->name);
         else if (take_all && !plan->samplers[id])
-            add_name(missing, sizeof(missing), host_sources[id]->name);
+            append_item(missing, sizeof(missing), host_sources[id]->name);
     say("capturing %s into %s", used[0] ? used : "the job's own spans", control->directory);
     if (missing[0])
         say("not on this host: %s (name one to see why)", missing);

@@ -40,8 +40,7 @@ pid_t fork_helper(int death_signal)
     return 0;
 }
 
-/* True in the child, whose stdout and stderr are then the pipe. */
-static bool fork_with_pipe(struct subprocess *child, int death_signal)
+bool subprocess_fork(struct subprocess *child, int death_signal)
 {
     int ends[2] = {-1, -1};
     *child = (struct subprocess){.pid = -1, .pipe = -1, .status = W_EXITCODE(127, 0)};
@@ -63,7 +62,7 @@ static bool fork_with_pipe(struct subprocess *child, int death_signal)
 void subprocess_start(struct subprocess *child, const char *const *command, int stdin_fd, int stdout_fd,
                       int death_signal)
 {
-    if (!fork_with_pipe(child, death_signal))
+    if (!subprocess_fork(child, death_signal))
         return;
     if (stdin_fd >= 0)
         dup2(stdin_fd, STDIN_FILENO);
@@ -144,7 +143,7 @@ void subprocess_explain(const struct subprocess *child, struct failure *failure)
 bool check_in_child(bool (*check)(struct failure *), const char *subject, struct failure *failure)
 {
     struct subprocess child;
-    if (fork_with_pipe(&child, SIGKILL)) {
+    if (subprocess_fork(&child, SIGKILL)) {
         bool passed = check(failure);
         if (!passed)
             dprintf(STDERR_FILENO, "%s", failure->text);

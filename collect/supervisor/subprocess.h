@@ -22,6 +22,9 @@ struct subprocess {
 /* fork() for a helper, whose stdin and stdout are /dev/null. It gets `death_signal` when its parent dies. */
 pid_t fork_helper(int death_signal);
 
+/* True in the child, whose stdout and stderr are then the pipe. */
+bool subprocess_fork(struct subprocess *child, int death_signal);
+
 /* `stdin_fd` and `stdout_fd` may be -1. A failure to start shows in subprocess_finish(). */
 void subprocess_start(struct subprocess *child, const char *const *command, int stdin_fd, int stdout_fd,
                       int death_signal);

@@ -19,10 +19,11 @@ class AnalysisTest(CollectorTest):
 
 
 def counted(capture):
-    """Every problem and note of a capture, summed by code."""
+    """Every problem and note of a capture, summed by code, but for the note of what was captured."""
     counts = {}
     for entry in capture["problems"] + capture.get("notes", []):
         counts[entry["code"]] = counts.get(entry["code"], 0) + entry["count"]
+    counts.pop("captured_source", None)
     return counts
 
 

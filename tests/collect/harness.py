@@ -34,6 +34,7 @@ def words(*parts):
 
 class CollectorTest(unittest.TestCase):
     maxDiff = None
+    cann = "9.0"
 
     def setUp(self):
         self.scratch = Path(tempfile.mkdtemp(prefix="npucollect-")).resolve()
@@ -43,7 +44,7 @@ class CollectorTest(unittest.TestCase):
         kept = ("PATH", "HOME", "TMPDIR", "ASAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS")
         self.env = {name: os.environ[name] for name in kept if name in os.environ}
         self.env.update(FAKE_LOG=str(self.scratch / "fake.log"), FAKE_SWITCH=str(self.scratch / "switch"),
-                        ASCEND_HOME_PATH=str(FIXTURES / "cann"), LD_LIBRARY_PATH=str(FIXTURES / "driver"),
+                        ASCEND_HOME_PATH=str(FIXTURES / f"cann-{self.cann}"), LD_LIBRARY_PATH=str(FIXTURES / "driver"),
                         PYTHONDONTWRITEBYTECODE="1")
 
     def tearDown(self):
@@ -119,6 +120,12 @@ def manifest(folder):
 
 def metadata(folder):
     return json.loads((folder / "profiler_metadata.json").read_text())
+
+
+def outcomes(folder):
+    """The state and the text of each source."""
+    found = {path.stem[len("outcome_"):]: json.loads(path.read_text()) for path in folder.glob("outcome_*.json")}
+    return {source: (outcome["state"], outcome["text"]) for source, outcome in found.items()}
 
 
 def span_names(folder):

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,9 +31,32 @@ static void *vendor(const char *library, const char *function)
     return address;
 }
 
+static bool has_device;
+
+/* As a linked program does, it calls a preloaded library's function if there is one. */
 static void set_device(const char *value)
 {
-    ((int (*)(int))vendor("libascendcl.so", "aclrtSetDevice"))((int)number(value));
+    void *preloaded = dlsym(RTLD_DEFAULT, "aclrtSetDevice");
+    if (((int (*)(int))(preloaded ? preloaded : vendor("libascendcl.so", "aclrtSetDevice")))((int)number(value)))
+        abort();
+    has_device = true;
+}
+
+static void load_acl(const char *value)
+{
+    (void)value;
+    vendor("libascendcl.so", "aclInit");
+}
+
+static void finalize_acl(const char *value)
+{
+    (void)value;
+    ((int (*)(void))vendor("libascendcl.so", "aclFinalize"))();
+}
+
+static void set_variable(const char *assignment)
+{
+    putenv((char *)assignment);
 }
 
 static void reset_device(const char *value)
@@ -42,6 +66,8 @@ static void reset_device(const char *value)
 
 static void launch(const char *name)
 {
+    if (!has_device)
+        set_device("3");
     ((void (*)(const char *))vendor("libmspti.so", "fake_launch"))(name);
     usleep(50); /* so that kernels of one stream do not overlap */
 }
@@ -73,6 +99,7 @@ static void *launch_many(void *count)
 
 static void launches(const char *count)
 {
+    set_device("3");
     on_threads(launch_many, count);
 }
 
@@ -274,6 +301,9 @@ static const struct {
     void (*run)(const char *value);
 } verbs[] = {{"device", set_device},
              {"reset", reset_device},
+             {"load", load_acl},
+             {"finalize", finalize_acl},
+             {"setenv", set_variable},
              {"launch", launch},
              {"launches", launches},
              {"everything", everything_else},

@@ -128,12 +128,12 @@ class Mspti(AnalysisTest):
 
 class Acl(AnalysisTest):
     def test_what_cann_writes_is_read_with_the_rest(self):
-        """The fake leaves an empty PROF folder; a simulated one takes its place."""
+        """The fake leaves a PROF folder with no records; a simulated one takes its place."""
         self.collect("--device acl --host-usage --", JOB, "device=0 span=s", env={"RANK": "2"})
         self.execute(ROOT / "tests/tools/mkcapture", "simulated --level 1")
         simulated, = self.scratch.glob("simulated/**/PROF_*")
         self.analyse(folder=simulated.parent)
-        next(self.folder().glob("PROF_*")).rmdir()
+        shutil.rmtree(next(self.folder().glob("PROF_*")))
         shutil.copytree(simulated, self.folder() / simulated.name)
         capture, = self.analyse()
         self.assertEqual((capture["rank"], column(self.folder(), "spans.csv", "Name")), (2, ["s"]))

@@ -1,20 +1,16 @@
 """ACL profiling and mspti, over fakes that check the call order."""
 
-import shutil
 import signal
 import struct
 import time
 
 import streams
-from harness import FIXTURES, JOB, CollectorTest, manifest, needs_plain_build, span_names
+from harness import JOB, CollectorTest, manifest, needs_plain_build, span_names
 
 ACL_END = ["Stop", "DestroyConfig", "Finalize"]
 
 
 class Acl(CollectorTest):
-    def acl_calls(self):
-        return [call for call in self.calls() if call != "watch devices"]
-
     def run_until_started(self, *options, faults=""):
         job = self.start(*options, "--", JOB, "device=3 await=go", faults=faults)
         self.wait_until(lambda: "Start" in self.calls())
@@ -23,18 +19,18 @@ class Acl(CollectorTest):
 
     def test_it_starts_once_a_device_is_set(self):
         self.run_until_started("--device acl")
-        self.assertEqual(self.acl_calls(),
+        self.assertEqual(self.calls(),
                          ["Init", "CreateConfig devices=3 metrics=255 flags=0x801", "Start"] + ACL_END)
         self.assertEqual(len(list(self.folder().glob("PROF_*"))), 1)
         self.assertEqual((manifest(self.folder())["devices"], manifest(self.folder())["sources"]), ([3], ["acl"]))
 
     def test_an_exit_while_it_starts_stops_it_in_time(self):
         self.run_until_started("--device acl", faults="acl_slow_start")
-        self.assertEqual(self.acl_calls()[-4:], ["Start"] + ACL_END)
+        self.assertEqual(self.calls()[-4:], ["Start"] + ACL_END)
 
     def test_a_process_with_no_device_leaves_nothing(self):
         self.collect("--device acl --", JOB, "sleep=200")
-        self.assertEqual((self.acl_calls(), self.folders()), ([], []))
+        self.assertEqual((self.calls(), self.folders()), ([], []))
 
     def test_level_and_metrics(self):
         self.run_until_started("--device auto --aic-metrics memory --l2-cache --mstx")
@@ -44,13 +40,9 @@ class Acl(CollectorTest):
         self.run_until_started("--device acl --level 2")
         self.assertIn("CreateConfig devices=3 metrics=1 flags=0x12f", self.calls())
 
-    def test_the_older_way_of_hearing_of_devices(self):
-        (self.scratch / "lib64").mkdir()
-        for library in ("old/libprofapi.so", "cann/lib64/libascendcl.so"):
-            shutil.copy(FIXTURES / library, self.scratch / "lib64")
-        self.env["ASCEND_HOME_PATH"] = str(self.scratch)
-        self.run_until_started("--device acl --delay 0.3")
-        self.assertNotIn("watch devices", self.calls())
+    def test_a_device_that_was_set_before_the_capture_began(self):
+        self.env["ASCEND_HOME_PATH"] = self.env["ASCEND_HOME_PATH"].replace("cann-9.0", "cann-8.5")
+        self.assertIn("acl: CANN's profile of device 3", self.run_until_started("--device acl --delay 0.3").stderr)
 
     def test_a_change_of_devices_restarts_it(self):
         job = self.start("--device acl --", JOB, "device=0 await=a device=2 await=b reset=0 reset=2 await=c")

@@ -229,6 +229,13 @@ class Perf(CollectorTest):
         self.assertNotIn("warning", result.stderr)
         self.check_samples(before)
 
+    def test_the_size_limit_covers_the_text(self):
+        before = time.time()
+        self.collect("--perf --perf-frequency 5000 --max-size 200K --", JOB, "burn=700")
+        self.assertLess(sum(path.stat().st_size for path in self.out.rglob("*") if path.is_file()), 202 * 1024)
+        self.assertTrue((self.folder("_host") / "perf.txt").read_text().endswith("\n\n"))
+        self.check_samples(before)
+
     def test_it_attaches_to_a_running_job(self):
         before = time.time()
         self.collect("--perf --delay 0.5 -- sh -c", ['"$0" until=1 burn=1000; true'], JOB)

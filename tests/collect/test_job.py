@@ -33,6 +33,17 @@ class PassThrough(CollectorTest):
         job.terminate()
         self.assertEqual(self.finish(job, 9).stdout, "usr1\n")
 
+    def test_a_signal_arrives_once_whether_it_is_sent_to_us_or_to_the_group(self):
+        """Real-time signals are queued, so none hides behind another. They come in the order of their numbers."""
+        script = ("import signal as s\nboth = {s.SIGRTMIN, s.SIGRTMIN + 1}\ns.pthread_sigmask(s.SIG_BLOCK, both)\n"
+                  "open('ready', 'w')\nprint(len(list(iter(lambda: s.sigwait(both), s.SIGRTMIN + 1))))")
+        job = self.start("--device none --", [sys.executable, "-c", script])
+        self.wait_for("ready")
+        for send in (os.killpg, os.kill, os.killpg):
+            send(job.pid, signal.SIGRTMIN)
+        job.send_signal(signal.SIGRTMIN + 1)
+        self.assertEqual(self.finish(job).stdout, "3\n")
+
     def test_control_c_arrives_once_and_the_terminal_is_readable(self):
         script = ("import signal, time\nseen = []\nsignal.signal(signal.SIGINT, lambda *_: seen.append(1))\n"
                   "line = input()\nopen('ready', 'w')\nwhile not seen: time.sleep(0.01)\n"
@@ -74,7 +85,7 @@ class PassThrough(CollectorTest):
         children = [path.name for path in Path("/proc").glob("[0-9]*") if parent_of(path.name) == job.pid]
         self.touch("go")
         self.finish(job)
-        self.assertEqual(len(children), 3)
+        self.assertEqual(len(children), 4)  # with the job and the witness of signals
         self.assertEqual([pid for pid in children if is_alive(int(pid))], [])
 
 
@@ -104,6 +115,12 @@ class CommandLine(CollectorTest):
         self.assertRegex(self.folder().name, r"^w1_\d+_\d{17}_ascend_pt$")
         self.assertEqual(metadata(self.folder()), {"note": hostile, "sizes": [1, 2]})
         self.assertEqual(self.folders("_host"), [])
+
+    def test_a_shell_reads_the_suggested_command_as_it_was_meant(self):
+        self.out = self.scratch / "bob's \"run\" $HOME\n\t`x`!"
+        command = self.collect("--device none true").stderr.partition("Next: ")[2]
+        read = self.execute(["bash", "-c", "npuanalyse() { printf '<%s>' \"$@\"; }; " + command]).stdout
+        self.assertEqual(read, f"<{self.out}>")
 
     def test_default_folders(self):
         self.assertEqual(self.execute(NPUCOLLECT, "-q --device none true").stderr, "")

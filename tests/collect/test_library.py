@@ -75,6 +75,17 @@ class Api(CollectorTest):
         self.assertEqual(result.stdout, "child 768\n")
         self.assertEqual(sorted(span_names(folder) for folder in self.folders()), [["child"], ["parent", "later"]])
 
+    def test_a_signal_that_ends_the_process_loses_nothing(self):
+        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            self.collect("--device mspti --", JOB, f"span=kept launch=Add raise={number:d}", status=-number,
+                         preexec_fn=lambda: signal.signal(number, signal.SIG_DFL))
+        self.assertEqual([(span_names(folder), len(streams.read(folder / "mspti.bin", "mspti")))
+                          for folder in self.folders()], [(["kept"], 3)] * 3)
+
+    def test_a_process_that_is_killed_at_once_leaves_an_unfinished_capture(self):
+        self.collect("--device none --", JOB, "span=lost raise=9", status=-signal.SIGKILL)
+        self.assertNotIn("end_ns", manifest(self.folder()))
+
     def test_a_kill_loses_less_than_a_second(self):
         self.collect("--device mspti --", JOB, "span=kept launch=Add sleep=1000 raise=9", status=-signal.SIGKILL)
         self.assertEqual([record.type for record in streams.read(self.folder() / "events.bin")], ["span"])
@@ -113,7 +124,7 @@ class Api(CollectorTest):
         listing = subprocess.check_output(["nm", "-D", "--defined-only", BUILD / "lib/libnpucollect.so"], text=True)
         exported = {line.split()[2] for line in listing.splitlines() if line.split()[1] == "T"} - {"_init", "_fini"}
         declared = re.findall(r"NPUCOLLECT_API \w+ (\w+)\(", (ROOT / "collect/npucollect.h").read_text())
-        self.assertEqual(exported, set(declared))
+        self.assertEqual(exported, {*declared, "MsprofNotifySetDevice"})
 
 
 @needs_plain_build
@@ -160,6 +171,25 @@ class PythonApi(CollectorTest):
                   "p = m.get_context('fork').Process(target=n.event, args=('in child',))\np.start()\np.join()")
         self.collect("--device none --", [sys.executable, "-c", script])
         self.assertEqual([record.type for record in streams.read(self.folder() / "events.bin")], ["event", "end"])
+
+    def test_the_workers_of_a_pool_keep_their_spans_when_it_terminates_them(self):
+        script = ("import multiprocessing as m, npucollect as n\n"
+                  "def work(number):\n    with n.span(str(number)): pass\n"
+                  "with m.get_context('fork').Pool(2) as pool:\n    pool.map(work, range(6))")
+        self.collect("--device none --", [sys.executable, "-c", script])
+        self.assertEqual(sorted(name for folder in self.folders() for name in span_names(folder)), list("012345"))
+        self.assertEqual(len(self.finished("_ascend_pt")), len(self.folders()))
+
+    def test_a_handler_of_the_programs_is_left_alone(self):
+        result = self.python("""if True:
+            import os, signal, npucollect as n
+            signal.signal(signal.SIGTERM, lambda *_: print("handled"))
+            n.start()
+            n.event("e")
+            os.kill(os.getpid(), signal.SIGTERM)
+            print(n.capturing())
+            """)
+        self.assertEqual(result.stdout, "handled\nTrue\n")
 
     def test_the_hook_leaves_other_programs_alone(self):
         (self.scratch / "site").mkdir()

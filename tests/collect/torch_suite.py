@@ -195,6 +195,6 @@ class TorchNpu(TorchTest):
                                     "mstx": True, "activities": ["CPU", "NPU"], "shapes": False, "memory": False,
                                     "stack": True, "modules": False})
         self.assertEqual(metadata(self.folders()[1]), {"trace_id": "T", "job": "a"})
-        self.assertEqual([call for call in self.calls() if call != "watch devices"],
+        self.assertEqual([call for call in self.calls() if call.startswith("child")],
                          ["child thread on", "child thread off"])
-        self.assertEqual(len(list(self.out.iterdir())), 2)
+        self.assertEqual((self.calls().count("Init"), len(list(self.out.iterdir()))), (2, 2))

@@ -10,6 +10,11 @@
 #include <string.h>
 #include <unistd.h>
 
+/* The release that a fake of CANN stands for, times ten. */
+#ifndef FAKE_CANN
+#define FAKE_CANN 90
+#endif
+
 /* Appends "<pid> <text>" to $FAKE_LOG. A line that starts with VIOLATION fails the test. */
 __attribute__((format(printf, 1, 2))) static inline void fake_log(const char *format, ...)
 {

@@ -1,8 +1,15 @@
 /*
- * libmspti.so with its documented habits: one subscriber; a partly filled buffer is delivered only by FlushAll; a full
- * one on a new thread; nothing at exit; a forked child hangs in exit(). Strings are spoilt once they were delivered.
- * Faults: mspti_abort (at load), mspti_taken, mspti_old (kinds 1-3), mspti_no_kinds, mspti_hoards (keeps full buffers).
+ * libmspti.so, from Ascend/mspti: 4ec2b27 beside CANN 8.5, and a389160 beside 9.0.
+ *
+ * csrc/activity/activity_manager.cpp: one subscriber; a full buffer is delivered on a new thread, and a partly filled
+ * one only by FlushAll, which holds the lock that every record takes; nothing at exit; a forked child hangs in exit().
+ * Names point into caches that only grow. There are no kernels until it knows of a device: 4ec2b27 learns of one only
+ * by standing in for aclrtSetDevice (csrc/common/inject/acl_inject.cpp), and a389160 from libprofapi.so.
+ *
+ * Faults: mspti_abort (at load), mspti_taken, mspti_old (kinds 1-3), mspti_no_kinds, mspti_hoards (keeps full buffers),
+ * mspti_deaf (the device's task fails to start, which Enable does not report).
  */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <time.h>
 
@@ -21,6 +28,9 @@ int msptiActivityEnable(int kind);
 int msptiActivityDisable(int kind);
 int msptiActivityFlushAll(uint32_t flag);
 int msptiActivityGetNextRecord(uint8_t *buffer, size_t valid, void **record);
+int aclrtSetDevice(int32_t device);
+int aclrtMalloc(void **address, size_t size, int policy);
+int32_t MsprofRegisterProfileCallback(int32_t slot, void *callback, uint32_t size);
 void fake_launch(const char *name);
 void fake_everything_else(void);
 
@@ -32,7 +42,6 @@ struct string {
 struct buffer {
     uint8_t *bytes;
     size_t size, used;
-    struct string *strings;
 };
 
 static const size_t sizes[] = {0, 56, 56, 48, 56, 64, 56, 56, 24, 72, 48, 48, 48};
@@ -48,7 +57,10 @@ static struct buffer hoard[MAX_HOARD];
 static size_t hoarded;
 static unsigned refusals;
 static uint64_t correlation;
+static struct string *names;
+static _Atomic bool knows_a_device;
 static __thread size_t cursor;
+static __thread bool stalls_the_job;
 
 __attribute__((constructor)) static void load(void)
 {
@@ -62,6 +74,27 @@ static void destroy_statics(void)
         fake_hang();
 }
 
+static void *of_acl(const char *function)
+{
+    char path[4096];
+    snprintf(path, sizeof(path), "%s/lib64/libascendcl.so", getenv("ASCEND_HOME_PATH"));
+    return dlsym(dlopen(path, RTLD_NOW), function);
+}
+
+int aclrtSetDevice(int32_t device)
+{
+    knows_a_device = true;
+    return ((int (*)(int32_t))of_acl("aclrtSetDevice"))(device);
+}
+
+static int32_t hear_of_device(void *state, uint32_t size)
+{
+    (void)state;
+    (void)size;
+    knows_a_device = true;
+    return 0;
+}
+
 int msptiSubscribe(void **handle, void *callback, void *context)
 {
     (void)callback;
@@ -71,14 +104,14 @@ int msptiSubscribe(void **handle, void *callback, void *context)
     fake_log("Subscribe");
     subscribed = true;
     *handle = &subscribed;
-    return 0;
+    return FAKE_CANN >= 90 ? MsprofRegisterProfileCallback(16, (void *)hear_of_device, sizeof(void *)) : 0;
 }
 
 int msptiUnsubscribe(void *handle)
 {
     fake_log(handle == &subscribed && subscribed && !enabled ? "Unsubscribe" : "VIOLATION: Unsubscribe out of order");
     subscribed = false;
-    return 0;
+    return FAKE_CANN >= 90 ? MsprofRegisterProfileCallback(16, NULL, sizeof(void *)) : 0;
 }
 
 int msptiActivityRegisterCallbacks(request_function *request, complete_function *complete)
@@ -95,7 +128,7 @@ int msptiActivityEnable(int kind)
     const char *preload = getenv("LD_PRELOAD");
     if (!subscribed || !request_buffer)
         fake_log("VIOLATION: Enable out of order");
-    if (kind < 1 || kind > (fake_fault("mspti_old") ? 3 : 12) || fake_fault("mspti_no_kinds"))
+    if (kind < 1 || kind > (fake_fault("mspti_old") ? 3 : FAKE_CANN >= 90 ? 12 : 9) || fake_fault("mspti_no_kinds"))
         return 1;
     if (kind >= 4 && kind <= 7 && !(preload && strstr(preload, "libmspti.so")))
         return 6;
@@ -115,6 +148,8 @@ int msptiActivityDisable(int kind)
 
 int msptiActivityGetNextRecord(uint8_t *buffer, size_t valid, void **record)
 {
+    if (stalls_the_job && cursor == 0)
+        fake_log("VIOLATION: a buffer is read under the lock that launches take");
     if (cursor >= valid) {
         cursor = 0;
         return 3;
@@ -131,11 +166,6 @@ static void deliver(struct buffer buffer)
     complete_buffer(buffer.bytes, buffer.size, buffer.used);
     if (cursor)
         fake_log("VIOLATION: a buffer was not walked to its end");
-    for (struct string *next = NULL; buffer.strings; buffer.strings = next) {
-        next = buffer.strings->next;
-        explicit_bzero(buffer.strings->text, strlen(buffer.strings->text));
-        free(buffer.strings);
-    }
 }
 
 static void *deliver_on_thread(void *copy)
@@ -149,6 +179,7 @@ int msptiActivityFlushAll(uint32_t flag)
 {
     (void)flag;
     pthread_mutex_lock(&lock);
+    stalls_the_job = true;
     if (!enabled || !fake_fault("mspti_hoards")) {
         while (hoarded)
             deliver(hoard[--hoarded]);
@@ -158,6 +189,7 @@ int msptiActivityFlushAll(uint32_t flag)
     }
     for (; refusals; refusals--)
         complete_buffer(NULL, 0, 0);
+    stalls_the_job = false;
     pthread_mutex_unlock(&lock);
     return 0;
 }
@@ -177,19 +209,27 @@ static void hand_over(void)
     filling = (struct buffer){0};
 }
 
-/* Gives the record's strings, which start at `first_string`, storage that dies with the buffer. */
+static const char *cached(const char *text)
+{
+    struct string *name = names;
+    while (name && strcmp(name->text, text) != 0)
+        name = name->next;
+    if (name)
+        return name->text;
+    if (!(name = malloc(sizeof(*name) + strlen(text) + 1)))
+        abort();
+    name->next = names;
+    names = name;
+    return memcpy(name->text, text, strlen(text) + 1);
+}
+
 static void own_strings(uint8_t *record, size_t first_string, size_t count)
 {
     for (uint8_t *field = record + first_string; count; count--, field += sizeof(char *)) {
         const char *text = NULL;
         memcpy(&text, field, sizeof(text));
-        struct string *string = text ? malloc(sizeof(*string) + strlen(text) + 1) : NULL;
-        if (!string)
-            continue;
-        text = memcpy(string->text, text, strlen(text) + 1);
+        text = text ? cached(text) : NULL;
         memcpy(field, &text, sizeof(text));
-        string->next = filling.strings;
-        filling.strings = string;
     }
 }
 
@@ -224,13 +264,22 @@ static uint64_t now(void)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
+int aclrtMalloc(void **address, size_t size, int policy)
+{
+    uint64_t start = now();
+    int result = ((int (*)(void **, size_t, int))of_acl("aclrtMalloc"))(address, size, policy);
+    emit(&(struct memory_record){5, 0, 1, 0, start, now(), (uintptr_t)*address, size, (uint32_t)getpid(), 0, 0}, 0, 0);
+    return result;
+}
+
 /* A launch of 2 us, reported as two kinds, and its kernel of 20 us on stream 7 of device 3. */
 void fake_launch(const char *name)
 {
     uint64_t start = now();
     uint64_t id = __atomic_add_fetch(&correlation, 1, __ATOMIC_RELAXED);
     uint32_t pid = (uint32_t)getpid();
-    emit(&(struct kernel_record){2, start + 5000, start + 25000, 3, 7, id, "KERNEL_AIVEC", name}, 36, 2);
+    if (knows_a_device && !fake_fault("mspti_deaf"))
+        emit(&(struct kernel_record){2, start + 5000, start + 25000, 3, 7, id, "KERNEL_AIVEC", name}, 36, 2);
     emit(&(struct api_record){11, start, start + 2000, pid, pid, id, name}, 36, 1);
     emit(&(struct api_record){3, start, start + 2000, pid, pid, id, name}, 36, 1);
 }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import contextlib
 import glob
 import json
 import os
@@ -12,6 +14,7 @@ import sys
 import tempfile
 from typing import Any, Callable, Sequence
 
+from . import _staging
 from ._library import PREFIX, warn
 
 _PARTIAL = 3
@@ -101,6 +104,11 @@ def _analyse_detached(folder: str, options: Sequence[str]) -> None:
     print(f"npucollect: analysing in the background; see {log_path}", file=sys.stderr)
 
 
+def _remove_if_empty(folder: str) -> None:
+    with contextlib.suppress(OSError):
+        os.rmdir(folder)
+
+
 def tensorboard_trace_handler(dir_name: str | os.PathLike[str] | None = None, worker_name: str | None = None,
                               analyse_flag: bool = True, async_mode: bool = True, *,
                               options: Sequence[str] = ()) -> Callable[[Any], None]:
@@ -111,12 +119,21 @@ def tensorboard_trace_handler(dir_name: str | os.PathLike[str] | None = None, wo
     """
     # torch_npu learns where to write from a call of its own function.
     vendor: Any = __import__("torch_npu.profiler").profiler
-    vendor.tensorboard_trace_handler(dir_name and os.fspath(dir_name), worker_name, analyse_flag=False)
+    place = os.fspath(dir_name) if dir_name else None
+    destination = os.path.abspath(os.path.expanduser(place)) if place else ""
+    staged = bool(place) and (os.path.islink(destination) or not _staging.accepts(destination))
+    if staged:
+        os.makedirs(destination, exist_ok=True)
+        place = _staging.make(destination)
+        atexit.register(_remove_if_empty, place)
+    vendor.tensorboard_trace_handler(place, worker_name, analyse_flag=False)
 
     def handle(profile: Any) -> None:
         folder = "DIR"
         try:
             folder = os.path.abspath(profile.prof_if.prof_path)
+            if staged:
+                folder = shutil.move(folder, destination)
             if analyse_flag and async_mode:
                 _analyse_detached(folder, [*_BESIDE_TRAINING, *options])
             elif analyse_flag:

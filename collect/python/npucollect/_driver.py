@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import enum
 import os
 import sys
 import threading
 import time
-from typing import NamedTuple
+from typing import Iterator, NamedTuple
 
-from . import _exit, _library, _recording
+from . import _exit, _library, _outcome, _recording
 from ._library import c
 from ._watcher import Watcher
 
@@ -72,6 +73,8 @@ class Driver:
         self._settings = _library.settings() if capture else None
         if self._settings and self._settings["torch"] == "off":
             self._settings = None
+        if self._settings and not any(self._settings[key] for key in ("has_config", "by_request", "delay")):
+            self._first_step = 0  # it has been open from the start, however late we look
         self._schedule = _schedule_of(self._settings) if self._settings else None
 
     def _wanted(self) -> tuple[Phase, int]:
@@ -128,14 +131,33 @@ class Driver:
         if folder is None:
             self._settings = None
             return
-        with self._watcher.absent():
+        with self._watcher.absent(), _failure_recorded(folder):
             self.recording = _recording.begin(self._settings, folder, self.step_number, phase is Phase.WARMUP)
+        _outcome.write(folder, "torch", _outcome.FAILED, "the process ended while the profiler still held its data")
 
     def finish(self, keep: bool = True) -> None:
         if self.recording and self.recording.thread == threading.get_ident():
             recording, self.recording = self.recording, None
             _tell_rank()
-            self._folder_is_taken = recording.finish(keep and not _is_helper_process())
+            keep = keep and not _is_helper_process()
+            with _failure_recorded(recording.folder):
+                self._folder_is_taken = recording.finish(keep)
+            if self._folder_is_taken:
+                _outcome.write(recording.folder, "torch", _outcome.CAPTURED, recording.describe())
+            elif keep and recording.warming_up:
+                _outcome.write(recording.folder, "torch", _outcome.EMPTY,
+                               f"no PyTorch operators were recorded: it ended in step {self.step_number}, in warm-up")
+            else:
+                _outcome.remove(recording.folder, "torch")
+
+
+@contextlib.contextmanager
+def _failure_recorded(folder: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        _outcome.write(folder, "torch", _outcome.FAILED, f"PyTorch's profiler failed: {error!r}")
+        raise
 
 
 def _is_helper_process() -> bool:

@@ -19,6 +19,12 @@ def _finish() -> None:
     c.npucollect_finish()
 
 
+def come_first() -> None:
+    """Handlers run newest first, and torch_npu's, which shuts the device down, must find our work done."""
+    atexit.unregister(_finish)
+    atexit.register(_finish)
+
+
 def arm() -> None:
     """Call in each process that may have something to save."""
     global _armed_in

@@ -247,6 +247,7 @@ def imported(name: str) -> None:
     if name == "torch":
         _hook.install()
         return
+    _exit.come_first()
     _wrap(importlib.import_module("torch_npu.profiler").profile, "start", before=_hook.script_profiles)
     settings = _library.settings()
     if settings and settings["torch"] != "off" and _recording.uses_torch_npu(settings):

@@ -13,11 +13,11 @@ import json
 import mmap
 import os
 import shutil
-import socket
 import sys
 import threading
 from typing import Any
 
+from . import _outcome, _staging
 from ._library import warn
 
 Settings = Any  # the JSON object of npucollect_settings()
@@ -28,6 +28,7 @@ class Recording:
         self.folder = folder
         self.thread = threading.get_ident()
         self.warming_up = warming_up
+        self._first_step = self._last_step = step
         self._actions = api.ProfilerAction
         self._action = self._actions.WARMUP if warming_up else self._actions.RECORD
         self._profiler = api.profile(schedule=lambda _step: self._action, **options)
@@ -35,6 +36,9 @@ class Recording:
         self._profiler.start()
 
     def step(self, warming_up: bool) -> None:
+        self._last_step += 1
+        if self.warming_up:
+            self._first_step = self._last_step
         self.warming_up = warming_up
         self._action = self._actions.WARMUP if warming_up else self._actions.RECORD
         self._profiler.step()
@@ -48,6 +52,10 @@ class Recording:
             self._profiler.step()
         self._profiler.stop()
         return self._save(keep and not self.warming_up)
+
+    def describe(self) -> str:
+        steps = f"steps {self._first_step} to " if self._first_step < self._last_step else "step "
+        return f"the operators of {steps}{self._last_step}"
 
     def _save(self, keep: bool) -> bool:
         raise NotImplementedError
@@ -81,6 +89,7 @@ class TorchRecording(Recording):
             with open(temporary, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as trace:
                 if trace.find(b'"cpu_op"') < 0:  # a launcher imports torch too
                     return False
+            os.chmod(temporary, os.stat(temporary).st_mode & 0o775)
             os.replace(temporary, os.path.join(self.folder, "torch_trace.json"))
             return True
         finally:
@@ -103,19 +112,30 @@ def _experimental_config(api: Any, settings: Settings) -> Any:
 
 
 class NpuRecording(Recording):
-    """torch_npu.profiler, with its parsing switched off. It names its own folder, whose content is then moved."""
+    """torch_npu.profiler, with its parsing switched off. It names its own folder, whose content is then moved.
+
+    None of its calls raises, so each stage is judged by what it left behind.
+    """
 
     def __init__(self, settings: Settings, folder: str, step: int, warming_up: bool) -> None:
         self._api = importlib.import_module("torch_npu.profiler")
         self._options = _common_options(settings)
-        self._staging = os.path.join(os.path.dirname(folder), f"torch_npu_{socket.gethostname()}_{os.getpid()}")
+        self._staging = _staging.make(os.path.dirname(folder))
         self._child_threads = settings["child_threads"]
         wanted = {"CPU": settings["activity_cpu"], "NPU": settings["activity_npu"] and not settings["no_device"]}
-        handler = self._api.tensorboard_trace_handler(self._staging, settings["worker_name"] or None,
-                                                      analyse_flag=False)
-        super().__init__(self._api, folder, step, warming_up, on_trace_ready=handler,
-                         activities=[getattr(self._api.ProfilerActivity, name) for name in wanted if wanted[name]],
-                         experimental_config=_experimental_config(self._api, settings), **self._options)
+        self._with_npu = wanted["NPU"]
+        try:
+            handler = self._api.tensorboard_trace_handler(self._staging, "npucollect", analyse_flag=False)
+            if handler is None:
+                raise RuntimeError(f"torch_npu refused to write in {self._staging}, or is older than 6.0.rc2")
+            super().__init__(self._api, folder, step, warming_up, on_trace_ready=handler,
+                             activities=[getattr(self._api.ProfilerActivity, name) for name in wanted if wanted[name]],
+                             experimental_config=_experimental_config(self._api, settings), **self._options)
+            if not os.listdir(self._staging):
+                raise RuntimeError("torch_npu's profiler did not start; the job's output has its error")
+        except BaseException:
+            shutil.rmtree(self._staging, ignore_errors=True)
+            raise
         self._original_thread_start = threading.Thread.start
         if self._child_threads:
             self._follow_new_threads()
@@ -146,11 +166,17 @@ class NpuRecording(Recording):
         if self._child_threads:
             setattr(threading.Thread, "start", self._original_thread_start)
         made = sorted(os.listdir(self._staging)) if os.path.isdir(self._staging) else []
-        saved = keep and bool(made)
-        if saved:
+        names = os.listdir(os.path.join(self._staging, made[-1])) if made else []
+        if keep and made:
             self._move_in(os.path.join(self._staging, made[-1]))
         shutil.rmtree(self._staging, ignore_errors=True)
-        return saved
+        if keep and self._with_npu and any(name.startswith("PROF_") for name in names):
+            _outcome.write(self.folder, "acl", _outcome.CAPTURED, "CANN's profile, through torch_npu")
+        elif keep and self._with_npu:
+            _outcome.write(self.folder, "acl", _outcome.FAILED, "torch_npu left no PROF folder; see CANN's log")
+        if keep and not any(name.startswith("profiler_info") for name in names):
+            raise RuntimeError("torch_npu's profiler did not stop in order; the job's output has its error")
+        return keep
 
     def _move_in(self, source: str) -> None:
         for name in os.listdir(source):
@@ -160,7 +186,7 @@ class NpuRecording(Recording):
                     merged = {**json.load(their_file), **json.load(our_file)}
                 with open(theirs, "w", encoding="utf-8") as their_file:
                     json.dump(merged, their_file, indent=2)
-            os.replace(theirs, ours)
+            shutil.move(theirs, ours)
 
 
 def uses_torch_npu(settings: Settings) -> bool:
