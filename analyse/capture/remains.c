@@ -78,6 +78,21 @@ static void add_file(struct memory *memory, const char *folder, const char *name
     memory_free(memory, path);
 }
 
+/* Older releases of msprof write into each device's folder. */
+static bool has_device_exports(struct memory *memory, const char *prof_folder)
+{
+    struct listing listing;
+    struct error error;
+    bool has_exports = false;
+    list_folder(memory, prof_folder, &listing, &error);
+    for (size_t i = 0; i < listing.count; i++) {
+        const char *device = path_join(memory, prof_folder, listing.names[i]);
+        has_exports |= is_device_name(listing.names[i], &(uint32_t){0}) && !is_filled(memory, device, "data") &&
+                       (is_filled(memory, device, "timeline") || is_filled(memory, device, "summary"));
+    }
+    return has_exports;
+}
+
 static struct shown shown_by_results(struct memory *memory, const struct site *site)
 {
     const char *folder = path_join(memory, site->path, site->is_bare ? BARE_OUTPUT_FOLDER : VENDOR_OUTPUT_FOLDER);
@@ -92,6 +107,7 @@ static struct shown shown_by_results(struct memory *memory, const struct site *s
                              site->is_bare ? path_join(memory, BARE_OUTPUT_FOLDER, name) : name))
             add_file(memory, folder, name, &shown);
     }
+    shown.tasks |= site->is_bare && has_device_exports(memory, site->path);
     json_decref(manifest);
     return shown;
 }

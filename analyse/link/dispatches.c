@@ -38,6 +38,21 @@ static struct dispatch_row trace_back(const struct profile *profile, struct op_c
     return row;
 }
 
+/* If only threads without operators launch work, they are the task queue's, and its marks are lost. */
+static bool lacks_queue_marks(const struct profile *profile)
+{
+    if (!has_trait(profile, TRAIT_FRAMEWORK) || profile->dequeue->count || !profile->op->count)
+        return false;
+    struct key_map op_threads = {.memory = profile->memory};
+    for (row_id op = 0; op < profile->op->count; op++)
+        *key_map_at(&op_threads, profile->op->thread[op]) = 0;
+    bool is_shared = false;
+    for (row_id row = 0; !is_shared && row < profile->dispatch->count; row++)
+        is_shared = key_map_get(&op_threads, profile->call->thread[profile->dispatch->call[row]]) != KEY_ABSENT;
+    key_map_free(&op_threads);
+    return profile->dispatch->count && !is_shared;
+}
+
 void link_dispatches(struct profile *profile)
 {
     const struct call_table *calls = profile->call;
@@ -55,6 +70,8 @@ void link_dispatches(struct profile *profile)
         row.work = has_work ? arrow : NO_ROW;
         dispatch_add(profile->dispatch, row);
     }
+    diagnostics_raise(profile->diagnostics, PROBLEM_missing_framework_file, lacks_queue_marks(profile),
+                      "FRAMEWORK/torch.op_mark");
     op_cursors_free(profile, &cursors);
 }
 

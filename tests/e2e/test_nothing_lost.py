@@ -170,6 +170,17 @@ class RawDataHasGone(LossTest):
             (capture / name).write_text("MindSpore's")
         self.assert_left_in_place(job, 0)
 
+    def test_bare_folders_in_both_layouts_of_msprof(self):
+        for result in "mindstudio_profiler_output/op_summary_1.csv", "device_0/timeline/msprof_0_1.json":
+            capture = shutil.move(only(self.unpack("synth-bare").iterdir()), self.folder / f"PROF_1_{len(result)}")
+            shutil.rmtree(capture / "device_0" / "data")
+            (capture / result).parent.mkdir()
+            (capture / result).write_text("the vendor's")
+            before = contents(capture)
+            self.analyse(capture, status=3)
+            self.assertEqual({name: data for name, data in contents(capture).items() if "npuanalyse_" not in name},
+                             before)
+
     def test_the_cluster_results_stay_too(self):
         job = self.simulate(*SMALL, "--ranks", 2)
         self.analyse(job)

@@ -149,7 +149,7 @@ class OddFolders(CaptureTest):
 
     def test_missing_framework_files(self):
         whole = self.simulate(*SMALL, "--memory", "--stacks")
-        for kind in "op_range", "memory_usage", "python_tracer_func", "python_tracer_hash":
+        for kind in "op_range", "op_mark", "memory_usage", "python_tracer_func", "python_tracer_hash":
             with self.subTest(kind):
                 job = shutil.copytree(whole, self.folder / kind)
                 only(job.rglob(f"torch.{kind}")).unlink()
