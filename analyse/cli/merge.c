@@ -4,6 +4,7 @@
 #include "analyse/cli/gather.h"
 #include "analyse/report/cluster.h"
 #include "analyse/report/diagnose.h"
+#include "analyse/report/job_names.h"
 #include "export/cluster.h"
 #include "schemas/version.h"
 #include "schemas/views.h"
@@ -61,6 +62,19 @@ static bool write_output(void *context, size_t number, struct worker *worker)
     return sink_close(&export->sink, written ? error : &(struct error){{0}}) && written;
 }
 
+/* NULL where all ranks agree on the names. The times were listed under each rank's own. */
+static string_id **rename_collectives(struct merge *merge)
+{
+    struct profile *profile = &merge->profile;
+    if (!profile->cluster_renumbered->count)
+        return NULL;
+    string_id **own_names = share_names(merge->job, profile->cluster_renumbered);
+    table_clear(&profile->cluster_time->any);
+    table_clear(&profile->cluster_packet->any);
+    report_cluster_times(merge->job, profile);
+    return own_names;
+}
+
 static bool write_outputs(struct merge *merge, struct error *error)
 {
     const struct job *job = merge->job;
@@ -70,6 +84,7 @@ static bool write_outputs(struct merge *merge, struct error *error)
         merge->profile.tables[table] = table_create(job->memory, &TABLE_SCHEMAS[table]);
     report_cluster(job, &merge->profile, !merge->settings->only_databases);
     list_findings(job, merge->profile.finding);
+    string_id **own_names = rename_collectives(merge);
     for (size_t i = 0; i < COUNT_OF(JOB_OUTPUTS); i++) {
         const char *name = JOB_OUTPUTS[i].output.file;
         merge->exports[i] = (struct export){&JOB_OUTPUTS[i].output,
@@ -79,6 +94,8 @@ static bool write_outputs(struct merge *merge, struct error *error)
     static const struct job_set INDEPENDENT[COUNT_OF(JOB_OUTPUTS)];
     bool written = workers_run(job->memory, MIN(merge->settings->jobs, COUNT_OF(JOB_OUTPUTS)),
                                &(struct job_graph){COUNT_OF(JOB_OUTPUTS), INDEPENDENT, write_output, merge});
+    if (own_names)
+        restore_names(job, own_names);
     for (size_t i = COUNT_OF(JOB_OUTPUTS); i--;)
         if (merge->errors[i].text[0])
             *error = merge->errors[i];

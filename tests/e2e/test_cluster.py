@@ -236,10 +236,11 @@ class Identity(CaptureTest):
         self.assertAlmostEqual(only(summary["jobs"])["hosts"][1]["drift_ppm"], 500, delta=100)
         self.assertEqual((summary["findings"][0]["kind"], summary["findings"][0]["rank"]), ("late_rank", 2))
 
-    def test_extra_leading_collectives_are_named_and_shift_no_other(self):
+    def with_late_capture(self, rank):
+        """A job in which that rank misses two collectives, and the spans of all that it ran."""
         job = self.simulate("--ranks", 2, "--tp", 2, "--layers", 2)
         self.analyse(job, "-o", self.folder / "whole")
-        database = only((self.folder / "whole").rglob("ascend_pytorch_profiler_1.db"))
+        database = only((self.folder / "whole").rglob(f"ascend_pytorch_profiler_{rank}.db"))
         spans = query(database, "SELECT startNs, endNs FROM COMMUNICATION_OP ORDER BY startNs")
         opening_us = (spans[1][1] + spans[2][0]) // 2000
 
@@ -248,9 +249,31 @@ class Identity(CaptureTest):
             info.update(collectionTimeBegin=str(opening_us),
                         clockMonotonicRaw=str(int(info["clockMonotonicRaw"]) + delay_us * 1000))
 
-        for path in capture_of(job, 1).rglob("start_info*"):
+        for path in capture_of(job, rank).rglob("start_info*"):
             if path.suffix != ".done":
                 edit_json(path, open_later)
+        return job, spans
+
+    def test_the_cluster_results_pair_by_name_what_ran_together(self):
+        for late in 0, 1:
+            with self.subTest(late):
+                self.setUp()
+                job, spans = self.with_late_capture(late)
+                self.analyse(job)
+                ends = {}
+                for steps in read_json(job / CLUSTER / "cluster_communication.json").values():
+                    for name, ranks in (pair for ops in steps.values() for pair in ops.items() if "hcom" in pair[0]):
+                        times = [each["Communication Time Info"] for each in ranks.values()]
+                        ends.setdefault(name, []).extend(
+                            float(time["Start Timestamp(us)"]) + 1000 * time["Elapse Time(ms)"] for time in times)
+                self.assertEqual(sorted(map(len, ends.values())), [1, 1] + [2] * (len(spans) - 2))
+                self.assertLess(max(max(pair) - min(pair) for pair in ends.values()), 50)
+                sizes = query(job / CLUSTER / "cluster_analysis.db", "SELECT hccl_op_name, count(*) FROM "
+                              "ClusterCommunicationTime WHERE hccl_op_name LIKE 'hcom%' GROUP BY 1")
+                self.assertEqual(dict(sizes), {name.split("@")[0]: len(pair) for name, pair in ends.items()})
+
+    def test_extra_leading_collectives_are_named_and_shift_no_other(self):
+        job, spans = self.with_late_capture(1)
         result = only(self.summary(job)["jobs"])
         self.assertEqual([(each["rank"], each["count"]) for each in result["unmatched_collectives"]], [(0, 2)])
         self.assertEqual(result["matched_collectives"], len(spans) - 2)
