@@ -48,6 +48,7 @@ static json_t *settings_of(const struct capture *capture, const struct profile *
                 : facts->traits & TRAIT_DEVICE ? "CANN"
                                                : "none");
     json_object_set_new(settings, "step_marks", json_boolean(profile->step->count > 0));
+    json_object_set_new(settings, "devices", json_integer(profile->account->count ? *profile->account->devices : 0));
     if (*profile->identity->world)
         json_object_set_new(settings, "world_size", json_integer(*profile->identity->world));
     for (size_t i = 0; i < COUNT_OF(RECORDED); i++)

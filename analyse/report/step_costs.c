@@ -5,15 +5,17 @@
 #include "analyse/report/accounting.h"
 
 struct ledger {
-    struct profile *profile;
+    const struct profile *profile; /* shows one account */
+    row_id first_step;             /* the account's first row in the whole of step_account */
     struct byte_map rows;
     row_id *launchers; /* for each call, its operator */
-    string_id no_operator, between_operators;
+    string_id no_operator, between_operators, undescribed;
 };
 
 static void charge(struct ledger *ledger, struct step_cost_row cost)
 {
     struct step_cost_table *costs = ledger->profile->step_cost;
+    cost.step += ledger->first_step;
     const uint32_t key[] = {cost.step, cost.kind, cost.name, cost.shapes, cost.types};
     struct byte_entry *entry = byte_map_at(&ledger->rows, key, sizeof key);
     if (entry->value == KEY_ABSENT) {
@@ -39,11 +41,11 @@ static string_id launcher_of(const struct ledger *ledger, row_id task)
 static void charge_kernel(struct ledger *ledger, row_id task, row_id step, int64_t time, bool begins)
 {
     const struct profile *profile = ledger->profile;
-    row_id kernel = profile->task->kernel[task], tensors = profile->kernel->tensors[kernel];
+    row_id kernel = profile->task->kernel[task], tensors = kernel == NO_ROW ? NO_ROW : profile->kernel->tensors[kernel];
     struct step_cost_row cost = {step, COST_OPERATOR, launcher_of(ledger, task), .time = time, .calls = begins};
     charge(ledger, cost);
     cost.kind = COST_KERNEL;
-    cost.name = profile->kernel->name[kernel];
+    cost.name = kernel == NO_ROW ? ledger->undescribed : profile->kernel->name[kernel];
     charge(ledger, cost);
     cost.kind = COST_SHAPE;
     if (tensors != NO_ROW) {
@@ -62,7 +64,8 @@ static void charge_kernels(struct ledger *ledger)
     struct coverage compute = coverage_of(profile, 1U << PART_COMPUTE);
     int64_t charged_until = 0;
     for (row_id task = 0, first = 0; task < tasks->count; task++) {
-        if (!task_computes(profile, task) || !is_accounted_device(profile, tasks->device[task]))
+        if ((!task_computes(profile, task) && !is_unnamed_kernel(profile, task)) ||
+            !is_accounted_device(profile, tasks->device[task]))
             continue;
         int64_t start = tasks->start[task], end = tasks->end[task];
         while (first < steps->count && steps->end[first] <= start)
@@ -120,10 +123,22 @@ void report_step_costs(struct profile *profile)
 {
     if (!profile->step_account->count)
         return;
-    struct ledger ledger = {profile, byte_map_empty(profile->memory), launchers_of_calls(profile),
-                            intern(profile, "(no operator)"), intern(profile, "(between operators)")};
-    charge_kernels(&ledger);
-    charge_operators(&ledger);
+    struct ledger ledger = {.rows = byte_map_empty(profile->memory),
+                            .launchers = launchers_of_calls(profile),
+                            .no_operator = intern(profile, "(no operator)"),
+                            .between_operators = intern(profile, "(between operators)"),
+                            .undescribed = intern(profile, "(not described)")};
+    /* Each account gets all of the host's time, so that a mean over devices leaves it whole. */
+    for (row_id account = 0; account < profile->account->count; account++) {
+        struct profile view = account_view(profile, account);
+        ledger.profile = &view;
+        if (view.step_account->count) {
+            charge_kernels(&ledger);
+            charge_operators(&ledger);
+        }
+        ledger.first_step += view.step_account->count;
+        account_view_free(&view, profile);
+    }
     byte_map_free(&ledger.rows);
     memory_free(profile->memory, ledger.launchers);
 }

@@ -3,11 +3,27 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 
-from support import CaptureTest, capture_of, only, read_json
+from support import TOOLS, CaptureTest, capture_of, only, read_csv, read_json
 
 SMALL = "--steps", 3, "--layers", 1
 SLOW = "--slow-kernel", "MatMulV2:3"
+# The loop ends inside the active steps, so the last profiler.step() opens a step that holds nothing.
+WITH_EMPTY_LAST_STEP = """
+from capturegen import job
+from capturegen.framework import Scope
+from capturegen.rank import Rank
+
+def stop(rank, stop=Rank.stop_profiling):
+    with rank.torch_op(f"ProfilerStep#{rank.step + 1}", scope=Scope.USER):
+        rank.main.spend(60_000)
+    stop(rank)
+
+Rank.stop_profiling = stop
+job.main()
+"""
 
 
 class Pairs(CaptureTest):
@@ -115,3 +131,29 @@ class Pairs(CaptureTest):
         self.assertIn("unknown chip", result["new"]["captures"][1]["error"])
         self.assertEqual(result["base"]["ranks"], [0])
         self.assertRegex(self.text(status=3).stdout, r"^The new run is incomplete: .*unknown chip")
+
+    def test_an_empty_last_step_does_not_make_a_slower_run_look_faster(self):
+        switches = "--steps", "1", "--layers", "1"
+        base, new = self.simulate(*switches, name="base"), self.folder / "new"
+        subprocess.run([sys.executable, "-B", "-c", WITH_EMPTY_LAST_STEP, new, *switches, "--slow-kernel",
+                        "MatMulV2:1.6"], cwd=TOOLS, check=True, stdout=subprocess.DEVNULL)
+        before, after = (read_json(job / "truth.json")["step_ms"]["10"] for job in (base, new))
+        self.assertAlmostEqual(after / before, 1.34, delta=0.01)
+        result = self.diff("--fail-above", "30%", status=4)
+        self.assertEqual((result["step"]["verdict"], result["new"]["steps"]), ("slower", 1))
+        self.assertAlmostEqual(result["step"]["percent"], 34, delta=1)
+        self.assertRegex(self.analyse("diff", new, new, "--steps", 11, status=1).stderr, "no capture in .* whole step")
+
+    def test_a_change_on_a_processs_second_device_is_seen(self):
+        self.job("base", "--second-device")
+        self.job("new", "--second-device", *SLOW)
+        result, totals = self.diff(), []
+        for run in "base", "new":
+            self.analyse(self.folder / run, "--only", "kernel_details")
+            rows = read_csv(only((self.folder / run).rglob("kernel_details.csv")))
+            self.assertEqual(len({row["Device_id"] for row in rows}), 2)
+            totals.append(sum(float(row["Duration(us)"]) for row in rows if row["Type"] == "MatMulV2"))
+        kernel = result["kernels"][0]
+        for ms, total in zip((kernel["base_ms"], kernel["new_ms"]), totals):
+            self.assertAlmostEqual(ms / (total / 1000 / 3 / 2), 1, delta=0.02)  # of 3 steps, on 2 devices
+        self.assertAlmostEqual(result["kernels"][-1]["delta_ms"], 0, delta=0.2)
