@@ -39,6 +39,7 @@ struct flame {
     struct hot_settings hot;
     json_t *document; /* of the config file */
     struct profile profile;
+    uint64_t origin; /* as in struct destination */
     bool is_partial;
 };
 
@@ -125,6 +126,23 @@ static void warn_of_unread(const struct flame *flame, const struct perf_tally *t
                         flame->input, tally->event, (unsigned long long)tally->other_events, tally->other_event));
 }
 
+/* Text in a file gives the same again. A pipe is gone, and a perf.data needs binaries that may have changed. */
+static uint64_t origin_of(const struct flame *flame, bool is_recording)
+{
+    struct stat file;
+    if (!is_recording && !text_equal(flame->input, "-") && stat(flame->input, &file) == 0)
+        return hash_mix(hash_mix(file.st_ino, (uint64_t)file.st_size), (uint64_t)modification_time(&file));
+    const struct perf_stack_table *stacks = flame->profile.perf_stack;
+    struct digester digester = {0};
+    for (row_id row = 0; row < stacks->count; row++) {
+        const char *stack = text_of(&flame->profile, stacks->stack[row]);
+        digester_add(&digester, stack, strlen(stack) + 1);
+        digester_add(&digester, &stacks->weight[row], sizeof stacks->weight[row]);
+        digester_add(&digester, &stacks->decimals[row], sizeof stacks->decimals[row]);
+    }
+    return digester_result(&digester).digest;
+}
+
 static bool read_samples(struct flame *flame, struct error *error)
 {
     struct perf_input input;
@@ -140,6 +158,7 @@ static bool read_samples(struct flame *flame, struct error *error)
     if (!is_whole)
         warn(flame, error->text);
     warn_of_unread(flame, &tally);
+    flame->origin = origin_of(flame, input.perf != 0);
     flame->is_partial = !is_whole || tally.has_damage || tally.lost;
     return true;
 }
@@ -206,6 +225,7 @@ static bool write_file(const struct flame *flame, const char *path, file_writer 
     struct destination destination;
     bool written = destination_open(&destination, flame->profile.memory, path, error) &&
                    write(&flame->profile, &destination.sink, error);
+    destination.origin = flame->origin;
     return destination_close(&destination, written, error);
 }
 

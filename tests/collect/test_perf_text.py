@@ -100,3 +100,18 @@ class PerfText(CollectorTest):
                                      capture_output=True, text=True)
             self.assertEqual((run.returncode, "cannot write" in run.stderr), (1, True), words)
         self.assertEqual({path: path.read_bytes() for path in self.scratch.rglob("*") if path.is_file()}, before)
+
+    def test_what_this_input_cannot_remake_is_kept(self):
+        def kept():
+            return sorted(path.read_text() for path in self.scratch.glob("npuanalyse_kept/*/call_stacks.txt"))
+
+        stacks = self.scratch / "call_stacks.txt"
+        stacks.write_text("my notes\n")
+        self.assertIn("moved the earlier", self.flame(HEADER + CHAIN, "-o g.svg").stderr)
+        self.execute(NPUANALYSE, "flame input -o g.svg --tid")
+        self.assertEqual(kept(), ["my notes\n"])
+        earlier = []
+        for text in ("a;b 1\n", "a;c 1\n"):
+            earlier.append(stacks.read_text())
+            self.finish(self.spawn(NPUANALYSE, "flame - -o g.svg", stdin=subprocess.PIPE), given=text)
+        self.assertEqual(kept(), sorted(["my notes\n", *earlier]))

@@ -68,3 +68,9 @@ class TorchText(CaptureTest):
         self.assertEqual((self.capture["status"], self.problems), ("partial", {"foreign_event": 1}))
         run = self.analyse(self.folder, status=3)
         self.assertIn("GPU", run.stdout + run.stderr)
+
+    def test_a_trace_on_one_line(self):
+        for text in ('a "b" c', 'odd " one', '{/"lr/": 0.1, /"model/": /"tiny/"}', "end/"):
+            events = [EARLIER % (text, 10, f'"note": "{text}",')] * 2
+            rows = self.read(document(events, f'  "key": "{text}",\n').replace("\n", ""))
+            self.assertEqual([(row["Name"], row["Input Shapes"]) for row in rows], [(text, "2,3")] * 2)
