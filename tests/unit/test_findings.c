@@ -1,4 +1,5 @@
 /* Small models built by hand, for what the capture generator cannot plant. Times are in ms. */
+#include "analyse/link/link.h"
 #include "analyse/report/accounting.h"
 #include "analyse/report/diagnose.h"
 #include "export/report_page.h"
@@ -120,7 +121,7 @@ TEST(a_gap_is_charged_along_the_way_of_the_work_that_ends_it)
     enqueue_add(profile.enqueue, (struct enqueue_row){29 * MS, 30 * MS, .thread = THREAD});
     dequeue_add(profile.dequeue, (struct dequeue_row){34 * MS, 38 * MS, .thread = THREAD + 1});
     call_add(profile.call, (struct call_row){35 * MS, 37 * MS, .thread = THREAD + 1});
-    dispatch_add(profile.dispatch, (struct dispatch_row){.op = 1});
+    dispatch_add(profile.dispatch, (struct dispatch_row){.op = 1, .work = NO_ROW});
     add_task(&profile, 39, 100, TASK_AICORE);
     profile.task->call[0] = 0;
     run_passes(&profile);
@@ -130,7 +131,56 @@ TEST(a_gap_is_charged_along_the_way_of_the_work_that_ends_it)
     NEAR(idle_ms(&profile, "launch calls"), 3);
     NEAR(idle_ms(&profile, "the wait from launch to start"), 2);
     NEAR(finding_ms(&profile, "gc_pause"), 6);
-    NEAR(finding_ms(&profile, "host_bound"), 33);
+    NEAR(finding_ms(&profile, "host_bound"), 31);
+    end_profile(&profile);
+}
+
+/* Ten kernels of 9 ms are launched at once, and each starts 1 ms after the one before has ended. */
+static const char *advice_on_queued_kernels(struct profile *profile)
+{
+    call_add(profile->call, (struct call_row){0, 0, .thread = THREAD});
+    for (int64_t start = 1; start < 100; start += 10) {
+        row_id task = add_task(profile, start, start + 9, TASK_AICORE);
+        profile->task->call[task] = 0;
+    }
+    run_passes(profile);
+    NEAR(finding_ms(profile, "device_gaps"), 10);
+    CU_ASSERT_EQUAL_FATAL(profile->finding->count, 1);
+    CU_ASSERT_PTR_NOT_NULL(strstr(text_of(profile, profile->finding->text[0]), "10 tasks were already queued"));
+    return text_of(profile, profile->finding->next[0]);
+}
+
+TEST(gaps_between_queued_kernels_are_not_host_code)
+{
+    struct profile plain = start_profile(), with_counters = start_profile();
+    cache_record_add(with_counters.cache_record, (struct cache_record_row){0});
+    CU_ASSERT_PTR_NULL(strstr(advice_on_queued_kernels(&plain), "L2"));
+    CU_ASSERT_PTR_NOT_NULL(strstr(advice_on_queued_kernels(&with_counters), "without the L2 counters"));
+    end_profile(&plain);
+    end_profile(&with_counters);
+}
+
+TEST(a_kernel_without_a_launch_record_is_not_idle_time)
+{
+    struct profile profile = start_profile();
+    task_add(profile.task, (struct task_row){0, 80 * MS, .call = NO_ROW, .kernel = NO_ROW, .kind = TASK_OTHER,
+                                             .type = intern(&profile, "AI_CORE"), .in_trace = true});
+    run_passes(&profile);
+    NEAR(profile.step_account->compute_ms[0], 80);
+    NEAR(profile.kernel_type->ms[0], 80);
+    end_profile(&profile);
+}
+
+TEST(one_wrong_join_does_not_shift_a_device)
+{
+    struct profile profile = start_profile();
+    for (int64_t i = 0; i < 20; i++) {
+        int64_t lead = i == 7 ? 50 * MS : 1000 * i;
+        row_id task = add_task(&profile, i, i + 1, TASK_AICORE);
+        profile.task->call[task] = call_add(profile.call, (struct call_row){.start = i * MS + lead});
+    }
+    link_device_shifts(&profile);
+    CU_ASSERT_EQUAL(shift_of_device(&profile, 0).shift, 19000);
     end_profile(&profile);
 }
 
