@@ -191,6 +191,22 @@ class PythonApi(CollectorTest):
             """)
         self.assertEqual(result.stdout, "handled\nTrue\n")
 
+    def test_the_trace_handler_fills_a_folder_whose_name_torch_npu_refuses(self):
+        script = """if True:
+            import npucollect, torch_npu
+            api = torch_npu.profiler
+            torch_npu.npu.set_device(0)
+            profile = api.profile(activities=[api.ProfilerActivity.NPU], experimental_config=api._ExperimentalConfig(),
+                                  schedule=lambda step: api.ProfilerAction["NONE" if step else "RECORD_AND_SAVE"],
+                                  on_trace_ready=npucollect.tensorboard_trace_handler("lr=3e-4", analyse_flag=False))
+            profile.start()
+            profile.step()
+            """
+        path = f"{BUILD / 'share/npuprof/python'}:{ROOT / 'tests/fakes/python'}"
+        self.execute([sys.executable, "-S", "-c", script], env={"PYTHONPATH": path})
+        self.assertEqual(len(list(self.scratch.glob("lr=3e-4/*_ascend_pt/PROF_*"))), 1)
+        self.assertEqual(list(self.scratch.glob(".npucollect-*")), [])
+
     def test_the_hook_leaves_other_programs_alone(self):
         (self.scratch / "site").mkdir()
         (self.scratch / "site/sitecustomize.py").write_text("MINE = 'mine'")

@@ -1,11 +1,13 @@
-/* The collector's parsers: sysfs descriptions of PMUs, hccn_tool's text, and settings. */
+/* The collector's parsers: sysfs descriptions of PMUs, hccn_tool's text, and settings; and its staging folders. */
 #include <CUnit/Basic.h>
 #include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "collect/common/files.h"
 #include "collect/common/settings_file.h"
+#include "collect/common/staging.h"
 #include "collect/supervisor/hccn_text.h"
 #include "collect/supervisor/imc_pmu.h"
 
@@ -146,6 +148,26 @@ static void bare_terms_are_one_and_unknown_terms_are_refused(void)
     CU_ASSERT_EQUAL(find_events(), 0);
 }
 
+static void staged_data_is_copied_from_another_file_system(void)
+{
+    char root[] = "/dev/shm/npucollect-it's-XXXXXX";
+    char place[PATH_MAX];
+    char path[PATH_MAX];
+    char text[16] = "";
+    CU_ASSERT_FATAL(mkdtemp(root) && staging_begin(root, place, &failure));
+    CU_ASSERT(!strchr(place, '\''));
+    /* A place on another file system, as when no parent can be written. */
+    char elsewhere[] = "/tmp/npucollect-XXXXXX";
+    CU_ASSERT(mkdtemp(elsewhere) && rmdir(place) == 0 && symlink(elsewhere, place) == 0);
+    CU_ASSERT(path_join(path, place, "PROF_1/host") && make_directories(path));
+    CU_ASSERT(path_join(path, place, "PROF_1/host/info") && replace_file(path, "data"));
+    CU_ASSERT(staging_size(root) == 5 && staging_end(root, &failure));
+    CU_ASSERT(path_join(path, root, "PROF_1/host/info") && read_small_file(path, text, sizeof(text)) == 5);
+    CU_ASSERT(strcmp(text, "data\n") == 0 && access(elsewhere, F_OK) != 0);
+    unlink(place);
+    nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
 static void counters_are_whole_lines_with_a_number(void)
 {
     struct counter found[8];
@@ -208,6 +230,7 @@ int main(void)
     CU_ADD_TEST(suite, xeons_that_need_more_than_the_usual_names);
     CU_ADD_TEST(suite, amd_events_are_built_from_terms);
     CU_ADD_TEST(suite, bare_terms_are_one_and_unknown_terms_are_refused);
+    CU_ADD_TEST(suite, staged_data_is_copied_from_another_file_system);
     CU_ADD_TEST(suite, counters_are_whole_lines_with_a_number);
     CU_ADD_TEST(suite, service_profiler_keys_keep_their_meaning);
     CU_ADD_TEST(suite, wrong_settings_name_their_key);
