@@ -16,15 +16,13 @@ torch_npu.npu.set_device(1)
 
 
 class Cann90(TorchTest):
-    def test_a_recording_is_stopped_before_torch_npu_shuts_down(self):
-        self.collect("--device acl --torch", self.script(SET_DEVICE + "train(3, optimizer)"), env=FAKES)
+    def test_a_recording_that_is_open_at_exit_under_a_path_that_torch_npu_refuses(self):
+        """It must be stopped before torch_npu shuts the device down."""
+        self.out = self.scratch / "runs/lr=3e-4"
+        self.collect("--device acl --torch --worker-name me@corp", self.script(SET_DEVICE + "train(3, optimizer)"),
+                     env=FAKES)
         self.assertEqual(json.loads((self.folder() / "profiler_info.json").read_text())["steps"], [2, 3])
         self.assertEqual(outcomes(self.folder())["torch"], ("captured", "the operators of steps 2 to 3"))
-
-    def test_a_path_that_torch_npu_refuses(self):
-        self.out = self.scratch / "runs/lr=3e-4"
-        self.collect("--device acl --torch --worker-name me@corp", self.script(SET_DEVICE + "train(6, optimizer)"),
-                     env=FAKES)
         self.assertEqual([len(list(self.folder().glob(name))) for name in ("PROF_*", "FRAMEWORK")], [1, 1])
         self.assertEqual((metadata(self.folder()), list(self.scratch.rglob(".npucollect-*"))), ({"trace_id": "T"}, []))
 
