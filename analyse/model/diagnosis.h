@@ -41,9 +41,8 @@ struct diagnosis {
     const struct job *job;
     struct rank_means *ranks;
     size_t rank_count;
-    double step_ms;      /* the median of the ranks' means */
-    double drawn_out_ms; /* of the communication: what a late rank explains */
-    bool steps_differ;   /* some rank lacks a step that is lost or a slow start, so means may differ by that alone */
+    double step_ms;    /* the median of the ranks' means */
+    bool steps_differ; /* some rank lacks a step that is lost or a slow start, so means may differ by that alone */
     struct link_speed *links;
     size_t link_count;
     struct finding_table *findings; /* the costliest first; its strings are in the job's pool */

@@ -294,7 +294,6 @@ static void judge_profiled_rank(struct inquiry *inquiry, uint32_t late, const st
         return;
     rank->late_idle_ms = excess.idle;
     double drawn_out = is_awaited ? drawn_out_ms(&waiting, rank, delay) : 0;
-    diagnosis->drawn_out_ms = MAX(diagnosis->drawn_out_ms, drawn_out);
     struct finding_row finding =
         finding_of(diagnosis, "late_rank", waiting.ms + drawn_out, waiting.waiter ? waiting.waiter : rank, rank);
     finding.evidence = excess.compute > excess.idle ? EVIDENCE_KERNELS : EVIDENCE_IDLE;

@@ -180,12 +180,31 @@ static bool is_named_as_delaying(const struct diagnosis *diagnosis, const struct
     return rank->slow_kernel_ms > 0;
 }
 
+/* Those who come early move their data twice over, so part of their wait for a late rank is communication. */
+static double prolonged_transfer_ms(const struct diagnosis *diagnosis, const struct rank_means *rank,
+                                    double otherwise_explained)
+{
+    const struct finding_table *findings = diagnosis->findings;
+    double most = 0;
+    for (row_id row = 0; row < findings->count; row++) {
+        if (findings->subject[row] == NO_PLACE ||
+            !text_equal(finding_text(diagnosis, findings->kind[row]), "late_rank"))
+            continue;
+        const struct rank_means *late = &diagnosis->ranks[findings->subject[row]];
+        double longer = rank->parts[PART_COMMUNICATION] - otherwise_explained - late->parts[PART_COMMUNICATION];
+        if (late->stage_of_pipeline == rank->stage_of_pipeline)
+            most = MAX(most, MIN(longer, findings->ms[row] - rank->parts[PART_PEER_WAIT]));
+    }
+    return most;
+}
+
 /* Where collectives name no peers, the wait for a culprit is part of them. */
 static double explained_communication(const struct diagnosis *diagnosis, const struct rank_means *rank)
 {
     double congested = hindrance_ms(rank, &(struct cost){.hindrance = HINDRANCE_NETWORK});
+    double slowed = MAX(congested, costliest(diagnosis, "slow_link"));
     if (rank->has_peers)
-        return MAX(congested, costliest(diagnosis, "slow_link")) + diagnosis->drawn_out_ms;
+        return slowed + prolonged_transfer_ms(diagnosis, rank, slowed);
     return MAX(congested, is_named_as_delaying(diagnosis, rank) ? 0 : delay_by_others(diagnosis));
 }
 
@@ -252,7 +271,7 @@ static void report_cost(struct diagnosis *diagnosis, const struct cost *cost, co
         cost->explain ? cost->explain(diagnosis, worst, cost)
         : cost->tail  ? cost->tail
                       : ".",
-        explained > 0
+        explained >= finding.ms / 100
             ? PHRASE(diagnosis, " That leaves out %s that other findings explain.", name_ms(diagnosis, explained))
             : "");
     finding.next = SAY(diagnosis, "%s", advice ? advice : cost->next);

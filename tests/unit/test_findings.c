@@ -225,12 +225,13 @@ static struct profile busy_rank(struct memory *memory, struct strings *strings, 
     account_add(profile.account, (struct account_row){.has_marks = true});
     for (int64_t step = 0; step < 100; step++)
         step_account_add(profile.step_account,
-                         (struct step_account_row){1000000 + step, .total_ms = 9e4, .idle_ms = 9e4});
+                         (struct step_account_row){1000000 + step, .total_ms = 9e4, .compute_ms = 1, .idle_ms = 9e4});
     for (uint8_t slice = 0; slice < 200; slice++)
         strip_slice_add(profile.strip_slice, (struct strip_slice_row){.part = slice % PART_COUNT});
     for (int64_t peer = rank % 16; peer < world; peer += 16)
         link_use_add(profile.link_use, (struct link_use_row){.rank = peer, .link = LINK_HCCS, .mb = 20, .ms = 1});
     kernel_group_add(profile.kernel_group, (struct kernel_group_row){name, name, .calls = 1, .ms = 1});
+    kernel_type_add(profile.kernel_type, (struct kernel_type_row){name, .calls = 1, .ms = 1});
     return profile;
 }
 
