@@ -23,7 +23,8 @@ static const char HEAD[] =
     "h1,li,td{overflow-wrap:anywhere}td:first-child{min-width:9em}"
     "section+section{border-top:2px solid #1c2430;margin-top:32px;padding-top:12px}"
     "table{border-collapse:collapse;width:100%}td,th{padding:2px 8px;text-align:right;border-bottom:1px solid #e4e6ea}"
-    "th{font-weight:600}td:first-child,th:first-child,.text{text-align:left}td:not(.text){white-space:nowrap}"
+    "th{font-weight:600;white-space:nowrap}td:first-child,th:first-child,.text{text-align:left}td:not(.text){white-"
+    "space:nowrap}"
     ".note,small{color:#5a6270;font-size:12px}.limits{background:#fff6e0;padding:8px 12px}"
     ".cautions{background:#fde8e8;border-left:4px solid #c93a4e;padding:8px 12px}"
     ".curves{display:flex;flex-wrap:wrap;gap:12px 24px}svg{max-width:100%;font-size:12px;display:block}"
@@ -145,7 +146,7 @@ static void write_kernel_row(struct markup *page, const struct rank_means *rank,
                              int64_t calls, double ms)
 {
     shapes += *shapes == '"';
-    int length = (int)MIN(strcspn(shapes, "\""), 60);
+    int length = (int)MIN(strcspn(shapes, "\""), 44);
     ROW("td", 2, name, F("%.*s%s", length, shapes, shapes[length] && shapes[length] != '"' ? "..." : ""),
         F("%.7g", (double)calls / rank->profile->step_account->count), F("%.3f (%.0f%%)", ms, 100 * ms / rank->total),
         F("%.0f%%", 100 * ms / rank->parts[PART_COMPUTE]));
