@@ -64,6 +64,12 @@ class Framing(DamageTest):
                       "memory_usage", "python_tracer_func", "python_tracer_hash"],
              "hwts": ["hwts.data", "python_func_call"]}
 
+    def test_tasks_of_an_unknown_type_are_lost_work(self):
+        self.load("full")
+        # The type is in the top six bits of each record's first 16.
+        self.change(LOG, lambda data: bytes(byte | 0xFC if at % 64 == 1 else byte for at, byte in enumerate(data)))
+        self.run_on("unknown_task_type")
+
     def each_kind(self):
         for sample, kinds in self.KINDS.items():
             self.load(sample)

@@ -39,9 +39,9 @@ def outputs(folder, raw):
     return {path: data for path, data in files.items() if "npuanalyse_kept/" not in path}
 
 
-def check_nothing_lost(folder, old):
-    """The raw data of the old outputs has gone. A manifest only describes the other files."""
-    left = set(samples.read_folder(folder / "job").values())
+def check_nothing_lost(folder, old, new):
+    """Of the old outputs, only those that equal new ones can be remade. A manifest only describes the other files."""
+    left = {*samples.read_folder(folder / "job").values(), *new.values()}
     lost = [path for path, data in old.items() if data and data not in left and "manifest" not in path]
     assert not lost, f"lost: {lost}"
 
@@ -98,10 +98,10 @@ def sweep(scenario, kind, effect):
                 return nth - 1, failures
             try:
                 check_aftermath(run, kind, effect, outputs(folder, raw), old, new)
-                check_nothing_lost(folder, old)
+                check_nothing_lost(folder, old, new)
                 rerun, _ = npuanalyse(folder, words)
                 assert rerun.returncode == 0 and outputs(folder, raw) == new, "a rerun differs from a clean run"
-                check_nothing_lost(folder, old)
+                check_nothing_lost(folder, old, new)
             except AssertionError as error:
                 failures.append(f"{scenario}, {kind} {nth}, {effect}: {error}")
 
