@@ -50,13 +50,23 @@ static bool has_file_of(const struct capture *capture, const char *kind, bool ma
     return false;
 }
 
+static char *framework_path(const struct capture *capture, const char *kind)
+{
+    return memory_printf(capture->memory, "%s/FRAMEWORK/%s", capture->site->path, kind);
+}
+
+/* What has its name and is no file has been counted as unreadable. */
+static bool lacks_file(const struct capture *capture, const char *kind, bool may_be_empty)
+{
+    struct stat status;
+    const char *path = framework_path(capture, kind);
+    return !has_file_of(capture, kind, may_be_empty) && (lstat(path, &status) != 0 || is_file(path));
+}
+
 static void require_file(struct capture *capture, const char *kind, bool may_be_empty)
 {
-    char *path = memory_printf(capture->memory, "%s/FRAMEWORK/%s", capture->site->path, kind);
-    struct stat status;
-    bool is_unreadable = lstat(path, &status) == 0 && !is_file(path);
-    diagnostics_raise(capture->diagnostics, PROBLEM_missing_framework_file,
-                      !has_file_of(capture, kind, may_be_empty) && !is_unreadable, path);
+    diagnostics_raise(capture->diagnostics, PROBLEM_missing_framework_file, lacks_file(capture, kind, may_be_empty),
+                      framework_path(capture, kind));
 }
 
 /* These files have no .done beside them, so only the settings and each other tell that one is lost. */
@@ -66,6 +76,7 @@ static void check_framework_files(struct capture *capture)
         return;
     bool has_cpu = lists_activity(capture->profiler_info, "ProfilerActivity.CPU");
     bool has_launches = has_file_of(capture, "torch.op_mark", false);
+    capture->facts.lacks_queue_file = lacks_file(capture, "torch.op_mark", false);
     /* The releases that record their version all have the tracer. */
     bool is_traced = has_cpu && *capture->facts.torch_npu_version && was_recorded(capture, "with_stack") &&
                      !has_file_of(capture, "torch.python_func_call", true);

@@ -8,6 +8,10 @@ static bool carry_file(const struct conclusion *conclusion, struct memory *memor
     if (!read_small_file(path_join(memory, site->path, name), &bytes, error) ||
         same_content(content_of_file(path_join(memory, root, name)), content_of_bytes(bytes.bytes, bytes.length)))
         return true;
+    json_t *document = read_json_file(memory, path_join(memory, site->path, name), error);
+    if (!document)
+        return true;
+    json_decref(document);
     struct staging staging;
     bool carried = staging_open(&staging, memory, root, true, conclusion->settings->sync, error) &&
                    staging_write(&staging, name, bytes.bytes, bytes.length, (struct content){0}, error);

@@ -4,7 +4,7 @@
 
 #include "analyse/cli/conclude.h"
 
-/* Touches nothing where they are there already, or without -o. One that cannot be read is damage, told elsewhere. */
+/* Touches nothing where they are there already, or without -o. One that is not JSON is damage, and stays behind. */
 bool carry_side_files(const struct conclusion *conclusion, const struct site *site, struct error *error);
 
 #endif

@@ -41,7 +41,7 @@ static struct dispatch_row trace_back(const struct profile *profile, struct op_c
 /* If only threads without operators launch work, they are the task queue's, and its marks are lost. */
 static bool lacks_queue_marks(const struct profile *profile)
 {
-    if (!has_trait(profile, TRAIT_FRAMEWORK) || profile->dequeue->count || !profile->op->count)
+    if (!profile->facts->lacks_queue_file || !profile->op->count)
         return false;
     struct key_map op_threads = {.memory = profile->memory};
     for (row_id op = 0; op < profile->op->count; op++)

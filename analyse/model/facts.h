@@ -68,6 +68,7 @@ struct facts {
     int64_t start, end;                                   /* as in device_facts; 0 and NO_INTEGER if unknown */
     const struct chip *chip;                              /* NULL without a PROF folder */
     bool uses_batches, replays_dynamically;
+    bool lacks_queue_file;        /* torch.op_mark, which is also absent where the task queue was off */
     struct device_facts *devices; /* by id */
     size_t device_count;
     json_t *metadata;    /* profiler_metadata.json, or an empty object */

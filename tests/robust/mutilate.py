@@ -7,11 +7,13 @@ import functools
 import random
 import re
 import shutil
+import sqlite3
 import struct
 import subprocess
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import samples
@@ -107,8 +109,15 @@ def analyse(files, folder):
     return run.returncode, codes
 
 
+def vendor_rows(path):
+    """Our own tables in analysis.db rightly differ where damage is known."""
+    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as db:
+        return [line for line in db.iterdump() if re.match(r'INSERT INTO "(CommAnalyzer|StepTraceTime)', line)]
+
+
 def data_outputs(folder):
-    return {name: data for name, data in samples.read_folder(folder / "out").items()
+    return {name: vendor_rows(folder / "out" / name) if name.endswith("/analysis.db") else data
+            for name, data in samples.read_folder(folder / "out").items()
             if name.endswith((".csv", ".db", ".log", "trace_view.json")) or "/msprof_" in name}
 
 
