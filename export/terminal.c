@@ -6,9 +6,6 @@
 
 #include <inttypes.h>
 
-#define KERNELS_OF_A_JOB 3
-#define NAME_WIDTH 64
-
 struct printer {
     FILE *out;
     struct buffer text;
@@ -160,26 +157,6 @@ static void print_reading(struct printer *printer, const json_t *capture)
             json_is_true(json_object_get(capture, "reused")) ? " (outputs were up to date; --force redoes them)" : "");
 }
 
-static void print_top_kernels(struct printer *printer, const json_t *capture, size_t most)
-{
-    const json_t *kernels = json_object_get(capture, "top_kernels");
-    if (json_array_size(kernels))
-        fprintf(printer->out, "%12s %6s %9s  top kernels", "time (ms)", "share", "calls");
-    if (json_array_size(kernels) && json_is_integer(json_object_get(capture, "rank")))
-        fprintf(printer->out, " of rank %" PRId64, json_integer_at(capture, "rank", 0));
-    for (size_t i = 0; i < MIN(json_array_size(kernels), most); i++) {
-        const json_t *kernel = json_array_get(kernels, i);
-        const char *name = escaped(printer, json_text_at(kernel, "name"));
-        int width = (int)MIN(strlen(name), NAME_WIDTH);
-        while ((name[width] & 0xC0) == 0x80)
-            width--;
-        fprintf(printer->out, "\n%12.3f %5.1f%% %9" PRId64 "  %.*s%s", json_real_at(kernel, "ms", 0),
-                json_real_at(kernel, "percent", 0), json_integer_at(kernel, "calls", 0), width, name,
-                name[width] ? "..." : "");
-    }
-    fputs(json_array_size(kernels) ? "\n" : "", printer->out);
-}
-
 static void print_readings(struct printer *printer, const json_t *captures)
 {
     int64_t count = 0, reused = 0, damaged = 0, records = 0, bytes = 0;
@@ -216,7 +193,6 @@ void print_summary(struct memory *memory, FILE *out, const json_t *summary)
         return;
     if (print_answers(memory, out, summary))
         fputc('\n', out);
-    print_top_kernels(&printer, first, count > 1 ? KERNELS_OF_A_JOB : SIZE_MAX);
     if (count > 1) {
         print_readings(&printer, captures);
     } else {

@@ -2,6 +2,6 @@
 #ifndef SCHEMAS_VERSION_H
 #define SCHEMAS_VERSION_H
 
-#define NPUPROF_VERSION "0.1.0"
+#define NPUPROF_VERSION "0.2.0"
 
 #endif

@@ -18,7 +18,7 @@ static const struct chip CHIPS[] = {
      .pmu_family = PMU_310P, .l2 = {EVENTS(0x78, 0x79), EVENTS(0x6a), EVENTS(0x71)}, .ddr_word_bytes = 32},
     {5, "Ascend910B", LOG_STARS, 50, .has_batches = true, .has_two_sides = true, .has_frequency_lane = true,
      .pmu_counters = 8,
-     .pmu_family = PMU_910B, .l2 = STARS_L2, .has_running_pcie_figures = true},
+     .pmu_family = PMU_910B, .l2 = STARS_L2},
     {7, "Ascend310B", LOG_STARS, 48, .has_batches = true, .has_frequency_lane = true, .pmu_counters = 8,
      .pmu_family = PMU_310B, .l2 = STARS_L2, .ddr_word_bytes = 16},
     {15, "Ascend950", LOG_STARS_WIDE, 1000, .has_two_sides = true, .pmu_counters = 10,

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <sqlite3.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void give_up(void *context, const char *cause)
@@ -26,6 +27,8 @@ int main(int count, char **words)
 {
     /* A file size limit is then an error of write, with a message, like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
+    /* MindStudio Insight and msprof-analyze refuse files that anyone may write. */
+    umask(umask(0) | S_IWOTH);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     struct memory *memory = memory_create(&(struct memory_settings){.exhausted = give_up});
     int status = dispatch(memory, count - 1, words + 1);

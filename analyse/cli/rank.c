@@ -2,7 +2,7 @@
 
 #include "analyse/base/json.h"
 #include "analyse/cli/plan.h"
-#include "analyse/cli/summary.h"
+#include "export/metadata.h"
 #include "schemas/capture_format.h"
 
 #define DONE_FILE "analyse.done"
@@ -87,7 +87,7 @@ static bool publish(struct analysis *analysis, const struct profile *profile, st
         memory_exhausted(capture->memory, "out of memory");
     /* A run with --only has seen less than a full one before it. */
     if (!adds || !analysis->settings->only || !manifest_covers(manifest, &(struct settings){.only_databases = true}))
-        json_object_set_new(manifest, "summary", summarise_capture(profile));
+        json_object_set_new(manifest, "summary", describe_capture(profile));
     struct replacement replacement = {
         &analysis->staging,
         manifest_name(capture->site),
@@ -113,7 +113,7 @@ static bool make_outputs(struct analysis *analysis, struct error *error)
     struct plan_request request = {capture,
                                    analysis->exports,
                                    analysis->export_count,
-                                   analysis->settings->only ? NULL : SUMMARY_TABLES,
+                                   NULL,
                                    (unsigned)MIN(analysis->assignment->threads, useful_threads),
                                    note_job,
                                    analysis};

@@ -147,10 +147,11 @@ static bool write_ranks(struct tracer *tracer, struct error *error)
         if (!reading_visit(reading, run, &visit, error))
             return false;
         if (timeline->numbers_used > numbers_before)
-            json_array_append_new(tracer->written,
-                                  json_pack("{so so sI}", "folder", json_of_bytes(reading->memory, run->site->relative),
-                                            "rank", run->rank < 0 ? json_null() : json_integer(run->rank),
-                                            "clock_offset_ns", (json_int_t)timeline->clock.offset));
+            json_array_append_new(
+                tracer->written,
+                json_pack("{so so sI sI}", "folder", json_of_bytes(reading->memory, run->site->relative), "rank",
+                          run->rank < 0 ? json_null() : json_integer(run->rank), "clock_offset_ns",
+                          (json_int_t)timeline->clock.offset, "device_shift_ns", (json_int_t)timeline->shift));
     }
     if (reading->failed == reading->visited)
         return error_set(error, "no capture in %s can be read", reading->settings.folder);
@@ -276,6 +277,12 @@ int run_trace(struct memory *memory, int count, char *const *words)
                       "arrows left out, as their work ended before its launch");
         warn_of_count(memory, tracer.timeline.early_events,
                       "events from long before profiling, cut at the trace's start");
+        if (tracer.timeline.largest_shift && !quiet)
+            print_message(
+                memory, stderr,
+                memory_printf(memory,
+                              "device times are shifted by up to %.1f µs, so that no task starts before its launch",
+                              (double)tracer.timeline.largest_shift / 1e3));
         if (!is_standard_output(path) && (common.json || !quiet))
             print_result(&tracer, path, common.json);
     }

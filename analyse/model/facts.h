@@ -34,8 +34,7 @@ struct chip {
     unsigned pmu_counters;
     enum pmu_family pmu_family;
     struct cache_events l2;
-    unsigned ddr_word_bytes;       /* what one DDR event moves */
-    bool has_running_pcie_figures; /* a PCIe sample covers everything so far */
+    unsigned ddr_word_bytes; /* what one DDR event moves */
 };
 
 struct event_list {

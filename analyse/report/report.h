@@ -6,7 +6,7 @@
 
 typedef void reporter(struct profile *profile);
 
-reporter report_metrics, report_kernels, report_op_statistics, report_top_kernels, report_api_statistics;
+reporter report_metrics, report_kernels, report_op_statistics, report_api_statistics;
 reporter report_frequency, report_overlap, report_step_times, report_db_step_ranges, report_db_step_times;
 reporter report_communication, report_link_matrix, report_memory_levels;
 reporter report_op_times, report_op_arrows, report_python_threads, report_folded_stacks, report_references;

@@ -1,4 +1,4 @@
-/* Totals by kernel type, by kernel name and by API. */
+/* Totals by kernel type and by API. */
 #include "analyse/report/report.h"
 
 #include <stdlib.h>
@@ -107,19 +107,6 @@ void report_op_statistics(struct profile *profile)
                                                    group->total, group->shortest, group->mean_us, group->longest,
                                                    device_total > 0 ? 100 * (double)group->total / device_total : 0});
     }
-    groups_free(&groups);
-}
-
-void report_top_kernels(struct profile *profile)
-{
-    const struct task_table *tasks = profile->task;
-    struct groups groups = groups_for(profile);
-    for (row_id task = 0; task < tasks->count; task++)
-        if (listed_kernel(profile, task) != NO_ROW)
-            add_duration(&groups, 0, tasks->name[task], NO_STRING, tasks->end[task] - tasks->start[task]);
-    qsort(groups.items, groups.numbers.count, sizeof(struct group), by_device_and_total);
-    for (const struct group *group = groups.items; group < groups.items + groups.numbers.count; group++)
-        top_kernel_add(profile->top_kernel, (struct top_kernel_row){group->first, group->count, group->total});
     groups_free(&groups);
 }
 

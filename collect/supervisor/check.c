@@ -128,9 +128,12 @@ static bool analyse(const struct check *check, const struct trial *trial, const 
     const json_t *captures = json_object_get(summary, "captures");
     int64_t records = 0;
     int64_t kernels = 0;
-    for (size_t i = 0; i < json_array_size(captures); i++) {
+    for (size_t i = 0; i < json_array_size(captures); i++)
         records += sum_of(json_object_get(json_array_get(captures, i), "inputs"), "used");
-        kernels += sum_of(json_object_get(json_array_get(captures, i), "top_kernels"), "calls");
+    const json_t *answers = json_object_get(summary, "answers");
+    for (size_t i = 0; i < json_array_size(answers); i++) {
+        const json_t *rank = json_array_get(json_object_get(json_array_get(answers, i), "ranks"), 0);
+        kernels += sum_of(json_object_get(rank, "kernels"), "calls");
     }
     json_decref(summary);
     if (trial->runs_kernels ? !kernels : !records && trial->id != SOURCE_DEVICE)

@@ -3,7 +3,7 @@
 import shutil
 from statistics import mean
 
-from support import CaptureTest, only, query, read_json
+from support import CaptureTest, only, output_of, query, read_json
 
 REPORT = "npuanalyse_report.html"
 PARTS = ("total_ms", "compute_ms", "peer_wait_ms", "communication_ms", "copy_ms", "idle_ms")
@@ -36,7 +36,7 @@ class Findings(CaptureTest):
 
         lines = self.analyse(copy, "-j", 3).stdout.splitlines()
         self.assertIn("spent waiting for rank 3", lines[0])
-        self.assertLessEqual(len(lines), 36)
+        self.assertLessEqual(len(lines), 32)
         self.assertEqual((job / REPORT).read_bytes(), (copy / REPORT).read_bytes())
 
     def test_a_late_rank_is_named_without_its_data(self):
@@ -77,7 +77,7 @@ class Findings(CaptureTest):
 
         def shapes():
             self.analyse(job)
-            groups = dict(query(only(job.rglob("analysis.db")), "SELECT type, shapes FROM KernelGroup"))
+            groups = dict(query(output_of(job) / "analysis.db", "SELECT type, shapes FROM KernelGroup"))
             return {kind: groups[kind].strip('"') for kind in expected}
 
         self.assertEqual(shapes(), expected)

@@ -188,7 +188,7 @@ class Devices(AnswerTest):
         after = self.summary(job)
         self.assertAlmostEqual(float(read_csv(output_of(job) / "kernel_details.csv")[0]["Start Time(us)"]),
                                starts[0] - 300, delta=1)
-        self.analyse("trace", job, "-o", self.folder / "shifted.json")
+        self.assertIn("shifted by up to", self.analyse("trace", job, "-o", self.folder / "shifted.json").stderr)
 
         def lags(name):
             events = read_json(self.folder / name)["traceEvents"]

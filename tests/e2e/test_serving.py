@@ -10,6 +10,8 @@ JOB = ("--ranks", 4, "--tp", 1, "--layers", 1)
 
 
 def without_steps(job):
+    for path in job.glob("*/profiler_info*.json"):
+        path.write_text(path.read_text().replace("ProfilerActivity.CPU", ""))
     for path in job.rglob("torch.op_range"):
         path.unlink()
     return job
@@ -108,7 +110,6 @@ class TimeFilter(CaptureTest):
         for time in "2", "2-1", "1-1", "a-b", "1--2", "1-1e30", "0,5-2":
             self.assertIn("--time takes", self.analyse(job, "--time", time, status=2).stderr)
         self.assertIn("not both", self.analyse(job, "--time", "1-2", "--steps", 1, status=2).stderr)
-        notes = only(self.summary(job, "--time", "100-")["captures"])["notes"]
-        self.assertIn("no_time_selected", [note["code"] for note in notes])
+        self.assertIn("time that --time names", self.analyse(job, "--time", "100-", status=1).stderr)
         run = self.analyse("trace", job, "--time", "100-", "-o", "-", status=1)
         self.assertIn("time that --time names", run.stderr)
