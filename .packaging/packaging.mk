@@ -12,7 +12,7 @@ ANALYSER := $(BUILD)/bin/npuanalyse
 from_build = $(foreach file,$(1),$(patsubst lib/%,$(LIB)/%,$(file:$(BUILD)/%=%)):$(file))
 into = $(foreach file,$(2),$(1)/$(notdir $(file)):$(file))
 PROGRAMS := bin/npuanalyse:$(ANALYSER) $(call from_build,$(BUILD)/bin/npucollect $(BUILD)/lib/$(COLLECT_SONAME)) \
-	$(call into,share/npuprof,$(wildcard analyse/cli/*.sbatch))
+	$(call into,share/npuprof,$(wildcard .packaging/*.sbatch))
 DATA := $(call from_build,$(BUILD)/include/npucollect.h $(BUILD)/lib/pkgconfig/npucollect.pc $(COLLECT_PYTHON)) \
 	$(call into,share/man/man1,$(wildcard docs/man/*.1)) \
 	$(call into,share/doc/npuprof,$(wildcard README.md)) \

@@ -1,6 +1,6 @@
 # npuanalyse, and the archive of everything but its main that the unit tests link too.
 
-ANALYSE_SOURCES := $(filter-out analyse/cli/main.c,$(wildcard analyse/*/*.c export/*.c schemas/*.c schemas/*/*.c))
+ANALYSE_SOURCES := $(filter-out analyse/cli/main.c,$(sort $(shell find analyse export schemas -name '*.c')))
 ANALYSE_ARCHIVE := $(BUILD)/obj/libanalyse.a
 # A shared SQLite calls itself through the PLT, which slows an export by a tenth. So its archive is taken if that links.
 SQLITE_ARCHIVE := -l:libsqlite3.a -lm -ldl
@@ -12,7 +12,7 @@ ANALYSE_LIBS ?= $(SQLITE_LIBS) -ljansson -lxml2 -lcsv -lz -lm
 
 $(ANALYSE_ARCHIVE): $(call objects,$(ANALYSE_SOURCES))
 	rm -f $@
-	$(AR) rcs $@ $^
+	$(AR) qcs $@ $^
 
 all: $(BUILD)/bin/npuanalyse
 $(BUILD)/bin/npuanalyse: $(call objects,analyse/cli/main.c) $(ANALYSE_ARCHIVE)

@@ -7,29 +7,31 @@
 /* Cells list only the members that they need. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
-#include "schemas/views/notes.def"
+/* The order of the includes is that of the output. */
+/* clang-format off */
+#include "schemas/views/vendor/notes.def"
 
-#include "schemas/views/cluster.def"
-#include "schemas/views/csv.def"
-#include "schemas/views/csv_collected.def"
+#include "schemas/views/vendor/cluster.def"
+#include "schemas/views/vendor/csv.def"
+#include "schemas/views/own/csv.def"
 
 const struct trace_view TRACE_VIEWS[] = {
-#include "schemas/views/trace.def"
-#include "schemas/views/trace_collected.def"
-#include "schemas/views/trace_samplers.def"
+#include "schemas/views/vendor/trace.def"
+#include "schemas/views/own/trace.def"
+#include "schemas/views/vendor/trace_samplers.def"
     {{NULL}}};
 
 /* A database is loaded in this order, so the tables that are ready soonest come first. */
 const struct db_view PROFILE_DB_VIEWS[] = {
-#include "schemas/views/profile_db.def"
-#include "schemas/views/profile_db_collected.def"
-#include "schemas/views/profile_db_samplers.def"
+#include "schemas/views/vendor/profile_db.def"
+#include "schemas/views/own/profile_db.def"
+#include "schemas/views/vendor/profile_db_samplers.def"
     {NULL}};
 
 const struct db_view ANALYSIS_DB_VIEWS[] = {
-#include "schemas/views/analysis_db.def"
-#include "schemas/views/analysis_db_findings.def"
+#include "schemas/views/vendor/analysis_db.def"
+#include "schemas/views/own/analysis_db.def"
     {NULL}};
 
-#include "schemas/views/csv_samplers.def"
-#include "schemas/views/msprof.def"
+#include "schemas/views/vendor/csv_samplers.def"
+#include "schemas/views/vendor/msprof.def"

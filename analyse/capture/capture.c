@@ -2,11 +2,11 @@
 
 #include "analyse/base/byte_map.h"
 #include "analyse/base/json.h"
-#include "analyse/capture/cann.h"
-#include "analyse/capture/collected.h"
-#include "analyse/capture/framework.h"
-#include "analyse/capture/parsed.h"
 #include "analyse/capture/remains.h"
+#include "analyse/input/cann/open.h"
+#include "analyse/input/collected/open.h"
+#include "analyse/input/torch_npu/open.h"
+#include "analyse/input/vendor_db/open.h"
 #include "analyse/model/table.h"
 
 #include <stdlib.h>

@@ -9,8 +9,8 @@
 #include "analyse/base/record.h"
 #include "analyse/capture/clock.h"
 #include "analyse/capture/find.h"
-#include "analyse/model/diagnostics.h"
 #include "analyse/model/facts.h"
+#include "analyse/model/problems.h"
 #include "schemas/limits.h"
 
 /* host/ or device_N/ of a PROF folder. */

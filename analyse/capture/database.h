@@ -7,7 +7,7 @@
 #define CAPTURE_DATABASE_H
 
 #include "analyse/base/error.h"
-#include "analyse/model/diagnostics.h"
+#include "analyse/model/problems.h"
 
 #include <sqlite3.h>
 

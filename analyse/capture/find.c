@@ -1,9 +1,9 @@
 #include "analyse/capture/find.h"
 
 #include "analyse/base/byte_map.h"
-#include "analyse/capture/collected.h"
-#include "analyse/capture/parsed.h"
 #include "analyse/capture/remains.h"
+#include "analyse/input/collected/open.h"
+#include "analyse/input/vendor_db/open.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -13,7 +13,7 @@
 #ifndef CAPTURE_READER_H
 #define CAPTURE_READER_H
 
-#include "analyse/capture/window.h"
+#include "analyse/capture/read_buffer.h"
 
 struct framing {
     size_t size;          /* of a record, or of its head if it has a length; 0 for lines, given without their end */

@@ -1,6 +1,6 @@
 #include "analyse/cli/arguments.h"
 
-#include "export/terminal.h"
+#include "export/terminal/terminal.h"
 
 #include <stdlib.h>
 #include <strings.h>

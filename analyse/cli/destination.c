@@ -1,7 +1,7 @@
 #include "analyse/cli/destination.h"
 
 #include "analyse/base/key_map.h"
-#include "export/terminal.h"
+#include "export/terminal/terminal.h"
 
 #include <fcntl.h>
 #include <libgen.h>

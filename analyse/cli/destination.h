@@ -5,8 +5,8 @@
 #ifndef CLI_DESTINATION_H
 #define CLI_DESTINATION_H
 
-#include "analyse/cli/staging.h"
-#include "export/sink.h"
+#include "analyse/engine/staging.h"
+#include "export/core/sink.h"
 
 struct destination {
     struct sink sink;

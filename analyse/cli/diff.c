@@ -2,8 +2,8 @@
 #include "analyse/base/json.h"
 #include "analyse/cli/commands.h"
 #include "analyse/cli/diff_result.h"
-#include "export/diff_text.h"
-#include "export/terminal.h"
+#include "export/terminal/diff_text.h"
+#include "export/terminal/terminal.h"
 
 #include <stdlib.h>
 

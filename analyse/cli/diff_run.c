@@ -2,8 +2,8 @@
 
 #include "analyse/base/files.h"
 #include "analyse/base/json.h"
-#include "analyse/model/saved.h"
-#include "analyse/report/jobs.h"
+#include "analyse/job/jobs.h"
+#include "analyse/model/rank_digest.h"
 
 #include <stdlib.h>
 

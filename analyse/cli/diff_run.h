@@ -3,7 +3,7 @@
 #define CLI_DIFF_RUN_H
 
 #include "analyse/cli/verb.h"
-#include "analyse/report/pairing.h"
+#include "analyse/diff/pairing.h"
 
 /* The budget owns it, but for what diff_run_close releases. */
 struct diff_run {

@@ -1,15 +1,16 @@
 /* npuanalyse flame: a flame graph and the hot functions of perf samples. */
 #include "analyse/base/escape.h"
 #include "analyse/base/toml.h"
-#include "analyse/capture/perf_input.h"
 #include "analyse/cli/arguments.h"
 #include "analyse/cli/commands.h"
 #include "analyse/cli/destination.h"
-#include "analyse/decode/collected.h"
-#include "analyse/report/collected.h"
-#include "export/flamegraph.h"
-#include "export/perf_files.h"
-#include "export/terminal.h"
+#include "analyse/input/perf/open.h"
+#include "analyse/input/perf/samples.h"
+#include "analyse/rank/hot_functions.h"
+#include "export/flame/flamegraph.h"
+#include "export/flame/perf_files.h"
+#include "export/terminal/terminal.h"
+#include "schemas/capture_format.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "analyse/base/buffer.h"
 #include "analyse/cli/arguments.h"
-#include "export/terminal.h"
+#include "export/terminal/terminal.h"
 
 #include <ctype.h>
 

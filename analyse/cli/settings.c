@@ -1,10 +1,10 @@
 #include "analyse/cli/settings.h"
 
 #include "analyse/cli/arguments.h"
-#include "analyse/cli/catalogue.h"
 #include "analyse/cli/commands.h"
-#include "analyse/cli/limits.h"
-#include "analyse/model/saved.h"
+#include "analyse/engine/catalogue.h"
+#include "analyse/engine/resources.h"
+#include "analyse/model/rank_digest.h"
 
 #define MOST_JOBS_ASKED 4096
 #define HELP_WIDTH 100

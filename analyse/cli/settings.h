@@ -4,8 +4,8 @@
 
 #include "analyse/base/error.h"
 #include "analyse/base/ranges.h"
-#include "analyse/cli/shard.h"
-#include "export/output.h"
+#include "analyse/engine/shard.h"
+#include "export/core/output.h"
 
 #include <stdio.h>
 

@@ -3,11 +3,11 @@
 #include "analyse/base/json.h"
 #include "analyse/cli/commands.h"
 #include "analyse/cli/destination.h"
-#include "analyse/cli/gather.h"
-#include "analyse/cli/selection.h"
 #include "analyse/cli/verb.h"
-#include "export/terminal.h"
-#include "export/timeline.h"
+#include "analyse/engine/load_digests.h"
+#include "analyse/engine/selection.h"
+#include "export/terminal/terminal.h"
+#include "export/trace/timeline.h"
 
 #include <inttypes.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
 #include "analyse/cli/verb.h"
 
 #include "analyse/base/json.h"
-#include "analyse/cli/selection.h"
-#include "export/terminal.h"
+#include "analyse/engine/selection.h"
+#include "export/terminal/terminal.h"
 
 #include <stdlib.h>
 #include <unistd.h>

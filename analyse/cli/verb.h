@@ -3,8 +3,8 @@
 #define CLI_VERB_H
 
 #include "analyse/cli/arguments.h"
-#include "analyse/cli/plan.h"
-#include "analyse/cli/survey.h"
+#include "analyse/engine/capture_list.h"
+#include "analyse/engine/plan.h"
 
 /* The options that mean what they do for the main command, as they were typed. */
 struct common_options {

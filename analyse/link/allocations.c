@@ -1,6 +1,6 @@
 /* Follows each block of device memory from its allocation to its release, and names it after its operator. */
-#include "analyse/link/link.h"
 #include "analyse/link/op_cursors.h"
+#include "analyse/model/passes.h"
 
 enum op_role { IS_ALLOCATOR = 1, MAY_OWN_QUEUED = 2 };
 

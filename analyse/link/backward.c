@@ -1,5 +1,5 @@
 /* Pairs forward and backward operators by their autograd sequence number. */
-#include "analyse/link/link.h"
+#include "analyse/model/passes.h"
 #include "analyse/model/sort.h"
 
 /* The vendor's trace takes the operators that start last, and its database those that were written last. */

@@ -2,7 +2,7 @@
  * A device's clock is tied to the host's by one pair of readings, which can be tens of µs off. Work then seems to start
  * before it was launched. This finds the least shift that puts each task behind its launch.
  */
-#include "analyse/link/link.h"
+#include "analyse/model/passes.h"
 #include "analyse/model/sort.h"
 
 /* A lead of more ns than this may come from a wrong join, unless this many other tasks lead by about as much. */

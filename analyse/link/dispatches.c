@@ -1,6 +1,6 @@
 /* Follows each launch back from its CANN call to the operator that caused it. Threads are kept apart. */
-#include "analyse/link/link.h"
 #include "analyse/link/op_cursors.h"
+#include "analyse/model/passes.h"
 
 void link_op_tree(struct profile *profile)
 {

@@ -1,5 +1,5 @@
 /* Pairs the marks of the host's task queue into spans, and each enqueue with its dequeue. */
-#include "analyse/link/link.h"
+#include "analyse/model/passes.h"
 #include "analyse/model/sort.h"
 
 static void pair_marks(struct profile *profile)

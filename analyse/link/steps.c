@@ -1,5 +1,5 @@
 /* Finds the profiler's steps, and when the device worked for each. */
-#include "analyse/link/link.h"
+#include "analyse/model/passes.h"
 #include "analyse/model/sort.h"
 #include "analyse/model/step_finder.h"
 

@@ -6,8 +6,8 @@
 #define MODEL_PROFILE_H
 
 #include "analyse/base/workers.h"
-#include "analyse/model/diagnostics.h"
 #include "analyse/model/facts.h"
+#include "analyse/model/problems.h"
 #include "analyse/model/tables.h"
 
 #define TABLE(name, purpose, columns) struct name##_table *name;

@@ -188,3 +188,34 @@ size_t count_at_most(const int64_t *values, size_t count, int64_t limit)
     }
     return low;
 }
+
+void table_sort(struct table *table, const int64_t *key)
+{
+    if (is_ascending(key, table->count))
+        return;
+    row_id *rows = rows_by_integer(table->memory, key, table->count);
+    table_select(table, rows, table->count);
+    memory_free(table->memory, rows);
+}
+
+void sort_largest_first(struct table *table, const double *column)
+{
+    int64_t *keys = ALLOCATE(table->memory, int64_t, table->count);
+    for (row_id row = 0; row < table->count; row++)
+        keys[row] = (int64_t)signed_key((int64_t)~real_key(column[row]));
+    row_id *order = rows_by_integer(table->memory, keys, table->count);
+    table_select(table, order, table->count);
+    memory_free(table->memory, order);
+    memory_free(table->memory, keys);
+}
+
+double lower_median(struct memory *memory, const double *values, size_t count)
+{
+    struct sort_item *items = ALLOCATE(memory, struct sort_item, count);
+    for (size_t i = 0; i < count; i++)
+        items[i] = (struct sort_item){real_key(values[i]), (row_id)i};
+    sort_items(memory, items, count);
+    double median = values[items[(count - 1) / 2].row];
+    memory_free(memory, items);
+    return median;
+}

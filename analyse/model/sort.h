@@ -54,4 +54,11 @@ bool is_ascending(const int64_t *values, size_t count);
 /* In ascending values: how many are at most `limit`. */
 size_t count_at_most(const int64_t *values, size_t count, int64_t limit);
 
+/* Stably, by one of the table's own I64 columns. */
+void table_sort(struct table *table, const int64_t *key);
+/* Stably, by one of the table's own F64 columns. */
+void sort_largest_first(struct table *table, const double *column);
+/* The lower median, which of two values is the smaller. `count` is not 0. */
+double lower_median(struct memory *memory, const double *values, size_t count);
+
 #endif

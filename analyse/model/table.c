@@ -1,7 +1,5 @@
 #include "analyse/model/table.h"
 
-#include "analyse/model/sort.h"
-
 #define MOST_ROWS (NO_ROW - 1)
 
 size_t column_width(enum column_type type)
@@ -131,15 +129,6 @@ struct table *table_slice(const struct table *table, row_id first, row_id count)
         set_column(slice, column,
                    (char *)table_column(table, column) + first * column_width(table->schema->columns[column].type));
     return slice;
-}
-
-void table_sort(struct table *table, const int64_t *key)
-{
-    if (is_ascending(key, table->count))
-        return;
-    row_id *rows = rows_by_integer(table->memory, key, table->count);
-    table_select(table, rows, table->count);
-    memory_free(table->memory, rows);
 }
 
 row_id *no_rows(struct memory *memory, size_t count)

@@ -65,11 +65,17 @@ void table_select(struct table *table, const row_id *rows, size_t count);
 void table_append(struct table *table, const struct table *more);
 /* Some rows of a table, read-only and not copied. The caller frees it with memory_free. */
 struct table *table_slice(const struct table *table, row_id first, row_id count);
-/* Stably, by one of the table's own I64 columns. */
-void table_sort(struct table *table, const int64_t *key);
 
 /* An array of NO_ROW, which the caller frees; and the same for a column. */
 row_id *no_rows(struct memory *memory, size_t count);
 void fill_with_no_row(row_id *rows, size_t count);
+
+/* A sum in which either term may be NO_INTEGER, and which stops at the largest value on damaged input. */
+static inline int64_t add_durations(int64_t sum, int64_t more)
+{
+    if (sum == NO_INTEGER || more == NO_INTEGER)
+        return MAX(sum, more);
+    return __builtin_add_overflow(sum, more, &sum) ? INT64_MAX : sum;
+}
 
 #endif

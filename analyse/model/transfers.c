@@ -28,3 +28,10 @@ struct transfer transfer_at(const struct profile *profile, row_id first, row_id 
     }
     return transfer;
 }
+
+enum direction direction_of(const char *name)
+{
+    if (strcasestr(name, "sendrecv"))
+        return DIRECTION_BOTH;
+    return strcasestr(name, "send") ? DIRECTION_OUT : strcasestr(name, "receive") ? DIRECTION_IN : DIRECTION_NONE;
+}

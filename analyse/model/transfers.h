@@ -19,4 +19,8 @@ row_id plane_end(const struct profile *profile, row_id first);
 /* `first` is a payload task, and `end` the end of its plane. */
 struct transfer transfer_at(const struct profile *profile, row_id first, row_id end);
 
+enum direction { DIRECTION_NONE, DIRECTION_OUT, DIRECTION_IN, DIRECTION_BOTH };
+/* Whether a collective of this name is a send, a receive or a batch of them. */
+enum direction direction_of(const char *name);
+
 #endif

@@ -1,6 +1,6 @@
 /* Prints the reference part of docs/outputs.md from the list of outputs and their views. */
 #include "analyse/base/buffer.h"
-#include "analyse/cli/catalogue.h"
+#include "analyse/engine/catalogue.h"
 #include "schemas/view.h"
 
 #include <stdio.h>

@@ -42,7 +42,7 @@ class IncludeTest(unittest.TestCase):
         self.assertEqual(found, [])
 
     def test_an_include_against_the_direction_is_found(self):
-        for name, path in (("export/csv.c", "analyse/capture/chips.h"), ("analyse/link/a.c", "analyse/report/b.h"),
+        for name, path in (("export/csv/csv.c", "analyse/capture/chips.h"), ("analyse/link/a.c", "analyse/report/b.h"),
                            ("analyse/base/a.c", "analyse/model/table.h"), ("analyse/capture/a.c", "../decode/b.h"),
                            ("collect/library/a.c", "analyse/base/files.h"), ("analyse/cli/a.c", "collect/b.h")):
             self.assertEqual(violations(name, f'#include "{path}"', allowed_folders()), [f"{name} includes {path}"])

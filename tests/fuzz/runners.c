@@ -2,7 +2,7 @@
 
 #include "analyse/base/toml.h"
 #include "analyse/cli/commands.h"
-#include "analyse/cli/rank.h"
+#include "analyse/engine/analyse_capture.h"
 
 #include <stdio.h>
 #include <stdlib.h>

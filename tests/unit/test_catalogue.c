@@ -1,5 +1,5 @@
 /* Passes and views name tables and columns as text; a wrong name aborts, so looking each one up is the test. */
-#include "analyse/cli/catalogue.h"
+#include "analyse/engine/catalogue.h"
 #include "tests/unit/unit.h"
 
 static struct table_set all_written(void)

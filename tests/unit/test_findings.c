@@ -1,8 +1,8 @@
 /* Small models built by hand, for what the capture generator cannot plant. Times are in ms. */
-#include "analyse/link/link.h"
-#include "analyse/report/accounting.h"
-#include "analyse/report/diagnose.h"
-#include "export/report_page.h"
+#include "analyse/findings/find.h"
+#include "analyse/model/passes.h"
+#include "analyse/rank/accounting.h"
+#include "export/page/report_page.h"
 #include "tests/unit/unit.h"
 
 #define MS 1000000
@@ -64,9 +64,9 @@ static void add_wait(struct profile *profile, int64_t start, int64_t end, uint32
 static void run_passes(struct profile *profile)
 {
     loss_add(profile->loss, (struct loss_row){0});
-    reporter *const passes[] = {report_step_bounds, report_task_roles, report_step_accounts,
-                                report_idle_causes, report_peers,      report_kernel_groups,
-                                report_hindrances,  report_curves,     report_findings};
+    void (*const passes[])(struct profile *) = {report_step_bounds, report_task_roles, report_step_accounts,
+                                                report_idle_causes, report_peers,      report_kernel_groups,
+                                                report_hindrances,  report_curves,     report_findings};
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         passes[i](profile);
 }

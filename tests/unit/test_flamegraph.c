@@ -1,5 +1,5 @@
 #include "analyse/base/buffer.h"
-#include "export/flamegraph.h"
+#include "export/flame/flamegraph.h"
 #include "tests/unit/unit.h"
 
 #include <libxml/parser.h>

@@ -1,7 +1,7 @@
+#include "analyse/base/intervals.h"
 #include "analyse/capture/clock.h"
 #include "analyse/model/nesting.h"
 #include "analyse/model/step_finder.h"
-#include "analyse/report/intervals.h"
 #include "tests/unit/unit.h"
 
 TEST(a_clock_is_exact_and_rounds_down_on_both_sides_of_its_anchor)

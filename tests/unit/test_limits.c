@@ -1,6 +1,6 @@
 #include "analyse/base/files.h"
 #include "analyse/cli/arguments.h"
-#include "analyse/cli/limits.h"
+#include "analyse/engine/resources.h"
 #include "tests/unit/unit.h"
 
 #include <ftw.h>

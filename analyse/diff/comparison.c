@@ -1,0 +1,339 @@
+#include "analyse/diff/comparison.h"
+
+#include "analyse/model/sort.h"
+#include "schemas/accounting.h"
+
+#include <stdlib.h>
+
+/* An item's key is its kind, and then its name, shapes and types, each with a terminator. */
+enum { ITEM_PART = COST_KIND_COUNT, ITEM_STEP };
+/* The first step adds the parts and the total, before any other item. */
+enum { STEP_ITEM = PART_COUNT };
+
+/* In spreads of a single step; about three standard errors of a median. */
+#define NOISE_FACTOR 3
+/* No two runs agree more closely than this, however steady each is. */
+#define LEAST_NOISE_SHARE 0.01
+#define LEAST_NOISE_NS 1000
+
+struct cost_sample {
+    uint32_t item, step;
+    double time, calls;
+};
+
+/* The sum of a set's captures. */
+struct compared_run {
+    struct key_map steps;  /* by number: the place in `step_rows` */
+    uint32_t *step_rows;   /* how many accounts were added to it */
+    struct key_map places; /* by item and step: the place in `samples` */
+    struct cost_sample *samples;
+    size_t sample_capacity;
+    bool has_shapes, has_operators;
+};
+
+struct figure {
+    int64_t median, spread;
+    double calls;
+    bool occurs;
+};
+
+struct change {
+    const char *key;
+    size_t key_length;
+    struct figure of[RUN_SIDES];
+    size_t steps[RUN_SIDES];
+};
+
+struct comparison comparison_empty(struct memory *memory)
+{
+    return (struct comparison){memory, byte_map_empty(memory)};
+}
+
+static uint32_t item_for(struct comparison *comparison, struct buffer *key, uint8_t kind, const char *const texts[3])
+{
+    key->length = 0;
+    buffer_add(key, &kind, 1);
+    for (size_t i = 0; i < 3; i++)
+        buffer_add(key, texts[i], strlen(texts[i]) + 1);
+    struct byte_entry *entry = byte_map_at(&comparison->items, key->bytes, key->length);
+    if (entry->value == KEY_ABSENT)
+        entry->value = (uint32_t)comparison->items.count - 1;
+    return entry->value;
+}
+
+static void add_sample(struct memory *memory, struct compared_run *run, struct cost_sample sample)
+{
+    size_t known = run->places.count;
+    uint32_t place = key_map_number(&run->places, key_of_pair(sample.item, sample.step));
+    if (place == known) {
+        run->samples = memory_grow(memory, run->samples, &run->sample_capacity, known + 1, sizeof sample);
+        run->samples[place] = sample;
+        return;
+    }
+    run->samples[place].time += sample.time;
+    run->samples[place].calls += sample.calls;
+}
+
+static void measure_step(struct comparison *comparison, struct capture_costs *costs, struct buffer *key,
+                         const struct step_account_table *steps, row_id row)
+{
+    const double ms[PART_COUNT + 1] = {steps->compute_ms[row], steps->peer_wait_ms[row], steps->communication_ms[row],
+                                       steps->copy_ms[row],    steps->idle_ms[row],      steps->total_ms[row]};
+    static const char *const NAMES[PART_COUNT + 1] = {"compute", "peer_wait", "communication", "copy", "idle", "step"};
+    for (size_t part = 0; part <= PART_COUNT; part++) {
+        uint32_t item =
+            item_for(comparison, key, part < PART_COUNT ? ITEM_PART : ITEM_STEP, (const char *[]){NAMES[part], "", ""});
+        if (!isnan(ms[part]))
+            costs->samples[costs->sample_count++] = (struct cost_sample){item, row, ms[part] * 1e6, 0};
+    }
+    costs->numbers[costs->step_count++] = steps->number[row];
+}
+
+struct capture_costs comparison_measure(struct comparison *comparison, const struct profile *profile)
+{
+    const struct step_account_table *steps = profile->step_account;
+    const struct step_cost_table *rows = profile->step_cost;
+    struct capture_costs costs = {.numbers = ALLOCATE(comparison->memory, int64_t, steps->count),
+                                  .samples = ALLOCATE(comparison->memory, struct cost_sample,
+                                                      (size_t)steps->count * (PART_COUNT + 1) + rows->count)};
+    struct buffer key = {.memory = comparison->memory};
+    for (row_id step = 0; step < steps->count; step++)
+        measure_step(comparison, &costs, &key, steps, step);
+    for (row_id row = 0; row < rows->count; row++) {
+        const char *texts[] = {text_of(profile, rows->name[row]), text_of(profile, rows->shapes[row]),
+                               text_of(profile, rows->types[row])};
+        costs.samples[costs.sample_count++] =
+            (struct cost_sample){item_for(comparison, &key, rows->kind[row], texts), rows->step[row],
+                                 (double)rows->time[row], (double)rows->calls[row]};
+        costs.has_shapes |= *texts[1] != '\0';
+        costs.has_operators |= rows->kind[row] == COST_HOST;
+    }
+    buffer_free(&key);
+    return costs;
+}
+
+/* Numbers the steps that the most captures have, so that all samples are means over the same ranks if they can be. */
+static struct key_map choose_steps(struct memory *memory, const struct cost_set *set)
+{
+    struct key_map holders = {.memory = memory}, chosen = holders;
+    uint32_t most = 0;
+    for (size_t i = 0; i < set->count; i++) {
+        struct key_map own = {.memory = memory};
+        for (size_t step = 0; step < set->items[i]->step_count; step++) {
+            uint64_t number = (uint64_t)set->items[i]->numbers[step];
+            size_t known = own.count;
+            if (key_map_number(&own, number) < known)
+                continue;
+            uint32_t *count = key_map_at(&holders, number);
+            *count = *count == KEY_ABSENT ? 1 : *count + 1;
+            most = MAX(most, *count);
+        }
+        key_map_free(&own);
+    }
+    for (size_t i = 0; i < set->count; i++)
+        for (size_t step = 0; step < set->items[i]->step_count; step++)
+            if (key_map_get(&holders, (uint64_t)set->items[i]->numbers[step]) == most)
+                key_map_number(&chosen, (uint64_t)set->items[i]->numbers[step]);
+    key_map_free(&holders);
+    return chosen;
+}
+
+static struct compared_run sum_captures(struct memory *memory, const struct cost_set *set)
+{
+    struct compared_run run = {.steps = choose_steps(memory, set), .places = {.memory = memory}};
+    run.step_rows = ALLOCATE(memory, uint32_t, run.steps.count);
+    for (size_t i = 0; i < set->count; i++) {
+        const struct capture_costs *costs = set->items[i];
+        for (size_t row = 0; row < costs->sample_count; row++) {
+            struct cost_sample sample = costs->samples[row];
+            sample.step = key_map_get(&run.steps, (uint64_t)costs->numbers[sample.step]);
+            if (sample.step == KEY_ABSENT)
+                continue;
+            add_sample(memory, &run, sample);
+            run.step_rows[sample.step] += sample.item == STEP_ITEM;
+        }
+        run.has_shapes |= costs->has_shapes;
+        run.has_operators |= costs->has_operators;
+    }
+    return run;
+}
+
+static void compared_run_free(struct memory *memory, struct compared_run *run)
+{
+    key_map_free(&run->steps);
+    key_map_free(&run->places);
+    memory_free(memory, run->step_rows);
+    memory_free(memory, run->samples);
+}
+
+static int compare_reals(const void *a, const void *b)
+{
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+/* Of `total` values, of which these are the largest, in order, and the others are 0. Interpolated. */
+static double quantile(const double *values, size_t count, size_t total, double share)
+{
+    double position = share * (double)(total - 1), neighbours[2];
+    size_t below = (size_t)position, zeros = total - count;
+    for (size_t i = 0; i < 2; i++) {
+        size_t place = MIN(below + i, total - 1);
+        neighbours[i] = place < zeros ? 0 : values[place - zeros];
+    }
+    return neighbours[0] + (neighbours[1] - neighbours[0]) * (position - (double)below);
+}
+
+/* Bounded, so that sums over any number of items stay in range. */
+static int64_t whole_ns(double ns)
+{
+    return llround(MIN(MAX(ns, 0), 1e15));
+}
+
+static void measure_run(struct memory *memory, const struct compared_run *run, enum run_side side,
+                        struct change *changes)
+{
+    size_t count = run->places.count, steps = run->steps.count;
+    struct sort_item *order = ALLOCATE(memory, struct sort_item, count);
+    double *times = ALLOCATE(memory, double, steps), *calls = ALLOCATE(memory, double, steps);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct sort_item){run->samples[i].item, (row_id)i};
+    sort_items(memory, order, count);
+    for (size_t first = 0, end; first < count; first = end) {
+        end = end_of_key(order, count, first);
+        size_t present = end - first;
+        for (size_t i = 0; i < present; i++) {
+            const struct cost_sample *sample = &run->samples[order[first + i].row];
+            times[i] = sample->time / run->step_rows[sample->step];
+            calls[i] = sample->calls / run->step_rows[sample->step];
+        }
+        qsort(times, present, sizeof *times, compare_reals);
+        qsort(calls, present, sizeof *calls, compare_reals);
+        changes[order[first].key].of[side] =
+            (struct figure){whole_ns(quantile(times, present, steps, 0.5)),
+                            whole_ns((quantile(times, present, steps, 0.9) - quantile(times, present, steps, 0.1)) / 2),
+                            quantile(calls, present, steps, 0.5), true};
+    }
+    memory_free(memory, order);
+    memory_free(memory, times);
+    memory_free(memory, calls);
+}
+
+static int64_t delta_of(const struct change *change)
+{
+    return change->of[RUN_NEW].median - change->of[RUN_BASE].median;
+}
+
+/* By kind, and within one the largest change first. */
+static int compare_changes(const void *a, const void *b)
+{
+    const struct change *left = a, *right = b;
+    if (*left->key != *right->key)
+        return *left->key - *right->key;
+    if (llabs(delta_of(left)) != llabs(delta_of(right)))
+        return llabs(delta_of(left)) > llabs(delta_of(right)) ? -1 : 1;
+    return memcmp(left->key, right->key, MIN(left->key_length, right->key_length));
+}
+
+/* Negative if a run has one step, which says nothing about its spread. */
+static double noise_of(const struct change *change)
+{
+    double noise = 0;
+    for (size_t side = 0; side < RUN_SIDES; side++) {
+        if (change->steps[side] < 2)
+            return -1;
+        noise += NOISE_FACTOR * (double)change->of[side].spread / sqrt((double)change->steps[side]);
+    }
+    return MAX(noise, MAX(LEAST_NOISE_SHARE * (double)change->of[RUN_BASE].median, LEAST_NOISE_NS));
+}
+
+static json_t *ms_of(int64_t ns)
+{
+    return json_real((double)ns / 1e6);
+}
+
+static json_t *describe_change(const struct change *change)
+{
+    const struct figure *base = &change->of[RUN_BASE], *new = &change->of[RUN_NEW];
+    const char *name = change->key + 1, *shapes = name + strlen(name) + 1, *types = shapes + strlen(shapes) + 1;
+    int64_t delta = delta_of(change);
+    double noise = noise_of(change);
+    bool is_noise = noise >= 0 && (double)llabs(delta) <= noise;
+    const char *verdict = !base->occurs  ? "added"
+                          : !new->occurs ? "removed"
+                          : !delta       ? "same"
+                          : is_noise     ? "noise"
+                          : delta > 0    ? "slower"
+                                         : "faster";
+    json_t *row = json_pack("{ss so so so so so so ss}", "name", name, "base_ms", ms_of(base->median), "new_ms",
+                            ms_of(new->median), "delta_ms", ms_of(delta), "base_spread_ms", ms_of(base->spread),
+                            "new_spread_ms", ms_of(new->spread), "within_noise",
+                            noise < 0 ? json_null() : json_boolean(is_noise), "verdict", verdict);
+    if (*change->key < COST_KIND_COUNT) {
+        json_object_set_new(row, "base_calls", json_real(round_to(base->calls, 3)));
+        json_object_set_new(row, "new_calls", json_real(round_to(new->calls, 3)));
+    }
+    if (*change->key == COST_SHAPE) {
+        /* The vendor keeps quotes around a list of shapes. */
+        size_t quote = *shapes == '"' && ends_with(shapes + 1, "\"");
+        json_object_set_new(row, "shapes", json_stringn(shapes + quote, strlen(shapes) - 2 * quote));
+        json_object_set_new(row, "types", json_string(types));
+    }
+    return row;
+}
+
+/* `whole` is what the list divides, or NULL. */
+static json_t *describe_kind(const struct comparison *comparison, const struct change *changes, int kind,
+                             const struct change *whole)
+{
+    json_t *rows = json_array();
+    uint64_t explained = 0;
+    for (const struct change *change = changes; change < changes + comparison->items.count; change++) {
+        if (*change->key != kind || (kind != ITEM_PART && !change->of[RUN_BASE].median && !change->of[RUN_NEW].median))
+            continue;
+        json_array_append_new(rows, describe_change(change));
+        explained += (uint64_t)delta_of(change);
+    }
+    if (whole)
+        json_array_append_new(rows, json_pack("{ss so ss}", "name", "(remainder)", "delta_ms",
+                                              ms_of((int64_t)((uint64_t)delta_of(whole) - explained)), "verdict",
+                                              "remainder"));
+    return rows;
+}
+
+void comparison_describe(const struct comparison *comparison, const struct cost_set sets[RUN_SIDES], json_t *result,
+                         size_t steps[RUN_SIDES])
+{
+    struct compared_run runs[RUN_SIDES], *base = &runs[RUN_BASE], *new = &runs[RUN_NEW];
+    for (size_t side = 0; side < RUN_SIDES; side++) {
+        runs[side] = sum_captures(comparison->memory, &sets[side]);
+        steps[side] = runs[side].steps.count;
+    }
+    struct change *changes = ALLOCATE(comparison->memory, struct change, comparison->items.count);
+    for (size_t item = 0; item < comparison->items.count; item++)
+        changes[item] = (struct change){.key = comparison->items.entries[item].key,
+                                        .key_length = comparison->items.entries[item].length,
+                                        .steps = {steps[RUN_BASE], steps[RUN_NEW]}};
+    measure_run(comparison->memory, base, RUN_BASE, changes);
+    measure_run(comparison->memory, new, RUN_NEW, changes);
+    struct change compute = changes[PART_COMPUTE], step = changes[STEP_ITEM];
+    qsort(changes, comparison->items.count, sizeof *changes, compare_changes);
+
+    bool has_devices = compute.of[RUN_BASE].occurs && compute.of[RUN_NEW].occurs;
+    bool has_operators = base->has_operators && new->has_operators, has_shapes = base->has_shapes &&new->has_shapes;
+    json_object_set_new(result, "step", describe_change(&step));
+    json_object_set_new(result, "parts",
+                        has_devices ? describe_kind(comparison, changes, ITEM_PART, &step) : json_array());
+    json_object_set_new(result, "kernels",
+                        has_devices ? describe_kind(comparison, changes, COST_KERNEL, &compute) : json_array());
+    json_object_set_new(result, "operators",
+                        has_devices && has_operators ? describe_kind(comparison, changes, COST_OPERATOR, &compute)
+                                                     : json_array());
+    json_object_set_new(result, "shapes",
+                        has_shapes ? describe_kind(comparison, changes, COST_SHAPE, &compute) : json_array());
+    json_object_set_new(result, "host",
+                        has_operators ? describe_kind(comparison, changes, COST_HOST, NULL) : json_array());
+    memory_free(comparison->memory, changes);
+    compared_run_free(comparison->memory, base);
+    compared_run_free(comparison->memory, new);
+}

@@ -1,0 +1,42 @@
+/*
+ * Compares the steps of two sets of captures. A step's sample is the mean over the set, and each figure is the median
+ * of the samples. Medians do not add up, so every list ends with the remainder that makes it do so.
+ * docs/trace-and-diff.md has the definitions. The budget owns everything.
+ */
+#ifndef DIFF_COMPARISON_H
+#define DIFF_COMPARISON_H
+
+#include "analyse/model/profile.h"
+
+/* What comparison_measure reads. */
+#define COMPARED_TABLES "step_account step_cost"
+
+enum run_side { RUN_BASE, RUN_NEW, RUN_SIDES };
+
+/* What one capture spent in each of its accounted steps, of which it may have none. */
+struct capture_costs {
+    int64_t *numbers; /* of each row of step_account */
+    struct cost_sample *samples;
+    size_t step_count, sample_count;
+    bool has_shapes, has_operators;
+};
+
+/* At least one capture, each with a step. */
+struct cost_set {
+    const struct capture_costs **items;
+    size_t count;
+};
+
+struct comparison {
+    struct memory *memory;
+    struct byte_map items; /* what any capture spent time on */
+};
+
+struct comparison comparison_empty(struct memory *memory);
+struct capture_costs comparison_measure(struct comparison *comparison, const struct profile *profile);
+
+/* Sets the members step, parts, kernels, operators, shapes and host, and tells how many steps of each set count. */
+void comparison_describe(const struct comparison *comparison, const struct cost_set sets[RUN_SIDES], json_t *result,
+                         size_t steps[RUN_SIDES]);
+
+#endif

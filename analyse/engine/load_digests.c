@@ -1,0 +1,119 @@
+#include "analyse/engine/load_digests.h"
+
+#include "analyse/engine/analyse_capture.h"
+#include "analyse/engine/plan.h"
+#include "analyse/job/jobs.h"
+#include "analyse/model/rank_digest.h"
+
+#include <unistd.h>
+
+static struct job_rank place_capture(struct memory *memory, const struct settings *settings, const struct site *site,
+                                     int64_t rank, size_t place)
+{
+    struct site below = *site;
+    below.path = site->relative;
+    below.own_outputs = spares_results(settings, site) ? site->own_outputs : NULL;
+    return (struct job_rank){rank, place, site->relative, .output = output_root(memory, &(struct settings){0}, &below)};
+}
+
+/* Both under one lock, so that they are of one run. `bytes` may be NULL. */
+static bool read_result(struct memory *memory, const struct settings *settings, struct capture_run *run,
+                        struct buffer *bytes, struct error *error)
+{
+    int held = hold_outputs(memory, settings, run->site);
+    json_t *manifest = manifest_read(memory, settings, run->site);
+    const char *root = output_root(memory, settings, run->site);
+    bool is_read = (manifest || error_set(error, "cannot read back the manifest in %s", root)) &&
+                   (manifest_is_of_run(manifest, run->fingerprint, settings) ||
+                    error_set(error, "another run, with other options or data, has just replaced %s", root)) &&
+                   (!bytes || summary_read(settings, run->site, bytes, &run->checksum, error));
+    if (held >= 0)
+        close(held);
+    run->summary = json_incref(json_object_get(manifest, "summary"));
+    run->source = hash_mix(manifest_source(manifest), manifest_is_complete(manifest));
+    json_decref(manifest);
+    return is_read;
+}
+
+struct jobs read_results(struct memory *memory, const struct settings *settings, const struct capture_runs *runs)
+{
+    bool makes_jobs = !settings->shard.count && wants_summaries(settings);
+    struct strings *strings = strings_create(memory);
+    size_t count = runs->count + runs->unselected_count;
+    struct job_rank *captures = ALLOCATE(memory, struct job_rank, count);
+    struct buffer bytes = {.memory = memory};
+    for (size_t i = 0; i < count; i++) {
+        struct capture_run *run = &runs->items[i];
+        struct error error;
+        captures[i] = place_capture(memory, settings, run->site, run->rank, i);
+        if (run->state == RUN_FAILED || i >= runs->count)
+            continue;
+        if (!read_result(memory, settings, run, makes_jobs ? &bytes : NULL, &error) ||
+            (makes_jobs && !summary_decode(&bytes, memory, strings, &captures[i].profile, &error))) {
+            run->state = RUN_FAILED;
+            run->error = memory_printf(memory, "%s: %s", run->site->path, error.text);
+        } else if (makes_jobs) {
+            run->rank = captures[i].rank = captures[i].profile.facts->rank;
+        }
+    }
+    buffer_free(&bytes);
+    struct jobs jobs = make_jobs(memory, captures, makes_jobs ? count : 0, &settings->ranks);
+    memory_free(memory, captures);
+    return jobs;
+}
+
+void add_sources(json_t *provenance, const struct job *job, const struct capture_runs *runs)
+{
+    for (size_t i = 0; i < job->rank_count; i++)
+        provenance_add(provenance, runs->items[job->ranks[i].capture].source);
+}
+
+static bool make_summary(struct memory *memory, const struct settings *settings, const struct site *site,
+                         struct buffer *bytes, struct error *error)
+{
+    struct capture capture;
+    struct memory *own = memory_create_like(memory);
+    bool made = open_with_settings(&capture, own, site, settings, error);
+    if (made) {
+        struct profile profile;
+        made =
+            plan_run(&(struct plan_request){&capture, .kept_tables = SAVED_TABLES, .threads = MAX(settings->jobs, 1)},
+                     &profile, error);
+        bytes->length = 0;
+        if (made)
+            summary_encode(&profile, bytes);
+        profile_free(&profile);
+    }
+    capture_close(&capture);
+    memory_destroy(own);
+    return made;
+}
+
+bool gather_jobs(struct memory *memory, const struct settings *settings, const struct sites *sites, struct jobs *jobs,
+                 struct error *error)
+{
+    struct settings for_summaries = *settings;
+    for_summaries.only = SUMMARY_KEY;
+    struct capture_runs runs = survey_captures(memory, &for_summaries, sites);
+    struct strings *strings = strings_create(memory);
+    struct job_rank *captures = ALLOCATE(memory, struct job_rank, runs.count);
+    struct buffer bytes = {.memory = memory};
+    bool gathered = true;
+    for (size_t i = 0; gathered && i < runs.count; i++) {
+        struct capture_run *run = &runs.items[i];
+        captures[i] = place_capture(memory, settings, run->site, run->rank, (size_t)(run->site - sites->items));
+        /* It is reported when it is visited, and must not cost the others their jobs. */
+        if (run->state == RUN_FAILED)
+            continue;
+        gathered = ((run->state == RUN_UP_TO_DATE && read_result(memory, settings, run, &bytes, error)) ||
+                    make_summary(memory, settings, run->site, &bytes, error)) &&
+                   summary_decode(&bytes, memory, strings, &captures[i].profile, error);
+        json_decref(run->summary);
+    }
+    if (gathered)
+        *jobs = make_jobs(memory, captures, runs.count, &settings->ranks);
+    buffer_free(&bytes);
+    memory_free(memory, captures);
+    memory_free(memory, runs.items);
+    return gathered;
+}

@@ -1,0 +1,23 @@
+/* Reads the summaries of captures, and makes jobs of them. The budget owns the result. */
+#ifndef ENGINE_LOAD_DIGESTS_H
+#define ENGINE_LOAD_DIGESTS_H
+
+#include "analyse/engine/capture_list.h"
+#include "analyse/model/job.h"
+
+/*
+ * Reads back what a run has left of each capture, and makes jobs unless it is a shard or has no summaries. A capture
+ * whose results cannot be read, or are another run's, has failed.
+ */
+struct jobs read_results(struct memory *memory, const struct settings *settings, const struct capture_runs *runs);
+/* Adds those of the job's ranks to a provenance. */
+void add_sources(json_t *provenance, const struct job *job, const struct capture_runs *runs);
+
+/*
+ * The jobs of the sites that --ranks leaves, without writing anything: what has no current summary is analysed in
+ * this process, as far as the summary needs. One that cannot be opened is absent from its job.
+ */
+bool gather_jobs(struct memory *memory, const struct settings *settings, const struct sites *sites, struct jobs *jobs,
+                 struct error *error);
+
+#endif

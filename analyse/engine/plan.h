@@ -1,0 +1,25 @@
+/*
+ * Runs the passes that some outputs need, and the steps of those outputs, as many at a time as there are threads.
+ * What the first output needs is started first. A table is freed after its last reader.
+ */
+#ifndef ENGINE_PLAN_H
+#define ENGINE_PLAN_H
+
+#include "analyse/engine/catalogue.h"
+
+struct plan_request {
+    const struct capture *capture;
+    struct export *exports; /* with their outputs and paths set; afterwards each sink says whether it was created */
+    size_t export_count;
+    const char *kept_tables; /* also made, and left in the profile */
+    unsigned threads;
+    /* Called from any thread after each job, with its name, its wall time and the share of jobs done. May be NULL. */
+    void (*job_done)(void *context, const char *name, double seconds, double share);
+    void *context;
+};
+
+/* Fills in the profile, which the caller then gives to profile_free, also after a failure. */
+bool plan_run(const struct plan_request *request, struct profile *profile, struct error *error);
+void profile_free(struct profile *profile);
+
+#endif

@@ -1,0 +1,216 @@
+#include "analyse/engine/scheduler.h"
+
+#include "analyse/cli/arguments.h"
+#include "analyse/cli/progress.h"
+#include "analyse/engine/analyse_capture.h"
+#include "analyse/engine/staging.h"
+#include "analyse/model/sort.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define REFRESH_NS 100000000
+
+/* One worker's place, in memory that it shares with the scheduler. */
+struct slot {
+    pid_t pid; /* 0 while free */
+    struct capture_run *run;
+    unsigned threads;
+    size_t memory;
+    unsigned permille;
+    bool is_writing; /* it holds its output folder */
+    struct outcome outcome;
+    struct error error;
+};
+
+struct scheduler {
+    struct memory *memory;
+    const struct settings *settings;
+    struct slot *slots;
+    size_t slot_count, running, finished;
+    unsigned free_threads;
+    size_t free_memory;
+    double finished_bytes, total_bytes;
+    sigset_t awaited, original_mask;
+    int stopped_by; /* a signal, or 0 */
+};
+
+static void note_progress(void *context, double share)
+{
+    struct slot *slot = context;
+    __atomic_store_n(&slot->is_writing, true, __ATOMIC_RELAXED);
+    __atomic_store_n(&slot->permille, (unsigned)(share * 1000), __ATOMIC_RELAXED);
+}
+
+static void give_up(void *context, const char *cause)
+{
+    struct slot *slot = context;
+    error_set(&slot->error, "%s: %s", slot->run->site->path, cause);
+    _exit(EXIT_FAILED);
+}
+
+static void fail(struct scheduler *scheduler, struct capture_run *run, const struct error *error)
+{
+    run->state = RUN_FAILED;
+    run->error = memory_printf(scheduler->memory, "%s", error->text);
+}
+
+/* How many like it could start now without spilling. A capture needs about its raw size, in half of its budget. */
+static size_t room_for(const struct scheduler *scheduler, const struct capture_run *run)
+{
+    size_t fitting = MIN(scheduler->free_threads, scheduler->free_memory / (2 * run->raw_bytes + LEAST_MEMORY));
+    return scheduler->running ? fitting : MAX(fitting, 1);
+}
+
+/* It gets an even part of what is free, among the `peers` that start with it. */
+static void start_worker(struct scheduler *scheduler, struct capture_run *run, size_t peers)
+{
+    struct slot *slot = scheduler->slots;
+    while (slot->pid)
+        slot++;
+    *slot = (struct slot){
+        .run = run, .threads = scheduler->free_threads / (unsigned)peers, .memory = scheduler->free_memory / peers};
+    pid_t parent = getpid();
+    fflush(NULL);
+    pid_t pid = fork();
+    if (pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != parent)
+            _exit(EXIT_FAILED);
+        sigprocmask(SIG_SETMASK, &scheduler->original_mask, NULL);
+        struct assignment assignment = {run->site,     slot->threads, slot->memory,  give_up,
+                                        note_progress, slot,          &slot->outcome};
+        exit(analyse_capture(scheduler->settings, &assignment, &slot->error) ? EXIT_COMPLETE : EXIT_FAILED);
+    }
+    if (pid < 0) {
+        error_system(&slot->error, "cannot start a process for %s", run->site->path);
+        fail(scheduler, run, &slot->error);
+        return;
+    }
+    slot->pid = pid;
+    scheduler->running++;
+    scheduler->free_threads -= slot->threads;
+    scheduler->free_memory -= slot->memory;
+}
+
+/* A worker that ends abruptly cannot take its unfinished files along. */
+static void discard_staged(const struct scheduler *scheduler, const struct site *site)
+{
+    struct staging staging;
+    struct error error;
+    const char *root = output_root(scheduler->memory, scheduler->settings, site);
+    if (!is_folder(root))
+        return;
+    stage_outputs(&staging, scheduler->memory, scheduler->settings, site, &error);
+    staging_close(&staging);
+}
+
+static void finish_worker(struct scheduler *scheduler, struct slot *slot, int status)
+{
+    struct capture_run *run = slot->run;
+    if (WIFSIGNALED(status))
+        error_set(&slot->error, "%s: its process was ended by signal %d (%s)", run->site->path, WTERMSIG(status),
+                  strsignal(WTERMSIG(status)));
+    else if (WEXITSTATUS(status) && !slot->error.text[0])
+        error_set(&slot->error, "%s: its process ended with status %d", run->site->path, WEXITSTATUS(status));
+    run->state = slot->outcome.selects_nothing ? RUN_SELECTS_NOTHING : RUN_ANALYSED;
+    run->fingerprint = slot->outcome.fingerprint;
+    run->kept_files = slot->outcome.kept_files;
+    run->kept_folder = memory_printf(scheduler->memory, "%s", slot->outcome.kept_folder);
+    if (status)
+        fail(scheduler, run, &slot->error);
+    if (status && slot->is_writing)
+        discard_staged(scheduler, run->site);
+    slot->pid = 0;
+    scheduler->running--;
+    scheduler->finished++;
+    scheduler->free_threads += slot->threads;
+    scheduler->free_memory += slot->memory;
+    scheduler->finished_bytes += (double)run->raw_bytes;
+}
+
+static void wait_for_workers(struct scheduler *scheduler, struct progress *progress)
+{
+    int arrived = sigtimedwait(&scheduler->awaited, NULL, &(struct timespec){.tv_nsec = REFRESH_NS});
+    if (arrived > 0 && arrived != SIGCHLD)
+        scheduler->stopped_by = arrived;
+    double done = 0;
+    for (struct slot *slot = scheduler->slots; slot < scheduler->slots + scheduler->slot_count; slot++) {
+        int status;
+        if (slot->pid && scheduler->stopped_by)
+            kill(slot->pid, SIGKILL);
+        if (slot->pid && waitpid(slot->pid, &status, WNOHANG) == slot->pid)
+            finish_worker(scheduler, slot, status);
+        else if (slot->pid)
+            done += (double)slot->run->raw_bytes * __atomic_load_n(&slot->permille, __ATOMIC_RELAXED) / 1000;
+    }
+    progress_update(progress, scheduler->finished, (done + scheduler->finished_bytes) / MAX(scheduler->total_bytes, 1));
+}
+
+static void await_signals(struct scheduler *scheduler)
+{
+    static const int STOPS[] = {SIGINT, SIGTERM, SIGHUP};
+    sigemptyset(&scheduler->awaited);
+    sigaddset(&scheduler->awaited, SIGCHLD);
+    /* Whoever started us may have had the signal ignored, which would lose the workers' statuses. */
+    signal(SIGCHLD, SIG_DFL);
+    for (size_t i = 0; i < COUNT_OF(STOPS); i++) {
+        struct sigaction action;
+        if (sigaction(STOPS[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&scheduler->awaited, STOPS[i]);
+    }
+    sigprocmask(SIG_BLOCK, &scheduler->awaited, &scheduler->original_mask);
+}
+
+static void stop(const struct scheduler *scheduler, const struct capture_runs *runs)
+{
+    size_t done = 0;
+    for (size_t i = 0; i < runs->count; i++)
+        done += runs->items[i].state == RUN_UP_TO_DATE || runs->items[i].state == RUN_ANALYSED;
+    fprintf(stderr, "npuanalyse: stopped with %zu of %zu captures done; the same command%s does the rest\n", done,
+            runs->count, scheduler->settings->force ? " without --force" : "");
+    raise(scheduler->stopped_by);
+    sigprocmask(SIG_UNBLOCK, &scheduler->awaited, NULL);
+    _exit(EXIT_FAILED);
+}
+
+void schedule_captures(struct memory *memory, const struct settings *settings, const struct capture_runs *runs)
+{
+    struct scheduler scheduler = {memory, settings, .free_threads = settings->jobs, .free_memory = settings->memory};
+    struct sort_item *queue = ALLOCATE(memory, struct sort_item, runs->count);
+    size_t pending = 0;
+    for (size_t i = 0; i < runs->count; i++) {
+        if (runs->items[i].state != RUN_PENDING)
+            continue;
+        queue[pending++] = (struct sort_item){~runs->items[i].raw_bytes, (row_id)i};
+        scheduler.total_bytes += (double)runs->items[i].raw_bytes;
+    }
+    sort_items(memory, queue, pending);
+    scheduler.slot_count = MAX(MIN(pending, settings->jobs), 1);
+    size_t shared_bytes = scheduler.slot_count * sizeof(struct slot);
+    scheduler.slots = mmap(NULL, shared_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (scheduler.slots == MAP_FAILED)
+        memory_exhausted(memory, "out of memory");
+
+    await_signals(&scheduler);
+    struct progress progress = progress_start(pending, settings->quiet || settings->timings);
+    for (size_t next = 0; (next < pending && !scheduler.stopped_by) || scheduler.running;) {
+        size_t room = next < pending && !scheduler.stopped_by ? room_for(&scheduler, &runs->items[queue[next].row]) : 0;
+        if (room) {
+            start_worker(&scheduler, &runs->items[queue[next].row], MIN(room, pending - next));
+            next++;
+        } else {
+            wait_for_workers(&scheduler, &progress);
+        }
+    }
+    progress_end(&progress);
+    if (scheduler.stopped_by)
+        stop(&scheduler, runs);
+    sigprocmask(SIG_SETMASK, &scheduler.original_mask, NULL);
+    munmap(scheduler.slots, shared_bytes);
+    memory_free(memory, queue);
+}

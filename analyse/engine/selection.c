@@ -1,0 +1,80 @@
+#include "analyse/engine/selection.h"
+
+#include "analyse/engine/plan.h"
+
+bool open_with_settings(struct capture *capture, struct memory *memory, const struct site *site,
+                        const struct settings *settings, struct error *error)
+{
+    if (!capture_open(capture, memory, site, error))
+        return false;
+    capture->facts.steps = settings->steps;
+    capture->facts.time = settings->time;
+    capture->facts.traits |= *settings->window_text ? TRAIT_WINDOW : 0;
+    return true;
+}
+
+const char *selection_name(const struct settings *settings)
+{
+    return settings->time.end ? "the time that --time names" : "a step that --steps names";
+}
+
+static bool has_chosen_step(const struct profile *profile)
+{
+    for (row_id step = 0; step < profile->step->count; step++) {
+        const char *label = text_of(profile, profile->step->label[step]);
+        uint64_t number;
+        if (parse_unsigned(label, strlen(label), &number) && ranges_hold(&profile->facts->steps, number))
+            return true;
+    }
+    return false;
+}
+
+/* For a capture that does not say when it began or ended. One of samples alone is not judged. */
+static bool reaches_chosen_time(const struct profile *profile)
+{
+    if (!profile->window->count)
+        return false;
+    int64_t start = profile->window->host_start[0];
+    bool reaches = !profile->op->count && !profile->task->count;
+    for (row_id op = profile->op->count; !reaches && op--;)
+        reaches = profile->op->end[op] >= start;
+    for (row_id task = profile->task->count; !reaches && task--;)
+        reaches = profile->task->end[task] >= start;
+    return reaches;
+}
+
+static bool find_match(const struct capture *capture, unsigned threads, bool *has_match, struct error *error)
+{
+    const struct facts *facts = &capture->facts;
+    if (facts->time.end && facts->start && facts->end != NO_INTEGER) {
+        *has_match = facts->start + facts->time.start < facts->end;
+        return true;
+    }
+    struct profile profile;
+    bool decoded = plan_run(
+        &(struct plan_request){capture, .kept_tables = facts->time.end ? "window op task" : "step", .threads = threads},
+        &profile, error);
+    *has_match = decoded && (facts->time.end ? reaches_chosen_time : has_chosen_step)(&profile);
+    profile_free(&profile);
+    return decoded;
+}
+
+bool check_selection(struct memory *memory, const struct settings *settings, const struct site *site, unsigned threads,
+                     bool *selects_nothing, struct error *error)
+{
+    *selects_nothing = false;
+    if (!*settings->window_text)
+        return true;
+    struct memory *own = memory_create_like(memory);
+    struct capture capture;
+    bool has_match = false;
+    bool checked = open_with_settings(&capture, own, site, settings, error) &&
+                   find_match(&capture, MIN(threads, 2), &has_match, error);
+    if (checked && !has_match && diagnostics_found_damage(capture.diagnostics))
+        checked =
+            error_set(error, "%s is damaged, and what is left does not have %s", site->path, selection_name(settings));
+    *selects_nothing = checked && !has_match;
+    capture_close(&capture);
+    memory_destroy(own);
+    return checked;
+}

@@ -1,0 +1,10 @@
+/* Runs from one folder to one place take turns if their --steps or --time differ, as each would undo the other. */
+#ifndef ENGINE_TURNS_H
+#define ENGINE_TURNS_H
+
+#include "analyse/cli/settings.h"
+
+/* Waits, and holds the turn until the caller closes the result. Gives -1 where the folder cannot be opened. */
+int take_turn(const struct settings *settings);
+
+#endif

@@ -1,0 +1,66 @@
+#include "analyse/input/kineto/open.h"
+
+#include "analyse/base/files.h"
+#include "analyse/input/kineto/text.h"
+
+#define EVENTS_LOOKED_AT 64
+#define KEYS_LOOKED_AT 256 /* until one of PyTorch's has come */
+
+size_t torch_trace_stem(const char *name)
+{
+    const char *ending = ends_with(name, ".json") ? ".json" : ends_with(name, ".json.gz") ? ".json.gz" : name;
+    return strlen(name) - strlen(ending);
+}
+
+static int64_t integer_member(struct text_span object, const char *name)
+{
+    struct text_span inside = json_inside(object), key, value;
+    while (json_next_member(&inside, &key, &value))
+        if (span_is(key, name))
+            return MAX(MIN(json_fixed_point(value, 0, -1), INT32_MAX), -1);
+    return -1;
+}
+
+static void look_at_events(struct text_stream *text, struct torch_trace_head *head)
+{
+    struct torch_event event;
+    for (int i = 0; i < EVENTS_LOOKED_AT && torch_next_event(text, &event); i++) {
+        if (!head->pid)
+            head->pid = (uint32_t)MAX(MIN(json_fixed_point(event.members[EVENT_PID], 0, 0), INT32_MAX), 0);
+        head->is_trace |= span_find(event.members[EVENT_ARGUMENTS], "\"External id\"") != NULL;
+    }
+}
+
+struct torch_trace_head read_torch_trace_head(struct memory *memory, const char *path)
+{
+    struct error ignored;
+    struct torch_trace_head head = {.rank = -1, .host_name = ""};
+    struct text_stream text = text_stream_open(memory, open_regular(path, &ignored));
+    bool is_object = json_stream_enter(&text, '{'), is_by_kineto = false, has_own_order = false;
+    for (size_t i = 0; is_object && (is_by_kineto || i < KEYS_LOOKED_AT); i++) {
+        struct text_span value;
+        enum torch_key key = torch_next_member(&text, &value);
+        if (key == TORCH_END || key == TORCH_CUT)
+            break;
+        has_own_order |= i == 0 && key == TORCH_SCHEMA_VERSION;
+        is_by_kineto |= key == TORCH_DEVICES || key == TORCH_BASE_TIME || key == TORCH_SCHEMA_VERSION;
+        if (key == TORCH_DISTRIBUTED) {
+            head.rank = integer_member(value, "rank");
+        } else if (key == TORCH_HOST_NAME) {
+            struct buffer name = {.memory = memory};
+            json_unquote(&name, value);
+            head.host_name = buffer_text(&name);
+        } else if (key == TORCH_EVENTS) {
+            head.is_trace = is_by_kineto;
+            look_at_events(&text, &head);
+            /* PyTorch writes the rank before the events, but a tool that saved the trace again may not have. */
+            if (!head.is_trace || has_own_order || head.rank >= 0)
+                break;
+            for (struct torch_event event; torch_next_event(&text, &event);)
+                continue;
+            json_stream_leave(&text);
+        }
+    }
+    text_stream_close(&text);
+    return head;
+}

@@ -1,0 +1,25 @@
+/*
+ * Captures of which only the vendor's database is left: ascend_pytorch_profiler[_<rank>].db, in ASCEND_PROFILER_OUTPUT
+ * or loose, or msprof_<digits>.db. They are only read, and their outputs get a folder of their own.
+ */
+#ifndef INPUT_VENDOR_DB_OPEN_H
+#define INPUT_VENDOR_DB_OPEN_H
+
+#include "analyse/capture/capture.h"
+
+/* The database, as a raw kind. */
+#define PARSED_KIND "database"
+
+/*
+ * Adds a site for each such database of a folder. `looks_raw` says that its entries are named like a raw capture's.
+ * Returns whether those sites are all that the folder holds, so that it need not be searched further.
+ */
+bool add_parsed_sites(struct memory *memory, const struct listing *listing, struct site folder, bool looks_raw,
+                      struct sites *sites);
+/* What an earlier -o wrote below the searched folder repeats the other captures there, if there are any. */
+void drop_output_copies(struct memory *memory, struct sites *sites);
+
+/* Sets the traits and facts. A file that is no database of the vendor's is an error. */
+bool open_parsed(struct capture *capture, struct error *error);
+
+#endif

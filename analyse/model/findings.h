@@ -1,0 +1,77 @@
+/* Why a job's steps take as long as they do. report/diagnose.h makes it; it lives in the job's budget. */
+#ifndef MODEL_FINDINGS_H
+#define MODEL_FINDINGS_H
+
+#include "analyse/model/job.h"
+#include "schemas/accounting.h"
+
+#define MOST_REMARKS 12
+#define MOST_FEATURED 4
+#define PIPELINE_STAGES 4
+
+/* One account of a rank, if it has counted steps. Times are mean ms for each step. */
+struct rank_means {
+    const struct job_rank *member;
+    const struct profile *profile; /* shows only this account */
+    int64_t rank;                  /* or NO_RANK */
+    double total, parts[PART_COUNT], stages[STAGE_COUNT];
+    unsigned stage_of_pipeline; /* equal for ranks with the same work: all, or first, middle and last stages */
+    bool has_device, has_peers;
+    bool is_main; /* the rank's busiest device, which stands for it among other ranks */
+    bool has_lost_steps;
+    bool is_light;                       /* it has far less work than others of its stage */
+    double slow_kernel_ms, late_idle_ms; /* what findings have explained */
+};
+
+/* The payload from one rank to another. */
+struct link_speed {
+    int64_t from, to;
+    uint32_t link;
+    int64_t transfers;
+    double mb, ms, usual_ms, exposed_ms; /* usual_ms: what like links take for the same */
+    const struct rank_means *sender;
+};
+
+struct remarks {
+    const char *items[MOST_REMARKS];
+    size_t count;
+};
+
+struct diagnosis {
+    const struct job *job;
+    struct rank_means *ranks;
+    size_t rank_count;
+    double step_ms;    /* the median of the ranks' means */
+    bool steps_differ; /* some rank lacks a step that is lost or a slow start, so means may differ by that alone */
+    struct link_speed *links;
+    size_t link_count;
+    struct finding_table *findings; /* the costliest first; its strings are in the job's pool */
+    const char *verdict, *data;
+    struct remarks cautions; /* damage and filters, which are shown first */
+    struct remarks limits, fine;
+    size_t featured[MOST_FEATURED]; /* the places in `ranks` that tell most, ascending */
+    size_t featured_count;
+    size_t focus; /* the place of the rank that the first finding is about, or else of the first featured */
+};
+
+static inline double step_part_ms(const struct step_account_table *steps, row_id step, enum step_part part)
+{
+    const double *const columns[PART_COUNT] = {steps->compute_ms, steps->peer_wait_ms, steps->communication_ms,
+                                               steps->copy_ms, steps->idle_ms};
+    return columns[part][step];
+}
+
+/* "rank 5", "NPU 1 of rank 5", "NPU 1" or "this process". */
+const char *name_account(const struct diagnosis *diagnosis, const struct rank_means *rank);
+
+/* The input shapes with which a type of kernel takes most time, or NO_STRING. */
+string_id costliest_shapes(const struct rank_means *rank, string_id type);
+/* The sum of the rows of kernel_type from one on. */
+struct kernel_type_row kernel_types_from(const struct rank_means *rank, row_id first);
+
+static inline const char *finding_text(const struct diagnosis *diagnosis, string_id text)
+{
+    return strings_text(diagnosis->job->strings, text);
+}
+
+#endif

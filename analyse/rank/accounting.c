@@ -1,0 +1,124 @@
+#include "analyse/rank/accounting.h"
+
+#include "analyse/model/sort.h"
+
+/* How many intervals are tried before a binary search. */
+#define NEARBY 4
+
+row_id accounted_step_at(const struct profile *profile, int64_t time)
+{
+    const struct step_account_table *steps = profile->step_account;
+    size_t begun = count_at_most(steps->start, steps->count, time);
+    return begun && time < steps->end[begun - 1] ? (row_id)begun - 1 : NO_ROW;
+}
+
+double ms_per_step(const struct profile *profile, double total)
+{
+    return round(total / MAX(profile->step_account->count, 1)) / 1e6;
+}
+
+bool is_accounted_device(const struct profile *profile, uint32_t device)
+{
+    return profile->account->count && profile->account->device[0] == device;
+}
+
+struct coverage coverage_of(const struct profile *profile, unsigned parts)
+{
+    const struct step_span_table *spans = profile->step_span;
+    size_t count = 0;
+    for (row_id span = 0; span < spans->count; span++)
+        count += parts >> spans->part[span] & 1;
+    struct coverage coverage = {profile->memory, ALLOCATE(profile->memory, int64_t, count),
+                                ALLOCATE(profile->memory, int64_t, count + 1), 0, 0};
+    for (row_id span = 0; span < spans->count; span++) {
+        if (!(parts >> spans->part[span] & 1))
+            continue;
+        coverage.starts[coverage.count] = spans->start[span];
+        coverage.before[coverage.count + 1] = coverage.before[coverage.count] + spans->end[span] - spans->start[span];
+        coverage.count++;
+    }
+    return coverage;
+}
+
+static int64_t covered_until(struct coverage *coverage, int64_t time)
+{
+    size_t begun = coverage->hint;
+    for (size_t tried = 0; tried < NEARBY && begun < coverage->count && coverage->starts[begun] <= time; tried++)
+        begun++;
+    if ((begun && coverage->starts[begun - 1] > time) || (begun < coverage->count && coverage->starts[begun] <= time))
+        begun = count_at_most(coverage->starts, coverage->count, time);
+    coverage->hint = begun;
+    if (!begun)
+        return 0;
+    const int64_t *before = coverage->before + begun - 1;
+    return before[0] + MIN(time - coverage->starts[begun - 1], before[1] - before[0]);
+}
+
+int64_t covered(struct coverage *coverage, int64_t start, int64_t end)
+{
+    int64_t earlier = covered_until(coverage, start);
+    return end > start ? covered_until(coverage, end) - earlier : 0;
+}
+
+void coverage_free(struct coverage *coverage)
+{
+    memory_free(coverage->memory, coverage->starts);
+    memory_free(coverage->memory, coverage->before);
+}
+
+bool task_computes(const struct profile *profile, row_id task)
+{
+    row_id kernel = profile->task->kernel[task];
+    return kernel != NO_ROW && profile->kernel->roles[kernel] & KERNEL_COMPUTES;
+}
+
+bool is_unnamed_kernel(const struct profile *profile, row_id task)
+{
+    static const char *const CORE_TASKS[] = {"AI_CORE", "AIV_SQE", "AIC", "AIV", "MIX_AIC", "MIX_AIV"};
+    const struct task_table *tasks = profile->task;
+    if (tasks->kernel[task] != NO_ROW || !tasks->in_trace[task])
+        return false;
+    for (size_t i = 0; tasks->kind[task] == TASK_OTHER && tasks->call[task] == NO_ROW && i < COUNT_OF(CORE_TASKS); i++)
+        if (text_equal(text_of(profile, tasks->type[task]), CORE_TASKS[i]))
+            return true;
+    return tasks->kind[task] <= TASK_SIMT;
+}
+
+bool is_fused_with_collective(const char *name)
+{
+    static const char *const MARKS[] = {"AllReduce", "AllGather", "ReduceScatter", "AlltoAll", "MoeDistribute"};
+    for (size_t i = 0; i < COUNT_OF(MARKS); i++)
+        if (strcasestr(name, MARKS[i]))
+            return true;
+    return false;
+}
+
+enum exchange exchange_of(const char *collective_type)
+{
+    if (strcasestr(collective_type, "receive") || strcasestr(collective_type, "recv"))
+        return EXCHANGE_RECEIVE;
+    return strcasestr(collective_type, "send") ? EXCHANGE_SEND : EXCHANGE_COLLECTIVE;
+}
+
+row_id *launchers_of_calls(const struct profile *profile)
+{
+    row_id *launchers = no_rows(profile->memory, profile->call->count);
+    for (row_id row = 0; row < profile->dispatch->count; row++)
+        launchers[profile->dispatch->call[row]] = profile->dispatch->op[row];
+    return launchers;
+}
+
+bool is_accounted_kernel(const struct profile *profile, row_id task)
+{
+    return task_computes(profile, task) && is_accounted_device(profile, profile->task->device[task]) &&
+           accounted_step_at(profile, profile->task->start[task]) != NO_ROW;
+}
+
+string_id type_or_name(const struct profile *profile, row_id kernel)
+{
+    string_id type = profile->kernel->type[kernel];
+    if (*text_of(profile, type) && !text_equal(text_of(profile, type), "N/A"))
+        return type;
+    const char *name = text_of(profile, profile->kernel->name[kernel]), *last = strrchr(name, '_');
+    return starts_with(name, "aclnn") && last && last[1] ? intern(profile, last + 1) : profile->kernel->name[kernel];
+}

@@ -1,0 +1,223 @@
+#include "analyse/rank/host_activity.h"
+
+#include "analyse/model/sort.h"
+
+#define NOTHING UINT32_MAX
+
+/* The innermost of some nested spans, from each of a rising series of times on. */
+struct track {
+    int64_t *times;
+    uint32_t *values;
+    size_t count, time_capacity, value_capacity;
+    struct open_span {
+        int64_t end;
+        uint32_t value;
+    } * open;
+    size_t depth, open_capacity;
+};
+
+/* Frames are listed as they return, so `functions` is built backwards and holds negated times. */
+struct thread_tracks {
+    struct track ops, functions;
+};
+
+struct host_activity {
+    const struct profile *profile;
+    uint32_t main_thread;
+    struct key_map thread_numbers, function_names, source_lines;
+    struct thread_tracks *threads;
+    size_t capacity;
+};
+
+static void track_change(struct memory *memory, struct track *track, int64_t time, uint32_t value)
+{
+    if (track->count && time <= track->times[track->count - 1]) {
+        track->values[track->count - 1] = value;
+        return;
+    }
+    if (track->count == MIN(track->time_capacity, track->value_capacity)) {
+        track->times = memory_grow(memory, track->times, &track->time_capacity, track->count + 1, sizeof(int64_t));
+        track->values = memory_grow(memory, track->values, &track->value_capacity, track->count + 1, sizeof(uint32_t));
+    }
+    track->times[track->count] = time;
+    track->values[track->count++] = value;
+}
+
+static void track_close_until(struct memory *memory, struct track *track, int64_t time)
+{
+    while (track->depth && track->open[track->depth - 1].end <= time) {
+        int64_t end = track->open[--track->depth].end;
+        track_change(memory, track, end, track->depth ? track->open[track->depth - 1].value : NOTHING);
+    }
+}
+
+/* Spans come by start, the outer first. */
+static void track_enter(struct memory *memory, struct track *track, int64_t start, int64_t end, uint32_t value)
+{
+    track_close_until(memory, track, start);
+    if (track->depth == track->open_capacity)
+        track->open = memory_grow(memory, track->open, &track->open_capacity, track->depth + 1, sizeof *track->open);
+    track->open[track->depth++] = (struct open_span){end, value};
+    track_change(memory, track, start, value);
+}
+
+static struct thread_tracks *tracks_of(struct host_activity *activity, uint32_t thread)
+{
+    size_t known = activity->thread_numbers.count, number = key_map_number(&activity->thread_numbers, thread);
+    if (number == known) {
+        activity->threads = memory_grow(activity->profile->memory, activity->threads, &activity->capacity, known + 1,
+                                        sizeof *activity->threads);
+        memset(&activity->threads[number], 0, sizeof *activity->threads);
+    }
+    return &activity->threads[number];
+}
+
+static bool is_library(const char *path, size_t length)
+{
+    static const char *const FOLDERS[] = {"site-packages/", "dist-packages/", "/lib/python", "/lib64/python"};
+    /* The Python tracer cuts off the folders of sys.path. */
+    static const char *const STARTS[] = {"<",          "torch/",       "torch_npu/", "torchvision/", "multiprocessing/",
+                                         "threading.", "contextlib.",  "selectors.", "queue.",       "logging/",
+                                         "typing.",    "collections/", "importlib/", "numpy/",       "npucollect/",
+                                         "enum.",      "abc.",         "os.",        "runpy.",       "_"};
+    for (size_t i = 0; i < COUNT_OF(FOLDERS); i++)
+        if (memmem(path, length, FOLDERS[i], strlen(FOLDERS[i])))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(STARTS); i++)
+        if (starts_with(path, STARTS[i]))
+            return true;
+    return false;
+}
+
+/* Takes "folder/file.py(12): name". NO_STRING for anything else, and for the code of libraries. */
+static string_id name_user_frame(const struct profile *profile, const char *frame, size_t length, bool with_function)
+{
+    const char *close = memmem(frame, length, "): ", 3);
+    const char *open = close ? memrchr(frame, '(', (size_t)(close - frame)) : NULL;
+    if (!open || is_library(frame, (size_t)(open - frame)))
+        return NO_STRING;
+    const char *slash = memrchr(frame, '/', (size_t)(open - frame)), *file = slash ? slash + 1 : frame;
+    int file_length = (int)(open - file), line_length = (int)(close - open - 1);
+    if (!with_function)
+        return strings_printf(profile->strings, "%.*s:%.*s", file_length, file, line_length, open + 1);
+    return strings_printf(profile->strings, "%.*s (%.*s:%.*s)", (int)(frame + length - close - 3), close + 3,
+                          file_length, file, line_length, open + 1);
+}
+
+string_id source_line_of(struct host_activity *activity, row_id op)
+{
+    const struct profile *profile = activity->profile;
+    if (op == NO_ROW)
+        return NO_STRING;
+    string_id *line = key_map_at(&activity->source_lines, profile->op->stack[op]);
+    if (*line != KEY_ABSENT)
+        return *line;
+    *line = NO_STRING;
+    for (const char *frame = text_of(profile, profile->op->stack[op]); *frame && *line == NO_STRING;) {
+        size_t length = strcspn(frame, ";");
+        *line = name_user_frame(profile, frame, length, false);
+        frame += length + strspn(frame + length, ";\r\n");
+    }
+    return *line;
+}
+
+/* Operators have a namespace. What has none is a range that the user or PyTorch named, and is looked into. */
+static void add_ops(struct host_activity *activity)
+{
+    const struct profile *profile = activity->profile;
+    const struct op_table *ops = profile->op;
+    struct key_map range_names = {.memory = profile->memory};
+    bool *is_open = ALLOCATE(profile->memory, bool, ops->count);
+    /* A step, or a range around one, says nothing about a moment within it. */
+    for (row_id step = 0; step < profile->step->count; step++)
+        for (row_id op = profile->step->op[step]; op != NO_ROW && !is_open[op]; op = profile->op_node->parent[op])
+            is_open[op] = true;
+    for (row_id op = 0; op < ops->count; op++) {
+        row_id parent = profile->op_node->parent[op];
+        if (is_open[op] || (parent != NO_ROW && !is_open[parent]))
+            continue;
+        uint32_t *is_range = key_map_at(&range_names, ops->name[op]);
+        if (*is_range == KEY_ABSENT)
+            *is_range = !strstr(text_of(profile, ops->name[op]), "::");
+        is_open[op] = *is_range;
+        track_enter(profile->memory, &tracks_of(activity, ops->thread[op])->ops, ops->start[op], ops->end[op], op);
+    }
+    memory_free(profile->memory, is_open);
+    key_map_free(&range_names);
+}
+
+static void add_functions(struct host_activity *activity)
+{
+    const struct profile *profile = activity->profile;
+    const struct frame_table *frames = profile->frame;
+    for (row_id frame = frames->count; frame--;) {
+        string_id *name = key_map_at(&activity->function_names, frames->name[frame]);
+        if (*name == KEY_ABSENT) {
+            const char *text = text_of(profile, frames->name[frame]);
+            *name = name_user_frame(profile, text, strlen(text), true);
+        }
+        if (*name != NO_STRING)
+            track_enter(profile->memory, &tracks_of(activity, frames->thread[frame])->functions, -frames->end[frame],
+                        -frames->start[frame], *name);
+    }
+}
+
+struct host_activity *host_activity_of(const struct profile *profile, uint32_t main_thread)
+{
+    const struct key_map empty = {.memory = profile->memory};
+    struct host_activity *activity = ALLOCATE(profile->memory, struct host_activity, 1);
+    *activity = (struct host_activity){profile, main_thread, empty, empty, empty, NULL, 0};
+    add_ops(activity);
+    add_functions(activity);
+    for (size_t i = 0; i < activity->thread_numbers.count; i++) {
+        track_close_until(profile->memory, &activity->threads[i].ops, INT64_MAX);
+        track_close_until(profile->memory, &activity->threads[i].functions, INT64_MAX);
+    }
+    return activity;
+}
+
+static void fill_moment(const struct thread_tracks *tracks, int64_t time, struct host_moment *moment)
+{
+    if (moment->op == NO_ROW) {
+        size_t passed = count_at_most(tracks->ops.times, tracks->ops.count, time);
+        moment->op = passed ? tracks->ops.values[passed - 1] : NO_ROW;
+        if (passed < tracks->ops.count)
+            moment->until = MIN(moment->until, tracks->ops.times[passed]);
+    }
+    size_t later = moment->function ? 0 : count_at_most(tracks->functions.times, tracks->functions.count, -time - 1);
+    if (later) {
+        moment->function =
+            tracks->functions.values[later - 1] == NOTHING ? NO_STRING : tracks->functions.values[later - 1];
+        moment->until = MIN(moment->until, -tracks->functions.times[later - 1]);
+    }
+}
+
+struct host_moment host_moment_at(struct host_activity *activity, uint32_t thread, int64_t time)
+{
+    struct host_moment moment = {NO_ROW, NO_STRING, INT64_MAX};
+    fill_moment(tracks_of(activity, thread), time, &moment);
+    if (thread != activity->main_thread)
+        fill_moment(tracks_of(activity, activity->main_thread), time, &moment);
+    return moment;
+}
+
+static void track_free(struct memory *memory, struct track *track)
+{
+    memory_free(memory, track->times);
+    memory_free(memory, track->values);
+    memory_free(memory, track->open);
+}
+
+void host_activity_free(struct host_activity *activity)
+{
+    struct memory *memory = activity->profile->memory;
+    for (size_t i = 0; i < activity->thread_numbers.count; i++) {
+        track_free(memory, &activity->threads[i].ops);
+        track_free(memory, &activity->threads[i].functions);
+    }
+    key_map_free(&activity->thread_numbers);
+    key_map_free(&activity->function_names);
+    key_map_free(&activity->source_lines);
+    memory_free(memory, activity->threads);
+    memory_free(memory, activity);
+}

@@ -1,0 +1,23 @@
+/* What each host thread was doing at any time: in which operator, and in which of the user's Python functions. */
+#ifndef RANK_HOST_ACTIVITY_H
+#define RANK_HOST_ACTIVITY_H
+
+#include "analyse/model/profile.h"
+
+struct host_activity;
+
+struct host_moment {
+    row_id op;          /* the outermost operator, or else the innermost named range; never a step; or NO_ROW */
+    string_id function; /* as "name (file.py:12)", or NO_STRING */
+    int64_t until;      /* when either may change */
+};
+
+/* Reads the tables op, op_node, step and frame. The owner calls host_activity_free. */
+struct host_activity *host_activity_of(const struct profile *profile, uint32_t main_thread);
+/* What the thread does not say is taken from the main thread. */
+struct host_moment host_moment_at(struct host_activity *activity, uint32_t thread, int64_t time);
+/* The innermost line of the user's own code in an operator's stack, as "file.py:12", or NO_STRING. */
+string_id source_line_of(struct host_activity *activity, row_id op);
+void host_activity_free(struct host_activity *activity);
+
+#endif

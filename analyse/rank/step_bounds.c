@@ -1,0 +1,186 @@
+/*
+ * Says when each step ran, and whether it is whole.
+ *
+ * A step lasts until the host and every device have finished it, and begins no earlier than that moment of the step
+ * before. With marks at 0-10 and 10-20, whose kernels end at 14 and 26, the steps are 0-14 and 14-26. Without marks the
+ * whole window is the one step.
+ */
+#include "analyse/model/step_finder.h"
+#include "analyse/rank/accounting.h"
+
+/* A last step is cut if it has less than this share of the work of each other step, and ends unlike all of them. */
+#define CUT_SHARE 0.95
+#define ENDING_LENGTH 3
+
+/* What the host did within one mark. */
+struct content {
+    int64_t reach; /* when the devices had finished that */
+    size_t operators, launches;
+    uint32_t last_operators[ENDING_LENGTH], last_launches[ENDING_LENGTH];
+};
+
+static void add_to_ending(uint32_t *ending, uint32_t name)
+{
+    memmove(ending, ending + 1, (ENDING_LENGTH - 1) * sizeof *ending);
+    ending[ENDING_LENGTH - 1] = name;
+}
+
+static void count_operators(const struct profile *profile, const struct step_finder *marks, struct content *contents)
+{
+    const struct op_table *ops = profile->op;
+    const struct step_table *steps = profile->step;
+    for (row_id op = 0; op < ops->count; op++) {
+        row_id step = step_at(marks, ops->start[op]);
+        if (step == NO_ROW || op == steps->op[step])
+            continue;
+        contents[step].operators++;
+        if (ops->thread[op] == ops->thread[steps->op[step]])
+            add_to_ending(contents[step].last_operators, ops->name[op]);
+    }
+}
+
+static void count_launches(const struct profile *profile, const struct step_finder *marks, struct content *contents)
+{
+    const struct dispatch_table *dispatches = profile->dispatch;
+    const struct launch_arrow_table *work = profile->launch_arrow;
+    int64_t *latest = ALLOCATE(profile->memory, int64_t, profile->step->count);
+    for (row_id row = 0; row < dispatches->count; row++) {
+        row_id call = dispatches->call[row], enqueue = dispatches->enqueue[row], arrow = dispatches->work[row];
+        row_id step = step_at(marks, enqueue == NO_ROW ? profile->call->start[call] : profile->enqueue->start[enqueue]);
+        if (step == NO_ROW)
+            continue;
+        contents[step].launches++;
+        add_to_ending(contents[step].last_launches, profile->call->api[call]);
+        if (arrow == NO_ROW)
+            continue;
+        row_id task = work->task[arrow], collective = work->collective[arrow];
+        uint32_t device = task == NO_ROW ? profile->collective->device[collective] : profile->task->device[task];
+        uint32_t model = task == NO_ROW ? profile->collective->model[collective] : profile->task->model[task];
+        latest[step] = work->end[arrow] + shift_of_device(profile, device).shift;
+        /* What was captured into a graph may first run many steps later. */
+        if (model == NO_ID)
+            contents[step].reach = MAX(contents[step].reach, latest[step]);
+    }
+    for (row_id step = 0; step < profile->step->count; step++)
+        contents[step].reach = MAX(contents[step].reach, latest[step]);
+    memory_free(profile->memory, latest);
+}
+
+/* Holds one step against those before it. */
+static enum step_fate fate_as_last(const struct content *contents, row_id last)
+{
+    const struct content *own = &contents[last];
+    bool by_operators = false, has_launches = false;
+    for (row_id step = 0; step < last; step++) {
+        by_operators |= contents[step].operators > 0;
+        has_launches |= contents[step].launches > 0;
+    }
+    if (!own->operators && !own->launches)
+        return by_operators || has_launches ? STEP_EMPTY : STEP_COUNTED;
+    for (const struct content *other = contents; other < own; other++) {
+        size_t work = by_operators ? own->operators : own->launches;
+        size_t usual = by_operators ? other->operators : other->launches;
+        bool ends_alike = by_operators ? !memcmp(own->last_operators, other->last_operators, sizeof own->last_operators)
+                                       : !memcmp(own->last_launches, other->last_launches, sizeof own->last_launches);
+        if (usual && (ends_alike || (double)work >= CUT_SHARE * (double)usual))
+            return STEP_COUNTED;
+    }
+    return !by_operators && !has_launches ? STEP_COUNTED : has_launches && !own->launches ? STEP_EMPTY : STEP_CUT;
+}
+
+static struct intervals lost_time(const struct profile *profile)
+{
+    struct intervals lost = {.memory = profile->memory};
+    for (row_id row = 0; row < profile->lost_stretch->count; row++)
+        intervals_add(&lost, profile->lost_stretch->start[row], profile->lost_stretch->end[row]);
+    return lost;
+}
+
+static bool is_selected(const struct profile *profile, row_id step, int64_t number)
+{
+    if (profile->facts->steps.count)
+        return number != NO_INTEGER && ranges_hold(&profile->facts->steps, (uint64_t)number);
+    return keeps_host_time(profile, profile->step->host_start[step]);
+}
+
+static void bound_marked_steps(struct profile *profile, const struct intervals *lost)
+{
+    const struct step_table *steps = profile->step;
+    struct content *contents = ALLOCATE(profile->memory, struct content, steps->count);
+    struct step_finder marks =
+        step_finder_for(profile->memory, steps->host_start, steps->host_end, steps->count, false);
+    count_operators(profile, &marks, contents);
+    count_launches(profile, &marks, contents);
+    row_id last = steps->count - 1;
+    while (last && !contents[last].operators && !contents[last].launches)
+        last--;
+    last = contents[last].operators || contents[last].launches ? last : steps->count - 1;
+    int64_t reached = INT64_MIN;
+    size_t loss = 0;
+    for (row_id step = 0; step < steps->count; step++) {
+        const char *label = text_of(profile, steps->label[step]);
+        uint64_t number = 0;
+        bool is_numbered = parse_unsigned(label, strlen(label), &number) && number <= INT64_MAX;
+        struct step_bound_row row = {is_numbered ? (int64_t)number : NO_INTEGER, MAX(steps->host_start[step], reached),
+                                     .is_first = !step};
+        row.end = reached = MAX(reached, MAX(steps->host_end[step], contents[step].reach));
+        while (loss < lost->count && lost->items[loss].end <= row.start)
+            loss++;
+        row.fate = step > last ? STEP_EMPTY : step + 1 == steps->count ? fate_as_last(contents, step) : STEP_COUNTED;
+        if (row.fate == STEP_COUNTED && loss < lost->count && lost->items[loss].start < row.end)
+            row.fate = STEP_LOST;
+        if ((row.start < row.end || row.fate != STEP_COUNTED) && is_selected(profile, step, row.number))
+            step_bound_add(profile->step_bound, row);
+    }
+    step_finder_free(&marks);
+    memory_free(profile->memory, contents);
+}
+
+static void widen(struct interval *window, int64_t start, int64_t end, int64_t shift)
+{
+    *window = (struct interval){MIN(window->start, start + shift), MAX(window->end, end + shift)};
+}
+
+static struct interval whole_window(const struct profile *profile)
+{
+    const struct task_table *tasks = profile->task;
+    const struct collective_table *collectives = profile->collective;
+    struct interval window = {INT64_MAX, INT64_MIN};
+    for (row_id task = 0; task < tasks->count; task++)
+        if (task_computes(profile, task) || is_unnamed_kernel(profile, task) || tasks->kind[task] == TASK_COPY)
+            widen(&window, tasks->start[task], tasks->end[task], shift_of_device(profile, tasks->device[task]).shift);
+    for (row_id row = 0; row < collectives->count; row++)
+        widen(&window, collectives->start[row], collectives->end[row],
+              shift_of_device(profile, collectives->device[row]).shift);
+    for (row_id op = 0; op < profile->op->count; op++)
+        widen(&window, profile->op->start[op], profile->op->end[op], 0);
+    narrow_to_window(profile, &window.start, &window.end);
+    return window;
+}
+
+static void add_unmarked(struct profile *profile, int64_t start, int64_t end, enum step_fate fate)
+{
+    if (start < end)
+        step_bound_add(profile->step_bound, (struct step_bound_row){NO_INTEGER, start, end, false, fate});
+}
+
+/* Of a window with losses, the longest stretch without any counts. */
+static void bound_window(struct profile *profile, const struct intervals *lost)
+{
+    struct interval window = whole_window(profile), longest = {window.start, window.start};
+    struct intervals all = {profile->memory, &window, window.start < window.end, 1};
+    struct intervals intact = intervals_without(&all, lost);
+    for (const struct interval *item = intact.items; item < intact.items + intact.count; item++)
+        longest = item->end - item->start > longest.end - longest.start ? *item : longest;
+    add_unmarked(profile, window.start, longest.start, STEP_LOST);
+    add_unmarked(profile, longest.start, longest.end, STEP_COUNTED);
+    add_unmarked(profile, longest.end, window.end, STEP_LOST);
+    intervals_free(&intact);
+}
+
+void report_step_bounds(struct profile *profile)
+{
+    struct intervals lost = lost_time(profile);
+    (profile->step->count ? bound_marked_steps : bound_window)(profile, &lost);
+    intervals_free(&lost);
+}

@@ -1,0 +1,143 @@
+/* The time of each step by kernel, operator and shape, which diff compares. */
+#include "analyse/model/sort.h"
+#include "analyse/model/step_finder.h"
+#include "analyse/rank/accounting.h"
+
+struct ledger {
+    const struct profile *profile; /* shows one account */
+    row_id first_step;             /* the account's first row in the whole of step_account */
+    struct byte_map rows;
+    row_id *launchers; /* for each call, its operator */
+    string_id no_operator, between_operators, undescribed;
+};
+
+static void charge(struct ledger *ledger, struct step_cost_row cost)
+{
+    struct step_cost_table *costs = ledger->profile->step_cost;
+    cost.step += ledger->first_step;
+    const uint32_t key[] = {cost.step, cost.kind, cost.name, cost.shapes, cost.types};
+    struct byte_entry *entry = byte_map_at(&ledger->rows, key, sizeof key);
+    if (entry->value == KEY_ABSENT) {
+        entry->value = step_cost_add(costs, cost);
+        return;
+    }
+    costs->time[entry->value] = add_durations(costs->time[entry->value], cost.time);
+    costs->calls[entry->value] += cost.calls;
+}
+
+/* torch_npu wraps each launch in a range named after CANN's function. Users know the operator around that. */
+static string_id launcher_of(const struct ledger *ledger, row_id task)
+{
+    const struct profile *profile = ledger->profile;
+    row_id call = profile->task->call[task], op = call == NO_ROW ? NO_ROW : ledger->launchers[call];
+    if (op == NO_ROW || !profile->op_time->is_listed[op])
+        return ledger->no_operator;
+    row_id parent = profile->op_node->parent[op];
+    bool is_wrapper = starts_with(text_of(profile, profile->op->name[op]), "aclnn");
+    return profile->op->name[is_wrapper && parent != NO_ROW && profile->op_time->is_listed[parent] ? parent : op];
+}
+
+static void charge_kernel(struct ledger *ledger, row_id task, row_id step, int64_t time, bool begins)
+{
+    const struct profile *profile = ledger->profile;
+    row_id kernel = profile->task->kernel[task], tensors = kernel == NO_ROW ? NO_ROW : profile->kernel->tensors[kernel];
+    struct step_cost_row cost = {step, COST_OPERATOR, launcher_of(ledger, task), .time = time, .calls = begins};
+    charge(ledger, cost);
+    cost.kind = COST_KERNEL;
+    cost.name = kernel == NO_ROW ? ledger->undescribed : profile->kernel->name[kernel];
+    charge(ledger, cost);
+    cost.kind = COST_SHAPE;
+    if (tensors != NO_ROW) {
+        cost.shapes = profile->tensors->input_shapes[tensors];
+        cost.types = profile->tensors->input_types[tensors];
+    }
+    charge(ledger, cost);
+}
+
+/* Where kernels run side by side, the time goes to the one that began first, so that no moment counts twice. */
+static void charge_kernels(struct ledger *ledger)
+{
+    const struct profile *profile = ledger->profile;
+    const struct task_table *tasks = profile->task;
+    const struct step_account_table *steps = profile->step_account;
+    struct coverage compute = coverage_of(profile, 1U << PART_COMPUTE);
+    int64_t charged_until = 0;
+    for (row_id task = 0, first = 0; task < tasks->count; task++) {
+        if ((!task_computes(profile, task) && !is_unnamed_kernel(profile, task)) ||
+            !is_accounted_device(profile, tasks->device[task]))
+            continue;
+        int64_t start = tasks->start[task], end = tasks->end[task];
+        while (first < steps->count && steps->end[first] <= start)
+            first++;
+        for (row_id step = first; step < steps->count && steps->start[step] < MAX(end, start + 1); step++) {
+            int64_t time =
+                covered(&compute, MAX(MAX(start, charged_until), steps->start[step]), MIN(end, steps->end[step]));
+            charge_kernel(ledger, task, step, time, start >= steps->start[step]);
+        }
+        charged_until = MAX(charged_until, end);
+    }
+    coverage_free(&compute);
+}
+
+/* For each marked step, its row in step_account. The caller frees them. */
+static row_id *accounts_of_marks(const struct profile *profile)
+{
+    struct key_map by_number = {.memory = profile->memory};
+    for (row_id step = 0; step < profile->step_account->count; step++)
+        *key_map_at(&by_number, (uint64_t)profile->step_account->number[step]) = step;
+    row_id *accounts = no_rows(profile->memory, profile->step->count);
+    for (row_id step = 0; step < profile->step->count; step++) {
+        const char *label = text_of(profile, profile->step->label[step]);
+        uint64_t number;
+        if (parse_unsigned(label, strlen(label), &number))
+            accounts[step] = key_map_get(&by_number, number);
+    }
+    key_map_free(&by_number);
+    return accounts;
+}
+
+/* The host runs ahead of the device, so an operator belongs to the step whose mark holds it. */
+static void charge_operators(struct ledger *ledger)
+{
+    const struct profile *profile = ledger->profile;
+    const struct step_table *marks = profile->step;
+    struct step_finder finder =
+        step_finder_for(profile->memory, marks->host_start, marks->host_end, marks->count, false);
+    row_id *accounts = accounts_of_marks(profile);
+    for (row_id op = 0; op < profile->op->count; op++) {
+        row_id mark = step_at(&finder, profile->op->start[op]);
+        row_id step = mark == NO_ROW ? NO_ROW : accounts[mark];
+        if (!marks->count && keeps_host_time(profile, profile->op->start[op]))
+            step = 0;
+        string_id name = profile->op_time->is_listed[op] ? profile->op->name[op] : ledger->between_operators;
+        if (step != NO_ROW)
+            charge(ledger,
+                   (struct step_cost_row){step, COST_HOST, name, .time = profile->op_time->host_self[op], .calls = 1});
+    }
+    memory_free(profile->memory, accounts);
+    step_finder_free(&finder);
+}
+
+void report_step_costs(struct profile *profile)
+{
+    if (!profile->step_account->count)
+        return;
+    struct ledger ledger = {.rows = byte_map_empty(profile->memory),
+                            .launchers = launchers_of_calls(profile),
+                            .no_operator = intern(profile, "(no operator)"),
+                            .between_operators = intern(profile, "(between operators)"),
+                            .undescribed = intern(profile, "(not described)")};
+    /* Each account gets all of the host's time, so that a mean over devices leaves it whole. */
+    for (row_id account = 0; account < profile->account->count; account++) {
+        struct profile view = account_view(profile, account);
+        ledger.profile = &view;
+        if (view.step_account->count) {
+            charge_kernels(&ledger);
+            charge_operators(&ledger);
+        }
+        ledger.first_step += view.step_account->count;
+        account_view_free(&view, profile);
+    }
+    byte_map_free(&ledger.rows);
+    memory_free(profile->memory, ledger.launchers);
+}

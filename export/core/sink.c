@@ -1,0 +1,108 @@
+#include "export/core/sink.h"
+
+#include "analyse/base/files.h"
+#include "export/core/gzip.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static bool write_bytes(struct sink *sink, const void *bytes, size_t length, struct error *error)
+{
+    digester_add(&sink->written, bytes, length);
+    reserve_up_to(&sink->reservation, sink->file, sink->written.size);
+    return write_fully(sink->file, bytes, length) || error_system(error, "cannot write %s", sink->name);
+}
+
+bool sink_create(struct sink *sink, struct error *error)
+{
+    if (sink->is_open)
+        return true;
+    sink->file = open(sink->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    sink->created = sink->is_open = sink->file >= 0;
+    if (!sink->is_open)
+        return error_system(error, "cannot create %s", sink->name);
+    return !sink->is_gzip || write_bytes(sink, GZIP_HEADER, sizeof GZIP_HEADER, error);
+}
+
+static bool write_piece(struct sink *sink, const struct buffer *packed, struct error *error)
+{
+    struct gzip_piece piece = gzip_piece_of(packed);
+    sink->checksum = gzip_checksum_with(sink->checksum, &piece);
+    sink->plain_length += (uint32_t)piece.plain_length;
+    return sink_create(sink, error) && write_bytes(sink, packed->bytes + piece.plain_length, piece.length, error);
+}
+
+static bool write_compressed(struct sink *sink, const void *bytes, size_t length, struct error *error)
+{
+    struct buffer text = {.memory = memory_create(NULL)};
+    buffer_add(&text, bytes, length);
+    gzip_pack(&text);
+    bool written = write_piece(sink, &text, error);
+    memory_destroy(text.memory);
+    return written;
+}
+
+bool sink_write(struct sink *sink, const void *bytes, size_t length, struct error *error)
+{
+    if (!length)
+        return true;
+    if (sink->is_gzip)
+        return write_compressed(sink, bytes, length, error);
+    return sink_create(sink, error) && write_bytes(sink, bytes, length, error);
+}
+
+bool sink_drain(struct sink *sink, struct buffer *buffer, struct error *error)
+{
+    size_t length = buffer->length;
+    buffer->length = 0;
+    return sink_write(sink, buffer->bytes, length, error);
+}
+
+struct chunked_write {
+    struct sink *sink;
+    void (*format)(void *context, size_t chunk, struct buffer *out);
+    void *context;
+    struct error *error;
+};
+
+static void format_chunk(void *context, size_t chunk, struct buffer *out)
+{
+    const struct chunked_write *write = context;
+    write->format(write->context, chunk, out);
+    if (write->sink->is_gzip && out->length)
+        gzip_pack(out);
+}
+
+static bool write_chunk(void *context, const struct buffer *formatted)
+{
+    const struct chunked_write *write = context;
+    if (write->sink->is_gzip && formatted->length)
+        return write_piece(write->sink, formatted, write->error);
+    return sink_write(write->sink, formatted->bytes, formatted->length, write->error);
+}
+
+bool sink_write_chunks(struct sink *sink, struct worker *worker, struct memory *memory, size_t count,
+                       void (*format)(void *context, size_t chunk, struct buffer *out), void *context,
+                       struct error *error)
+{
+    struct chunked_write write = {sink, format, context, error};
+    return workers_loop(worker, memory, &(struct chunk_loop){count, format_chunk, write_chunk, &write});
+}
+
+bool sink_close(struct sink *sink, struct error *error)
+{
+    if (!sink->is_open)
+        return true;
+    sink->is_open = false;
+    struct gzip_trailer trailer = gzip_trailer_for(sink->checksum, sink->plain_length);
+    bool ended = !sink->is_gzip || write_bytes(sink, trailer.bytes, sizeof trailer.bytes, error);
+    release_reservation(&sink->reservation, sink->file);
+    return (close(sink->file) == 0 || (ended && error_system(error, "cannot write %s", sink->name))) && ended;
+}
+
+struct content sink_content(const struct sink *sink)
+{
+    if (!sink->created)
+        return (struct content){0};
+    return sink->written.size ? digester_result(&sink->written) : content_of_file(sink->path);
+}

@@ -1,0 +1,286 @@
+#include "export/page/report_page.h"
+
+#include "analyse/base/files.h"
+#include "export/page/report_charts.h"
+#include "schemas/version.h"
+
+#define MOST_STEP_ROWS 24
+#define MOST_TOP_ROWS 10
+#define MOST_FINDINGS 16
+#define MOST_SUBJECTS 3
+/* A job in full takes up to 1.3 MB. Beyond the first size jobs get their verdict alone, and beyond the second nothing.
+ */
+#define ROOM_FOR_DETAILS (500 * KIB)
+#define ROOM_FOR_VERDICTS (1800 * KIB)
+
+#define F(...) markup_format(page, __VA_ARGS__)
+
+static const char HEAD[] =
+    "<meta charset=\"utf-8\"/><meta name=\"viewport\" content=\"width=device-width\"/>"
+    "<meta name=\"generator\" content=\"npuanalyse " NPUPROF_VERSION "\"/><link rel=\"icon\" href=\"data:,\"/><style>"
+    "body{font:14px/1.45 sans-serif;max-width:920px;margin:20px auto;padding:0 12px;color:#1c2430;background:#fff}"
+    "h1{font-size:21px;margin:4px 0}h2{font-size:15px;margin:20px 0 6px}p{margin:6px 0}li{margin:6px 0}"
+    "h1,li,td{overflow-wrap:anywhere}td:first-child{min-width:9em}"
+    "section+section{border-top:2px solid #1c2430;margin-top:32px;padding-top:12px}"
+    "table{border-collapse:collapse;width:100%}td,th{padding:2px 8px;text-align:right;border-bottom:1px solid #e4e6ea}"
+    "th{font-weight:600;white-space:nowrap}td:first-child,th:first-child,.text{text-align:left}td:not(.text){white-"
+    "space:nowrap}"
+    ".note,small{color:#5a6270;font-size:12px}.limits{background:#fff6e0;padding:8px 12px}"
+    ".cautions{background:#fde8e8;border-left:4px solid #c93a4e;padding:8px 12px}"
+    ".curves{display:flex;flex-wrap:wrap;gap:12px 24px}svg{max-width:100%;font-size:12px;display:block}"
+    "rect{shape-rendering:crispEdges}text{pointer-events:none}.frame{fill:none;stroke:#d5d8dc}.level{fill:#8db8dc}"
+    "i{display:inline-block;width:10px;height:10px;margin:0 4px 0 12px}i:first-child{margin-left:0}"
+    ".p0{fill:#2b7bba;background:#2b7bba}.p1{fill:#d1495b;background:#d1495b}.p2{fill:#edae49;background:#edae49}"
+    ".p3{fill:#3a9d7a;background:#3a9d7a}.p4{fill:#d5d8dc;background:#d5d8dc}"
+    ".s0{fill:#dfe7ee}.s1{fill:#e6dfe2}.s2{fill:#ecd3d5}.s3{fill:#ecc0c4}.s4{fill:#e9acb2}.s5{fill:#e598a0}"
+    ".s6{fill:#e0848e}.s7{fill:#db707d}.s8{fill:#d65c6c}.s9{fill:#c93a4e}</style>";
+
+/* The first `texts` cells are words, the others numbers. */
+static void write_row(struct markup *page, const char *element, size_t texts, const char *const *cells)
+{
+    TAG(page, "tr", NULL);
+    for (size_t i = 0; cells[i]; i++)
+        LEAF(page, element, cells[i], i < texts ? "class" : NULL, "text");
+    markup_close(page);
+}
+#define ROW(element, texts, ...) write_row(page, element, texts, (const char *const[]){__VA_ARGS__, NULL})
+
+static void write_remarks(struct markup *page, const char *style, const char *lead, const struct remarks *remarks,
+                          const char *separator)
+{
+    if (!remarks->count)
+        return;
+    TAG(page, "p", "class", style);
+    LEAF(page, "b", lead, NULL);
+    for (size_t i = 0; i < remarks->count; i++)
+        markup_text(page, F("%s%s", i ? separator : " ", remarks->items[i]));
+    markup_close(page);
+}
+
+static void write_findings(struct markup *page, const struct diagnosis *diagnosis)
+{
+    const struct finding_table *findings = diagnosis->findings;
+    TAG(page, "ol", "class", "findings");
+    for (row_id row = 0; row < MIN(findings->count, MOST_FINDINGS); row++) {
+        TAG(page, "li", "data-kind", finding_text(diagnosis, findings->kind[row]));
+        LEAF(page, "b",
+             F("%.*f ms: %s. ", findings->ms[row] < 1 ? 2 : 1, findings->ms[row],
+               finding_text(diagnosis, findings->title[row])),
+             NULL);
+        markup_text(page, finding_text(diagnosis, findings->text[row]));
+        LEAF(page, "div", F("Next: %s", finding_text(diagnosis, findings->next[row])), "class", "note");
+        markup_close(page);
+    }
+    markup_close(page);
+}
+
+static void open_step_table(struct markup *page, const char *heading, const char *first_column)
+{
+    LEAF(page, "h2", heading, NULL);
+    TAG(page, "table", "class", "steps");
+    ROW("th", 1, first_column, "total", STEP_PARTS[0].name, STEP_PARTS[1].name, STEP_PARTS[2].name, STEP_PARTS[3].name,
+        STEP_PARTS[4].name);
+}
+
+static void write_step_row(struct markup *page, const char *name, double total, const double *parts)
+{
+    const char *cells[PART_COUNT + 3] = {name, F("%.1f", total)};
+    for (unsigned part = 0; part < PART_COUNT; part++)
+        cells[2 + part] = isnan(parts[part]) ? "unknown" : F("%.1f (%.0f%%)", parts[part], 100 * parts[part] / total);
+    write_row(page, "td", 1, cells);
+}
+
+static void write_step_tables(struct markup *page, const struct diagnosis *diagnosis, const struct rank_means *focus)
+{
+    const struct step_account_table *steps = focus->profile->step_account;
+    open_step_table(
+        page, focus->profile->account->has_marks[0] ? "Where a step goes (mean ms)" : "Where the window goes (ms)", "");
+    for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++)
+        if (rank->has_device && is_listed(diagnosis, (size_t)(rank - diagnosis->ranks)))
+            write_step_row(page, name_account(diagnosis, rank), rank->total, rank->parts);
+    markup_close(page);
+    if (steps->count < 2)
+        return;
+    open_step_table(page, F("Step by step, %s (ms)", name_account(diagnosis, focus)), "step");
+    for (row_id step = 0; step < MIN(steps->count, MOST_STEP_ROWS); step++) {
+        double parts[PART_COUNT];
+        for (unsigned part = 0; part < PART_COUNT; part++)
+            parts[part] = step_part_ms(steps, step, part);
+        write_step_row(page, step_label(page, steps, step), steps->total_ms[step], parts);
+    }
+    markup_close(page);
+    if (steps->count > MOST_STEP_ROWS)
+        LEAF(page, "p", F("--json and analysis.db have all %u steps.", steps->count), "class", "note");
+}
+
+static const char *unit_of(const struct rank_means *rank)
+{
+    return rank->profile->account->has_marks[0] ? "ms a step" : "ms";
+}
+
+static void write_idle_places(struct markup *page, const struct diagnosis *diagnosis, const struct rank_means *rank)
+{
+    const struct idle_place_table *places = rank->profile->idle_place;
+    if (!places->count)
+        return;
+    LEAF(page, "h2",
+         F(rank->has_device ? "Why the device idles, %s" : "Where the host spends its time, %s",
+           name_account(diagnosis, rank)),
+         NULL);
+    TAG(page, "table", "class", "idle");
+    ROW("th", 3, "place", "largest operator", "its function", unit_of(rank));
+    double rest = 0;
+    for (row_id row = 0; row < places->count; row++) {
+        if (row < MOST_TOP_ROWS)
+            ROW("td", 3, finding_text(diagnosis, places->place[row]), finding_text(diagnosis, places->op[row]),
+                finding_text(diagnosis, places->function[row]), F("%.2f", places->ms[row]));
+        else
+            rest += places->ms[row];
+    }
+    if (places->count > MOST_TOP_ROWS)
+        ROW("td", 3, F("%u other places", places->count - MOST_TOP_ROWS), "", "", F("%.2f", rest));
+    markup_close(page);
+}
+
+static void write_kernel_row(struct markup *page, const struct rank_means *rank, const char *name, const char *shapes,
+                             int64_t calls, double ms)
+{
+    shapes += *shapes == '"';
+    int length = (int)MIN(strcspn(shapes, "\""), 44);
+    ROW("td", 2, name, F("%.*s%s", length, shapes, shapes[length] && shapes[length] != '"' ? "..." : ""),
+        F("%.7g", (double)calls / rank->profile->step_account->count), F("%.3f (%.0f%%)", ms, 100 * ms / rank->total),
+        F("%.0f%%", 100 * ms / rank->parts[PART_COMPUTE]));
+}
+
+static void write_kernels(struct markup *page, const struct diagnosis *diagnosis, const struct rank_means *rank)
+{
+    const struct kernel_type_table *types = rank->profile->kernel_type;
+    if (!types->count || !(rank->parts[PART_COMPUTE] > 0))
+        return;
+    LEAF(page, "h2", F("Compute by type of kernel, %s", name_account(diagnosis, rank)), NULL);
+    TAG(page, "table", "class", "kernels");
+    ROW("th", 2, "type", "costliest input shapes", "calls", unit_of(rank), "of compute");
+    for (row_id row = 0; row < MIN(types->count, MOST_TOP_ROWS); row++)
+        write_kernel_row(page, rank, finding_text(diagnosis, types->type[row]),
+                         finding_text(diagnosis, costliest_shapes(rank, types->type[row])), types->calls[row],
+                         types->ms[row]);
+    struct kernel_type_row rest = kernel_types_from(rank, MOST_TOP_ROWS);
+    if (types->count > MOST_TOP_ROWS)
+        write_kernel_row(page, rank, F("%u other types", types->count - MOST_TOP_ROWS), "", rest.calls, rest.ms);
+    markup_close(page);
+}
+
+/* For each rank that a finding with this evidence names, or else for the one in focus. */
+static void write_evidence(struct markup *page, const struct diagnosis *diagnosis, enum evidence evidence,
+                           void (*write)(struct markup *, const struct diagnosis *, const struct rank_means *))
+{
+    const struct finding_table *findings = diagnosis->findings;
+    uint32_t subjects[MOST_SUBJECTS];
+    size_t count = 0;
+    for (row_id row = 0; row < findings->count && count < MOST_SUBJECTS; row++) {
+        bool is_new = findings->evidence[row] == evidence && findings->subject[row] != NO_PLACE;
+        for (size_t i = 0; i < count; i++)
+            is_new &= subjects[i] != findings->subject[row];
+        if (is_new)
+            subjects[count++] = findings->subject[row];
+    }
+    for (size_t i = 0; i < MAX(count, 1); i++)
+        write(page, diagnosis, &diagnosis->ranks[count ? subjects[i] : diagnosis->focus]);
+}
+
+/* Everything but letters, digits and a few marks is escaped, so no folder's name can make it another kind of address.
+ */
+static const char *address_of(struct buffer *address, const char *path)
+{
+    address->length = 0;
+    for (const uint8_t *byte = (const uint8_t *)path; *byte; byte++) {
+        bool is_plain =
+            (*byte >= '-' && *byte <= '9') || *byte == '_' || ((*byte | 0x20) >= 'a' && (*byte | 0x20) <= 'z');
+        char escaped[] = {'%', "0123456789ABCDEF"[*byte >> 4], "0123456789ABCDEF"[*byte & 15]};
+        buffer_add(address, is_plain ? (const char *)byte : escaped, is_plain ? 1 : sizeof escaped);
+    }
+    return buffer_text(address);
+}
+
+static void link_flame_graphs(struct markup *page, const char *folder, const struct job_rank *rank, bool *has_heading)
+{
+    static const char *const GRAPHS[][2] = {{"flamegraph_host.svg", "host time"},
+                                            {"flamegraph_npu.svg", "device time"},
+                                            {"flamegraph_perf.svg", "perf samples"}};
+    struct memory *memory = page->out->memory;
+    struct buffer address = {.memory = memory};
+    bool has_line = false;
+    for (size_t i = 0; i < COUNT_OF(GRAPHS); i++) {
+        const char *relative = memory_printf(memory, "%s%s%s", rank->output, *rank->output ? "/" : "", GRAPHS[i][0]);
+        if (!is_file(path_join(memory, folder, relative)))
+            continue;
+        if (!*has_heading)
+            LEAF(page, "h2", "Flame graphs", NULL);
+        if (!has_line)
+            TAG(page, "div", "class", "flames");
+        markup_text(page, has_line ? ", " : F("%s: ", rank_label(page, rank->rank)));
+        LEAF(page, "a", GRAPHS[i][1], "href", address_of(&address, relative));
+        *has_heading = has_line = true;
+    }
+    if (has_line)
+        markup_close(page);
+    buffer_free(&address);
+}
+
+static void write_details(struct markup *page, const char *folder, const struct diagnosis *diagnosis)
+{
+    const struct job *job = diagnosis->job;
+    write_findings(page, diagnosis);
+    write_remarks(page, "fine", "Fine:", &diagnosis->fine, "; ");
+    write_remarks(page, "limits", "Limits of this data.", &diagnosis->limits, " ");
+    if (diagnosis->rank_count) {
+        const struct rank_means *focus = &diagnosis->ranks[diagnosis->focus];
+        chart_strips(page, diagnosis);
+        chart_heat_map(page, diagnosis);
+        if (focus->has_device)
+            write_step_tables(page, diagnosis, focus);
+        write_evidence(page, diagnosis, EVIDENCE_KERNELS, write_kernels);
+        write_evidence(page, diagnosis, EVIDENCE_IDLE, write_idle_places);
+        chart_link_matrix(page, diagnosis);
+        chart_curves(page, job, focus->profile, name_account(diagnosis, focus));
+    } else {
+        chart_curves(page, job, &job->ranks[0].profile, rank_label(page, job->ranks[0].rank));
+    }
+    bool has_heading = false;
+    for (size_t i = 0; i < diagnosis->rank_count; i++)
+        if (is_listed(diagnosis, i) &&
+            (!i || !is_listed(diagnosis, i - 1) || diagnosis->ranks[i - 1].member != diagnosis->ranks[i].member))
+            link_flame_graphs(page, folder, diagnosis->ranks[i].member, &has_heading);
+    if (!diagnosis->rank_count)
+        link_flame_graphs(page, folder, job->ranks, &has_heading);
+}
+
+void format_report(struct buffer *out, const char *folder, const struct diagnosis *diagnoses, size_t count)
+{
+    struct markup markup, *page = &markup;
+    buffer_add_text(out, "<!DOCTYPE html>\n");
+    markup_begin(page, out);
+    TAG(page, "html", "lang", "en");
+    TAG(page, "head", NULL);
+    markup_raw(page, HEAD);
+    LEAF(page, "title", "npuanalyse report", NULL);
+    markup_close(page);
+    TAG(page, "body", NULL);
+    size_t shown = 0;
+    for (; shown < count && out->length < ROOM_FOR_VERDICTS; shown++) {
+        const struct diagnosis *diagnosis = &diagnoses[shown];
+        TAG(page, "section", NULL);
+        LEAF(page, "small",
+             count > 1 ? F("Job %s: %s", diagnosis->job->name, diagnosis->data) : F("Data: %s", diagnosis->data), NULL);
+        LEAF(page, "h1", diagnosis->verdict, NULL);
+        write_remarks(page, "cautions", "Read with care.", &diagnosis->cautions, " ");
+        if (out->length < ROOM_FOR_DETAILS)
+            write_details(page, folder, diagnosis);
+        else
+            LEAF(page, "p", "Analyse this job's folder by itself for the details.", "class", "note");
+        markup_close(page);
+    }
+    if (shown < count)
+        LEAF(page, "p", F("--json has the other %zu jobs.", count - shown), "class", "note");
+    markup_end(page);
+}

@@ -1,0 +1,231 @@
+#include "export/terminal/diff_text.h"
+
+#include "analyse/base/escape.h"
+#include "analyse/base/json.h"
+
+#include <math.h>
+
+#define NAME_WIDTH 60
+#define SHAPES_WIDTH 32
+#define TYPES_WIDTH 16
+/* A smaller change would be printed as 0. */
+#define VISIBLE_MS 0.0005
+#define MOST_DAMAGE_LINES 4
+
+struct diff_printer {
+    FILE *out;
+    struct buffer text;
+    size_t most;
+};
+
+static double figure(const json_t *row, const char *key)
+{
+    return json_real_at(row, key, 0);
+}
+
+static void add_shortened(struct buffer *text, const char *name, size_t width)
+{
+    size_t start = text->length;
+    escape_terminal(text, name);
+    if (text->length - start <= width)
+        return;
+    while ((text->bytes[start + width] & 0xC0) == 0x80)
+        width--;
+    text->length = start + width;
+    buffer_add_text(text, "...");
+}
+
+static const char *title_of(struct diff_printer *printer, const json_t *row)
+{
+    static const char *const PARTS[][2] = {
+        {"peer_wait", "waiting for a peer"}, {"communication", "other communication"}, {"copy", "copies"}};
+    const char *name = json_text_at(row, "name");
+    for (size_t i = 0; !json_object_get(row, "base_calls") && i < COUNT_OF(PARTS); i++)
+        name = text_equal(name, PARTS[i][0]) ? PARTS[i][1] : name;
+    printer->text.length = 0;
+    add_shortened(&printer->text, name, NAME_WIDTH);
+    if (*json_text_at(row, "shapes")) {
+        buffer_add_text(&printer->text, " [");
+        add_shortened(&printer->text, json_text_at(row, "shapes"), SHAPES_WIDTH);
+        buffer_add_text(&printer->text, "] ");
+        add_shortened(&printer->text, json_text_at(row, "types"), TYPES_WIDTH);
+    }
+    return buffer_text(&printer->text);
+}
+
+static void print_row(struct diff_printer *printer, const json_t *row)
+{
+    const char *verdict = json_text_at(row, "verdict");
+    double base_calls = figure(row, "base_calls"), new_calls = figure(row, "new_calls");
+    if (json_is_null(json_object_get(row, "within_noise")))
+        fprintf(printer->out, "%10.3f %7s %10.3f %7s", figure(row, "base_ms"), "-", figure(row, "new_ms"), "-");
+    else
+        fprintf(printer->out, "%10.3f %7.3f %10.3f %7.3f", figure(row, "base_ms"), figure(row, "base_spread_ms"),
+                figure(row, "new_ms"), figure(row, "new_spread_ms"));
+    fprintf(printer->out, " %+10.3f  %s", figure(row, "delta_ms"), title_of(printer, row));
+    if (text_equal(verdict, "added") || text_equal(verdict, "removed"))
+        fprintf(printer->out, " (%s)", verdict);
+    else if (text_equal(verdict, "noise"))
+        fputs(" (within noise)", printer->out);
+    else if (base_calls != new_calls)
+        fprintf(printer->out, " (calls: %g -> %g)", base_calls, new_calls);
+    fputc('\n', printer->out);
+}
+
+static void print_sum(const struct diff_printer *printer, double ms, size_t count, const char *what)
+{
+    if (count)
+        fprintf(printer->out, "%37s %+10.3f  %zu %s\n", "", ms, count, what);
+}
+
+static bool stands_out(const json_t *row)
+{
+    return !json_is_true(json_object_get(row, "within_noise")) && fabs(figure(row, "delta_ms")) >= VISIBLE_MS &&
+           json_object_get(row, "base_ms");
+}
+
+/* With `shows_all`, also the rows that did not change. A list without a change is left out. */
+static void print_list(struct diff_printer *printer, const json_t *rows, const char *heading, bool shows_all)
+{
+    size_t shown = 0, others = 0, quiet = 0;
+    double of_others = 0, of_quiet = 0, remainder = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        if (!json_object_get(row, "base_ms")) {
+            remainder = figure(row, "delta_ms");
+        } else if (shows_all || (stands_out(row) && shown < printer->most)) {
+            if (!shown++)
+                fprintf(printer->out, "%s\n", heading);
+            print_row(printer, row);
+        } else {
+            *(stands_out(row) ? &others : &quiet) += 1;
+            *(stands_out(row) ? &of_others : &of_quiet) += figure(row, "delta_ms");
+        }
+    }
+    if (!shown)
+        return;
+    print_sum(printer, of_others, others, "more; --top shows them");
+    print_sum(printer, of_quiet, quiet, "unchanged or within noise");
+    if (fabs(remainder) >= VISIBLE_MS)
+        fprintf(printer->out, "%37s %+10.3f  remainder, as medians do not add up\n", "", remainder);
+}
+
+static const char *escaped(struct diff_printer *printer, const char *text)
+{
+    printer->text.length = 0;
+    escape_terminal(&printer->text, text);
+    return buffer_text(&printer->text);
+}
+
+static void print_damage(struct diff_printer *printer, const char *title, const json_t *run)
+{
+    const json_t *captures = json_object_get(run, "captures");
+    size_t damaged = 0;
+    for (size_t i = 0; i < json_array_size(captures); i++) {
+        const json_t *capture = json_array_get(captures, i);
+        const json_t *problem = json_array_get(json_object_get(capture, "problems"), 0);
+        if (text_equal(json_text_at(capture, "status"), "complete") || damaged++ >= MOST_DAMAGE_LINES)
+            continue;
+        fprintf(printer->out, "The %s run is incomplete: ", title);
+        if (*json_text_at(capture, "error") || !problem) {
+            fprintf(printer->out, "%s\n", escaped(printer, json_text_at(capture, "error")));
+            continue;
+        }
+        fprintf(printer->out, "%s has %s", escaped(printer, json_text_at(capture, "path")),
+                json_text_at(problem, "meaning"));
+        if (*json_text_at(problem, "file"))
+            fprintf(printer->out, " (%s)", escaped(printer, json_text_at(problem, "file")));
+        fputc('\n', printer->out);
+    }
+    if (damaged > MOST_DAMAGE_LINES)
+        fprintf(printer->out, "So are %zu more of its captures.\n", damaged - MOST_DAMAGE_LINES);
+}
+
+/* What the figures do not cover. */
+static void print_caveats(struct diff_printer *printer, const json_t *result)
+{
+    print_damage(printer, "base", json_object_get(result, "base"));
+    print_damage(printer, "new", json_object_get(result, "new"));
+    json_t *filters = json_object_get(result, "filters"), *value;
+    const char *name;
+    json_object_foreach(filters, name, value)
+        fprintf(printer->out, "Only --%s %s is compared.\n", name, escaped(printer, json_string_value(value)));
+    if (json_array_size(json_object_get(result, "unpaired")))
+        fputs("Some ranks are not compared; the warnings name them.\n", printer->out);
+}
+
+static void print_run(struct diff_printer *printer, const char *title, const json_t *run)
+{
+    size_t captures = MAX(json_array_size(json_object_get(run, "ranks")), 1);
+    long long steps = json_integer_at(run, "steps", 0);
+    fprintf(printer->out, "%-5s %s", title, escaped(printer, json_text_at(run, "path")));
+    if (!text_equal(json_text_at(run, "job"), "."))
+        fprintf(printer->out, ", job %s", escaped(printer, json_text_at(run, "job")));
+    fprintf(printer->out, ": %zu capture%s, %lld step%s\n", captures, captures == 1 ? "" : "s", steps,
+            steps == 1 ? "" : "s");
+}
+
+static void print_change(const struct diff_printer *printer, const json_t *pair)
+{
+    const json_t *step = json_object_get(pair, "step");
+    double delta = figure(step, "delta_ms");
+    fprintf(printer->out, "median step went from %.3f ms to %.3f ms: %+.3f ms (%+.1f%%), %s.\n",
+            figure(step, "base_ms"), figure(step, "new_ms"), delta, figure(step, "percent"),
+            json_is_true(json_object_get(step, "within_noise")) ? "within noise"
+            : delta > 0                                         ? "slower"
+            : delta < 0                                         ? "faster"
+                                                                : "the same");
+}
+
+static const char *job_of(const json_t *pair)
+{
+    return json_text_at(json_object_get(pair, "base"), "job");
+}
+
+static void print_verdict(struct diff_printer *printer, const json_t *pair, bool names_job)
+{
+    const json_t *stage = json_object_get(pair, "stage");
+    if (names_job)
+        fprintf(printer->out, "Job %s", escaped(printer, job_of(pair)));
+    if (json_is_integer(stage))
+        fprintf(printer->out, "%s %lld", names_job ? ", stage" : "Stage", (long long)json_integer_value(stage));
+    fputs(names_job || json_is_integer(stage) ? ": the " : "The ", printer->out);
+    print_change(printer, pair);
+}
+
+static void print_pair(struct diff_printer *printer, const json_t *pair)
+{
+    const json_t *step = json_object_get(pair, "step");
+    if (json_is_null(json_object_get(step, "within_noise")))
+        fputs("A run has only one step, so changes cannot be told from noise.\n", printer->out);
+    print_run(printer, "Base:", json_object_get(pair, "base"));
+    print_run(printer, "New:", json_object_get(pair, "new"));
+    fprintf(printer->out, "\n%10s %7s %10s %7s %10s  (ms per step)\n", "base", "spread", "new", "spread", "change");
+    print_row(printer, step);
+    print_list(printer, json_object_get(pair, "parts"), "The step by part", true);
+    print_list(printer, json_object_get(pair, "kernels"), "Compute by kernel", false);
+    print_list(printer, json_object_get(pair, "operators"), "Compute by operator", false);
+    print_list(printer, json_object_get(pair, "shapes"), "Compute by kernel and input shapes", false);
+    print_list(printer, json_object_get(pair, "host"), "Host time by operator, which overlaps the device's", false);
+}
+
+void print_diff(struct memory *memory, FILE *out, const json_t *result, size_t most)
+{
+    struct diff_printer printer = {out, {.memory = memory}, most};
+    const json_t *pairs = json_object_get(result, "pairs");
+    size_t count = json_array_size(pairs);
+    bool has_jobs = false;
+    for (size_t i = 0; i < count; i++)
+        has_jobs |= !text_equal(job_of(json_array_get(pairs, i)), job_of(result));
+    print_caveats(&printer, result);
+    if (count > 1 && !has_jobs)
+        print_verdict(&printer, result, false);
+    for (size_t i = 0; count > 1 && i < count; i++)
+        print_verdict(&printer, json_array_get(pairs, i), has_jobs);
+    for (size_t i = 0; i < count; i++) {
+        fputs(count > 1 ? "\n" : "", out);
+        print_verdict(&printer, json_array_get(pairs, i), has_jobs);
+        print_pair(&printer, json_array_get(pairs, i));
+    }
+    buffer_free(&printer.text);
+}

@@ -1,0 +1,13 @@
+/* The part of the terminal summary that says why the step is slow, from the members that answer.h sets. */
+#ifndef EXPORT_TERMINAL_FINDINGS_TEXT_H
+#define EXPORT_TERMINAL_FINDINGS_TEXT_H
+
+#include "analyse/base/memory.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+/* One job in full; of several, only the verdicts. Returns whether there was anything to print. */
+bool print_answers(struct memory *memory, FILE *out, const json_t *summary);
+
+#endif
