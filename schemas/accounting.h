@@ -1,4 +1,4 @@
-/* The meaning of the small integers in tables/findings.def, and their names in JSON and in analysis.db. */
+/* The meaning of the small integers in tables/results/, and their names in JSON and in analysis.db. */
 #ifndef SCHEMAS_ACCOUNTING_H
 #define SCHEMAS_ACCOUNTING_H
 
@@ -48,7 +48,7 @@ enum evidence { EVIDENCE_OTHER, EVIDENCE_IDLE, EVIDENCE_KERNELS };
 /* What a rank was doing when it waited for a peer. */
 enum exchange { EXCHANGE_COLLECTIVE, EXCHANGE_SEND, EXCHANGE_RECEIVE };
 
-enum hindrance_kind { HINDRANCE_AI_CPU, HINDRANCE_FREQUENCY, HINDRANCE_NETWORK, HINDRANCE_MEMORY, HINDRANCE_COUNT };
+enum slowdown_kind { SLOWDOWN_AI_CPU, SLOWDOWN_FREQUENCY, SLOWDOWN_NETWORK, SLOWDOWN_MEMORY, SLOWDOWN_COUNT };
 
 /* The rows of each curve in curve_point. */
 #define CURVE_POINTS 96

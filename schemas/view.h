@@ -54,7 +54,7 @@ struct cell {
 
 #define CELLS(...) ((const struct cell[]){__VA_ARGS__, {0}})
 
-struct selection {
+struct row_filter {
     const char *table; /* NULL ends a list of views */
     const char *where; /* a value that must be present and not 0; behind ! the opposite; several are joined by & */
     const char *host_time, *device_time; /* at most one: what --steps and --time look at */
@@ -63,7 +63,7 @@ struct selection {
 
 /* A file is the rows of a list of these, under the headings of the first. */
 struct csv_view {
-    struct selection rows;
+    struct row_filter rows;
     const struct cell *cells;
     const char *absent;
 };
@@ -71,7 +71,7 @@ struct csv_view {
 /* A table exists once one of its views has a row. */
 struct db_view {
     const char *name; /* NULL ends the list */
-    struct selection rows;
+    struct row_filter rows;
     const struct cell *cells;
     const struct enumerator *enumeration; /* gives the rows instead of a table */
     const char *index;                    /* SQL, run after the rows are in */
@@ -99,7 +99,7 @@ struct event {
 };
 
 struct trace_view {
-    struct selection rows;
+    struct row_filter rows;
     struct lane lane;
     struct event events[4];
 };

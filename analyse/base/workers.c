@@ -12,11 +12,11 @@ struct open_loop {
 };
 
 struct team {
-    const struct job_graph *graph;
+    const struct work_graph *graph;
     pthread_mutex_t lock; /* for what follows, and the open loops */
     pthread_cond_t work_changed, chunk_finished;
-    bool started[MOST_JOBS];
-    struct job_set finished;
+    bool started[MOST_WORK_ITEMS];
+    struct work_set finished;
     size_t running, waiting;
     struct open_loop *loops;
     bool failed;
@@ -28,32 +28,32 @@ struct worker {
     struct buffer buffer;
 };
 
-static bool is_ready(const struct team *team, size_t job)
+static bool is_ready(const struct team *team, size_t item)
 {
     for (size_t i = 0; i < COUNT_OF(team->finished.words); i++)
-        if (team->graph->after[job].words[i] & ~team->finished.words[i])
+        if (team->graph->after[item].words[i] & ~team->finished.words[i])
             return false;
     return true;
 }
 
 /* This and the next two functions are called with the lock held, and release it while they work. */
-static bool run_job(struct worker *worker)
+static bool run_item(struct worker *worker)
 {
     struct team *team = worker->team;
-    size_t job = 0;
-    while (job < team->graph->count && (team->started[job] || !is_ready(team, job)))
-        job++;
-    if (job == team->graph->count || team->failed)
+    size_t item = 0;
+    while (item < team->graph->count && (team->started[item] || !is_ready(team, item)))
+        item++;
+    if (item == team->graph->count || team->failed)
         return false;
-    team->started[job] = true;
+    team->started[item] = true;
     team->waiting--;
     team->running++;
     pthread_mutex_unlock(&team->lock);
-    bool succeeded = team->graph->run(team->graph->context, job, worker);
+    bool succeeded = team->graph->run(team->graph->context, item, worker);
     pthread_mutex_lock(&team->lock);
     team->running--;
     team->failed |= !succeeded;
-    job_set_add(&team->finished, job);
+    work_set_add(&team->finished, item);
     pthread_cond_broadcast(&team->work_changed);
     return true;
 }
@@ -96,14 +96,14 @@ static void *work(void *argument)
     struct team *team = worker->team;
     pthread_mutex_lock(&team->lock);
     while (team->running || (team->waiting && !team->failed))
-        if (!run_job(worker) && !help(worker))
+        if (!run_item(worker) && !help(worker))
             pthread_cond_wait(&team->work_changed, &team->lock);
     pthread_mutex_unlock(&team->lock);
     buffer_free(&worker->buffer);
     return NULL;
 }
 
-bool workers_run(struct memory *memory, unsigned threads, const struct job_graph *graph)
+bool workers_run(struct memory *memory, unsigned threads, const struct work_graph *graph)
 {
     struct team team = {.graph = graph,
                         .lock = PTHREAD_MUTEX_INITIALIZER,

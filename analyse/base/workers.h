@@ -1,35 +1,35 @@
 /*
- * Threads that run a graph of jobs. A thread takes the first job whose predecessors have finished; when there is
- * none, it helps a running job with the chunks of its loop.
+ * Threads that run a graph of items. A thread takes the first item whose predecessors have finished; when there is
+ * none, it helps a running item with the chunks of its loop.
  */
 #ifndef BASE_WORKERS_H
 #define BASE_WORKERS_H
 
 #include "analyse/base/buffer.h"
 
-#define MOST_JOBS 512
+#define MOST_WORK_ITEMS 512
 
 /* One thread's handle, valid during the call that received it. */
 struct worker;
 
-struct job_set {
-    uint64_t words[MOST_JOBS / 64];
+struct work_set {
+    uint64_t words[MOST_WORK_ITEMS / 64];
 };
 
-static inline void job_set_add(struct job_set *set, size_t job)
+static inline void work_set_add(struct work_set *set, size_t item)
 {
-    set->words[job / 64] |= 1ULL << job % 64;
+    set->words[item / 64] |= 1ULL << item % 64;
 }
 
-struct job_graph {
+struct work_graph {
     size_t count;
-    const struct job_set *after; /* per job, the earlier jobs that it waits for */
-    bool (*run)(void *context, size_t job, struct worker *worker);
+    const struct work_set *after; /* per item, the earlier items that it waits for */
+    bool (*run)(void *context, size_t item, struct worker *worker);
     void *context;
 };
 
-/* The caller is one of the threads. After a job has failed, no other is started, and the result is false. */
-bool workers_run(struct memory *memory, unsigned threads, const struct job_graph *graph);
+/* The caller is one of the threads. After an item has failed, no other is started, and the result is false. */
+bool workers_run(struct memory *memory, unsigned threads, const struct work_graph *graph);
 
 struct chunk_loop {
     size_t count;

@@ -45,8 +45,7 @@ json_t *capture_read_json(struct capture *capture, const char *path, bool is_opt
         return document;
     json_decref(document);
     if (exists || !is_optional)
-        diagnostics_raise(capture->diagnostics, exists ? PROBLEM_invalid_side_file : PROBLEM_missing_side_file, 1,
-                          path);
+        problems_raise(capture->problem_log, exists ? PROBLEM_invalid_side_file : PROBLEM_missing_side_file, 1, path);
     return NULL;
 }
 
@@ -87,7 +86,7 @@ void capture_add_slice(struct capture *capture, const char *kind, const struct c
     if (capture_note_input(capture, path, &slice.size))
         append_slice(capture, stream_for(capture, kind, folder, is_unaging), slice);
     else
-        diagnostics_raise(capture->diagnostics, PROBLEM_unreadable_file, 1, path);
+        problems_raise(capture->problem_log, PROBLEM_unreadable_file, 1, path);
 }
 
 struct record slice_head(const struct raw_slice *slice, uint8_t *bytes, size_t size)
@@ -121,7 +120,7 @@ void capture_add_closed_slice(struct capture *capture, const char *kind, const s
     struct stat status;
     slice.is_missing = !capture_note_input(capture, path, &slice.size);
     if (slice.is_missing && lstat(path, &status) == 0) {
-        diagnostics_raise(capture->diagnostics, PROBLEM_unreadable_file, 1, path);
+        problems_raise(capture->problem_log, PROBLEM_unreadable_file, 1, path);
     } else if (!slice.is_missing || slice.closed_size) {
         struct raw_stream *stream = stream_for(capture, kind, folder, is_unaging);
         stream->may_be_edited = ends_with(kind, "_dic");
@@ -196,13 +195,13 @@ static void choose_prof_folder(struct capture *capture, const struct listing *li
     for (size_t i = 0; i < listing->count; i++) {
         if (!is_prof_name(listing->names[i]))
             continue;
-        const char *path = path_join(capture->memory, capture->site->path, listing->names[i]);
+        const char *path = path_join(capture->memory, capture->location->path, listing->names[i]);
         if (!is_folder(path))
             continue;
         struct cann_data data = cann_data_in(capture->memory, path);
         bool is_filled = data.on_host || data.filled_devices;
         if (has_data)
-            diagnostics_raise(capture->diagnostics, PROBLEM_unread_prof_folder, is_filled, path);
+            problems_raise(capture->problem_log, PROBLEM_unread_prof_folder, is_filled, path);
         else if (is_filled || !capture->prof_path)
             capture->prof_path = path;
         has_data |= is_filled;
@@ -226,13 +225,14 @@ static int64_t latest_time_of(const struct capture *capture)
     return MIN(known ? known + MOST_DAYS_BEHIND_SESSION * (int64_t)86400000000000 : INT64_MAX, LATEST_TIME - 1);
 }
 
-bool capture_open(struct capture *capture, struct memory *memory, const struct site *site, struct error *error)
+bool capture_open(struct capture *capture, struct memory *memory, const struct capture_location *location,
+                  struct error *error)
 {
     *capture = (struct capture){.memory = memory,
-                                .diagnostics = diagnostics_create(memory, site->path),
-                                .site = site,
-                                .facts = {.traits = site->is_bare ? TRAIT_BARE : 0,
-                                          .rank = site->rank,
+                                .problem_log = problem_log_create(memory, location->path),
+                                .location = location,
+                                .facts = {.traits = location->is_bare ? TRAIT_MSPROF_LAYOUT : 0,
+                                          .rank = location->rank,
                                           .process_name = "",
                                           .host_name = "",
                                           .host_uid = "0",
@@ -244,26 +244,26 @@ bool capture_open(struct capture *capture, struct memory *memory, const struct s
                                           .metadata = json_object(),
                                           .clocks = json_object()},
                                 .streams = ALLOCATE(memory, struct raw_stream, 0),
-                                .prof_path = site->is_bare ? site->path : NULL};
+                                .prof_path = location->is_bare ? location->path : NULL};
     struct listing listing = {0};
-    if (site->database)
-        return open_parsed(capture, error);
-    if (site->trace)
+    if (location->database)
+        return open_vendor_db(capture, error);
+    if (location->trace)
         return open_collected(capture, &listing, error);
-    if (!list_searchable_folder(memory, site->path, &listing, error))
+    if (!list_searchable_folder(memory, location->path, &listing, error))
         return false;
-    if (site->is_unreadable)
-        return error_set(error, "cannot read the folder %s: it was closed when the search reached it", site->path);
-    if (!site->is_bare)
+    if (location->is_unreadable)
+        return error_set(error, "cannot read the folder %s: it was closed when the search reached it", location->path);
+    if (!location->is_bare)
         choose_prof_folder(capture, &listing);
     bool opened =
         (!capture->prof_path || open_cann(capture, error)) &&
-        (site->is_bare || (open_framework(capture, &listing, error) && open_collected(capture, &listing, error)));
+        (location->is_bare || (open_framework(capture, &listing, error) && open_collected(capture, &listing, error)));
     listing_free(memory, &listing);
     capture_order_streams(capture);
     capture->latest_time = latest_time_of(capture);
     /* Damage can lie in what is not an input, such as a second PROF folder. */
-    capture->fingerprint += identity_of(capture) + diagnostics_found_damage(capture->diagnostics);
+    capture->fingerprint += identity_of(capture) + problems_include_damage(capture->problem_log);
     return opened;
 }
 

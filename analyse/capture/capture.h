@@ -1,7 +1,7 @@
 /*
  * One capture, opened: its side files are read, its clocks are set, and its raw files are listed as streams of
- * slices. Nothing here reads a record. It is constant once open, but for its digest, and lives in the budget but for
- * what capture_close releases.
+ * slices. Nothing here reads a record. It is constant once open, but for its content hash, and lives in the budget but
+ * for what capture_close releases.
  */
 #ifndef CAPTURE_CAPTURE_H
 #define CAPTURE_CAPTURE_H
@@ -62,8 +62,8 @@ struct input {
 
 struct capture {
     struct memory *memory;
-    struct diagnostics *diagnostics;
-    const struct site *site;
+    struct problem_log *problem_log;
+    const struct capture_location *location;
     struct facts facts;
     char stamp[15]; /* YYYYMMDDhhmmss, for the names of msprof's outputs */
 
@@ -80,20 +80,21 @@ struct capture {
     uint64_t raw_bytes;
     struct input *inputs; /* every file that it is read from */
     size_t input_count, input_capacity;
-    uint64_t fingerprint; /* changes with the session, and the name or size of any input; a copy has the same */
-    uint64_t file_state;  /* changes whenever an input is written, replaced or copied */
-    time_t last_change;   /* the latest such event, by the file system's clock and not by the files' dates */
-    uint64_t digest;      /* see capture_digest; 0 until then */
+    uint64_t fingerprint;  /* changes with the session, and the name or size of any input; a copy has the same */
+    uint64_t file_state;   /* changes whenever an input is written, replaced or copied */
+    time_t last_change;    /* the latest such event, by the file system's clock and not by the files' dates */
+    uint64_t content_hash; /* see capture_content_hash; 0 until then */
 };
 
 /* Damage raises counters; an unknown chip, or a folder that cannot be read, is an error. Close it either way. */
-bool capture_open(struct capture *capture, struct memory *memory, const struct site *site, struct error *error);
+bool capture_open(struct capture *capture, struct memory *memory, const struct capture_location *location,
+                  struct error *error);
 void capture_close(struct capture *capture);
 
 /* Counts a file among the inputs, if it is a regular one. */
 bool capture_note_input(struct capture *capture, const char *path, uint64_t *size);
 /* Of every byte of the inputs. The first call reads them. */
-uint64_t capture_digest(struct capture *capture, unsigned threads);
+uint64_t capture_content_hash(struct capture *capture, unsigned threads);
 
 /* Adds a file as the next slice of its stream. One that is not a regular file raises a counter instead. */
 void capture_add_slice(struct capture *capture, const char *kind, const struct cann_folder *folder, bool is_unaging,

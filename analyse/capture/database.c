@@ -34,7 +34,7 @@ static sqlite3 *open_untouched(const char *path)
 }
 
 /* Asks whether a query with two texts has a row. */
-static bool finds(struct stored_rows *rows, const char *sql, const char *column, size_t length)
+static bool finds(struct db_rows *rows, const char *sql, const char *column, size_t length)
 {
     sqlite3_stmt *statement = NULL;
     int status = sqlite3_prepare_v2(rows->db, sql, -1, &statement, NULL);
@@ -49,7 +49,7 @@ static bool finds(struct stored_rows *rows, const char *sql, const char *column,
 }
 
 /* Takes the names of one column off the list, and appends the one that exists. */
-static char *add_column(struct stored_rows *rows, char *sql, const char **list)
+static char *add_column(struct db_rows *rows, char *sql, const char **list)
 {
     const char *found = "NULL";
     size_t found_length = 0;
@@ -67,10 +67,9 @@ static char *add_column(struct stored_rows *rows, char *sql, const char **list)
                            **list ? "," : "");
 }
 
-struct stored_rows stored_open(struct diagnostics *diagnostics, const char *path, const char *table,
-                               const char *columns)
+struct db_rows db_rows_open(struct problem_log *problem_log, const char *path, const char *table, const char *columns)
 {
-    struct stored_rows rows = {.path = path, .table = table, .diagnostics = diagnostics, .db = open_untouched(path)};
+    struct db_rows rows = {.path = path, .table = table, .problem_log = problem_log, .db = open_untouched(path)};
     /* A view of that name could run for ever. */
     if (!finds(&rows, "SELECT 1 FROM sqlite_master WHERE name = ?1 AND type = ?2 AND rootpage", "table",
                strlen("table")))
@@ -84,7 +83,7 @@ struct stored_rows stored_open(struct diagnostics *diagnostics, const char *path
     return rows;
 }
 
-bool stored_next(struct stored_rows *rows)
+bool db_rows_next(struct db_rows *rows)
 {
     int status = rows->statement ? sqlite3_step(rows->statement) : SQLITE_DONE;
     rows->is_damaged |= status != SQLITE_ROW && status != SQLITE_DONE;
@@ -92,45 +91,45 @@ bool stored_next(struct stored_rows *rows)
     return status == SQLITE_ROW;
 }
 
-void stored_reject(struct stored_rows *rows)
+void db_rows_reject(struct db_rows *rows)
 {
     rows->tally.used--;
     rows->tally.rejected++;
 }
 
-void stored_close(struct stored_rows *rows)
+void db_rows_close(struct db_rows *rows)
 {
-    if (rows->diagnostics) {
-        diagnostics_raise(rows->diagnostics, PROBLEM_damaged_table, rows->is_damaged, rows->path);
-        diagnostics_raise(rows->diagnostics, PROBLEM_invalid_record, rows->tally.rejected, rows->path);
+    if (rows->problem_log) {
+        problems_raise(rows->problem_log, PROBLEM_damaged_table, rows->is_damaged, rows->path);
+        problems_raise(rows->problem_log, PROBLEM_invalid_record, rows->tally.rejected, rows->path);
         if (rows->statement)
-            diagnostics_tally(rows->diagnostics, rows->table, rows->tally);
+            problems_tally(rows->problem_log, rows->table, rows->tally);
     }
     sqlite3_finalize(rows->statement);
     sqlite3_close(rows->db);
 }
 
-int64_t stored_integer(const struct stored_rows *rows, int column, int64_t otherwise)
+int64_t db_integer(const struct db_rows *rows, int column, int64_t otherwise)
 {
     sqlite3_value *value = sqlite3_column_value(rows->statement, column);
     return sqlite3_value_type(value) == SQLITE_NULL ? otherwise : sqlite3_value_int64(value);
 }
 
-const char *stored_text(const struct stored_rows *rows, int column)
+const char *db_text(const struct db_rows *rows, int column)
 {
     const char *text = (const char *)sqlite3_column_text(rows->statement, column);
     return text ? text : "";
 }
 
-bool stored_has_rows(const char *path, const char *table)
+bool db_has_rows(const char *path, const char *table)
 {
-    struct stored_rows rows = stored_open(NULL, path, table, "rowid");
-    bool has_rows = stored_next(&rows);
-    stored_close(&rows);
+    struct db_rows rows = db_rows_open(NULL, path, table, "rowid");
+    bool has_rows = db_rows_next(&rows);
+    db_rows_close(&rows);
     return has_rows;
 }
 
-bool stored_is_readable(const char *path, struct error *error)
+bool db_is_readable(const char *path, struct error *error)
 {
     int file = open_regular(path, error);
     if (file < 0)

@@ -11,9 +11,9 @@
 
 #include <sqlite3.h>
 
-struct stored_rows {
+struct db_rows {
     const char *path, *table;
-    struct diagnostics *diagnostics; /* told of damage and of the rows read; may be NULL */
+    struct problem_log *problem_log; /* told of damage and of the rows read; may be NULL */
     sqlite3 *db;
     sqlite3_stmt *statement;
     struct tally tally;
@@ -21,19 +21,18 @@ struct stored_rows {
 };
 
 /* The columns are parted by spaces, and numbered from 0; `new|old` takes the first that exists. Always close it. */
-struct stored_rows stored_open(struct diagnostics *diagnostics, const char *path, const char *table,
-                               const char *columns);
-bool stored_next(struct stored_rows *rows);
+struct db_rows db_rows_open(struct problem_log *problem_log, const char *path, const char *table, const char *columns);
+bool db_rows_next(struct db_rows *rows);
 /* Counts the current row as impossible. */
-void stored_reject(struct stored_rows *rows);
-void stored_close(struct stored_rows *rows);
+void db_rows_reject(struct db_rows *rows);
+void db_rows_close(struct db_rows *rows);
 
-int64_t stored_integer(const struct stored_rows *rows, int column, int64_t otherwise);
+int64_t db_integer(const struct db_rows *rows, int column, int64_t otherwise);
 /* "" for NULL. Valid until the next row. */
-const char *stored_text(const struct stored_rows *rows, int column);
+const char *db_text(const struct db_rows *rows, int column);
 
-bool stored_has_rows(const char *path, const char *table);
+bool db_has_rows(const char *path, const char *table);
 /* Whether SQLite can list the file's tables. */
-bool stored_is_readable(const char *path, struct error *error);
+bool db_is_readable(const char *path, struct error *error);
 
 #endif

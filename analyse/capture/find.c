@@ -12,7 +12,7 @@
 
 struct search {
     struct memory *memory;
-    struct sites *sites;
+    struct capture_locations *locations;
     struct byte_map visited;
 };
 
@@ -65,38 +65,40 @@ static bool has_file(struct memory *memory, const char *path, const char *folder
 }
 
 /* A PROF folder is known by its contents too, because people rename them. */
-static bool classify(struct memory *memory, const struct listing *listing, struct site *site)
+static bool classify(struct memory *memory, const struct listing *listing, struct capture_location *location)
 {
     bool has_framework = false, has_prof = false, has_info = false, has_cann_parts = false;
     for (size_t i = 0; i < listing->count; i++) {
         const char *name = listing->names[i];
         uint32_t device;
-        has_framework |= text_equal(name, "FRAMEWORK") && has_folder(memory, site->path, name);
-        has_prof |= is_prof_name(name) && has_folder(memory, site->path, name);
-        has_info = has_info || is_info_name(name, &site->rank);
+        has_framework |= text_equal(name, "FRAMEWORK") && has_folder(memory, location->path, name);
+        has_prof |= is_prof_name(name) && has_folder(memory, location->path, name);
+        has_info = has_info || is_info_name(name, &location->rank);
         if (text_equal(name, "host") || is_device_name(name, &device))
-            has_cann_parts |= is_prof_name(path_name(site->path)) || has_file(memory, site->path, name, "sample.json");
+            has_cann_parts |=
+                is_prof_name(path_name(location->path)) || has_file(memory, location->path, name, "sample.json");
     }
-    if (has_framework || (has_prof && (has_info || ends_with(site->path, "_ascend_pt"))) ||
-        is_collected_capture(memory, listing, site))
+    if (has_framework || (has_prof && (has_info || ends_with(location->path, "_ascend_pt"))) ||
+        is_collected_capture(memory, listing, location))
         return true;
-    site->is_bare = true;
+    location->is_bare = true;
     return has_cann_parts;
 }
 
-static void add_site(struct search *search, struct site site)
+static void add_location(struct search *search, struct capture_location location)
 {
-    struct sites *sites = search->sites;
-    sites->items = memory_grow(search->memory, sites->items, &sites->capacity, sites->count + 1, sizeof site);
-    sites->items[sites->count++] = site;
+    struct capture_locations *locations = search->locations;
+    locations->items =
+        memory_grow(search->memory, locations->items, &locations->capacity, locations->count + 1, sizeof location);
+    locations->items[locations->count++] = location;
 }
 
 static bool add_if_trace(struct search *search, const char *file, const char *relative)
 {
-    struct site site;
-    bool is_trace = is_trace_capture(search->memory, file, relative, &site);
+    struct capture_location location;
+    bool is_trace = is_trace_capture(search->memory, file, relative, &location);
     if (is_trace)
-        add_site(search, site);
+        add_location(search, location);
     return is_trace;
 }
 
@@ -137,38 +139,39 @@ static void visit_entry(struct search *search, const char *folder, const char *r
     }
     /* Another run's hidden folder may have gone since it was listed. */
     if (name[0] != '.')
-        add_site(search, (struct site){.path = path, .relative = relative, .rank = -1, .is_unreadable = true});
+        add_location(search,
+                     (struct capture_location){.path = path, .relative = relative, .rank = -1, .is_unreadable = true});
 }
 
 static bool visit(struct search *search, const char *path, const char *relative, struct error *error)
 {
     struct memory *memory = search->memory;
-    struct sites *sites = search->sites;
+    struct capture_locations *locations = search->locations;
     struct listing listing;
     if (!list_searchable_folder(memory, path, &listing, error))
         return false;
-    struct site site = {.path = path, .relative = relative, .rank = -1};
-    bool is_capture = classify(memory, &listing, &site);
-    if (add_parsed_sites(memory, &listing, site, is_capture, sites)) {
+    struct capture_location location = {.path = path, .relative = relative, .rank = -1};
+    bool is_capture = classify(memory, &listing, &location);
+    if (add_vendor_db_locations(memory, &listing, location, is_capture, locations)) {
         is_capture = true;
     } else if (is_capture) {
-        site.own_outputs = results_hold_more(memory, &site) ? OWN_OUTPUT_FOLDER : NULL;
-        add_site(search, site);
+        location.own_outputs = results_hold_more(memory, &location) ? OWN_OUTPUT_FOLDER : NULL;
+        add_location(search, location);
     }
-    for (size_t i = 0; (!is_capture || site.may_hold_others) && i < listing.count; i++)
+    for (size_t i = 0; (!is_capture || location.may_hold_others) && i < listing.count; i++)
         if (!holds_no_captures(listing.names[i]))
             visit_entry(search, path, relative, listing.names[i]);
     listing_free(memory, &listing);
     return true;
 }
 
-bool find_captures(struct memory *memory, const char *folder, struct sites *sites, struct error *error)
+bool find_captures(struct memory *memory, const char *folder, struct capture_locations *locations, struct error *error)
 {
-    *sites = (struct sites){0};
+    *locations = (struct capture_locations){0};
     char *path = memory_printf(memory, "%s", folder);
     for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--)
         path[length - 1] = '\0';
-    struct search search = {memory, sites, byte_map_empty(memory)};
+    struct search search = {memory, locations, byte_map_empty(memory)};
     struct stat status;
     bool exists = stat(path, &status) == 0;
     if (exists)
@@ -177,7 +180,7 @@ bool find_captures(struct memory *memory, const char *folder, struct sites *site
                     (exists && !S_ISDIR(status.st_mode)
                          ? error_set(error, "%s is neither a folder nor a JSON trace of torch.profiler", path)
                          : visit(&search, path, "", error));
-    drop_output_copies(memory, sites);
+    drop_output_copies(memory, locations);
     byte_map_free(&search.visited);
     return searched;
 }

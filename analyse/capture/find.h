@@ -4,7 +4,7 @@
 
 #include "analyse/base/files.h"
 
-struct site {
+struct capture_location {
     const char *path;     /* the capture's folder */
     const char *relative; /* the same below the searched folder; "" if it is that folder */
     bool is_bare;         /* a PROF folder with no PyTorch capture around it */
@@ -17,13 +17,13 @@ struct site {
     const char *own_outputs;
 };
 
-struct sites {
-    struct site *items;
+struct capture_locations {
+    struct capture_location *items;
     size_t count, capacity;
 };
 
 /* The budget owns the result. Fails only if `folder` itself cannot be read. Links are followed, each folder once. */
-bool find_captures(struct memory *memory, const char *folder, struct sites *sites, struct error *error);
+bool find_captures(struct memory *memory, const char *folder, struct capture_locations *locations, struct error *error);
 
 bool is_prof_name(const char *name);
 /* Matches device_<id>. */

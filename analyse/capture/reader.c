@@ -9,24 +9,24 @@ struct reader reader_open(const struct capture *capture, const char *kind, const
     return (struct reader){.capture = capture,
                            .kind = kind,
                            .framing = *framing,
-                           .window = window_create(capture, capture_bytes_of(capture, kind))};
+                           .buffer = read_buffer_create(capture, capture_bytes_of(capture, kind))};
 }
 
 void reader_close(struct reader *reader)
 {
-    reader->tally.bytes = reader->window.bytes_read;
+    reader->tally.bytes = reader->buffer.bytes_read;
     reader->tally.used = reader->records - reader->tally.skipped - reader->tally.rejected;
-    window_free(&reader->window);
+    read_buffer_free(&reader->buffer);
     if (reader->stream)
-        diagnostics_tally(reader->capture->diagnostics, reader->kind, reader->tally);
+        problems_tally(reader->capture->problem_log, reader->kind, reader->tally);
 }
 
 /* The position lies behind the current record, and perhaps in the next slice. */
 static void raise_for_record(const struct reader *reader, enum problem problem)
 {
-    struct window at_record = reader->window;
+    struct read_buffer at_record = reader->buffer;
     at_record.position = (size_t)(reader->record.bytes - at_record.bytes);
-    window_raise(&at_record, problem, 1);
+    read_buffer_raise(&at_record, problem, 1);
 }
 
 void reader_reject(struct reader *reader)
@@ -37,7 +37,7 @@ void reader_reject(struct reader *reader)
     raise_for_record(reader, PROBLEM_invalid_record);
     /* Its length may be wrong too, and hide whole records. */
     if (framing->length_offset && framing->recognise && !framing->recognise(reader->record))
-        reader->window.position = (size_t)(reader->record.bytes - reader->window.bytes) + 1;
+        reader->buffer.position = (size_t)(reader->record.bytes - reader->buffer.bytes) + 1;
 }
 
 void reader_quarantine(struct reader *reader, bool has_stamp)
@@ -57,18 +57,18 @@ size_t reader_estimate(const struct reader *reader, size_t typical_size)
 
 static bool take(struct reader *reader, size_t size, size_t separator)
 {
-    reader->record = record_part(window_rest(&reader->window), 0, size);
-    reader->window.position += size + separator;
+    reader->record = record_part(read_buffer_rest(&reader->buffer), 0, size);
+    reader->buffer.position += size + separator;
     reader->records++;
     return true;
 }
 
-/* Passes over bytes that the window holds. Returns false, as no record was taken. */
+/* Passes over bytes that the buffer holds. Returns false, as no record was taken. */
 static bool lose(struct reader *reader, size_t bytes, enum problem problem)
 {
     bool is_record = problem == PROBLEM_cut_record;
-    window_raise(&reader->window, problem, is_record ? 1 : bytes);
-    reader->window.position += bytes;
+    read_buffer_raise(&reader->buffer, problem, is_record ? 1 : bytes);
+    reader->buffer.position += bytes;
     reader->records += is_record;
     reader->tally.rejected += is_record;
     reader->losses++;
@@ -77,46 +77,47 @@ static bool lose(struct reader *reader, size_t bytes, enum problem problem)
 
 static bool take_line(struct reader *reader)
 {
-    struct window *window = &reader->window;
+    struct read_buffer *buffer = &reader->buffer;
     size_t searched = 0;
     do {
-        struct record rest = window_rest(window);
+        struct record rest = read_buffer_rest(buffer);
         const uint8_t *end = memchr(rest.bytes + searched, '\n', rest.size - searched);
         if (end)
             return take(reader, (size_t)(end - rest.bytes), 1);
         searched = rest.size;
         if (searched > LONGEST_RECORD)
             return lose(reader, searched, PROBLEM_unreadable_bytes);
-    } while (window_fill(window, searched + 1));
-    const struct raw_slice *slice = window->slice;
+    } while (read_buffer_fill(buffer, searched + 1));
+    const struct raw_slice *slice = buffer->slice;
     bool is_last = slice + 1 == reader->stream->slices + reader->stream->slice_count;
     if (!is_last || slice_is_short(slice) || (reader->framing.ends_every_line && !slice->closed_size))
         return lose(reader, searched, PROBLEM_cut_record);
     return take(reader, searched, 0);
 }
 
-/* Offsets count from the window's position. */
+/* Offsets count from the buffer's position. */
 
 static size_t stated_size_at(struct reader *reader, size_t offset)
 {
     const struct framing *framing = &reader->framing;
-    if (!framing->length_offset || !window_fill(&reader->window, offset + framing->size))
+    if (!framing->length_offset || !read_buffer_fill(&reader->buffer, offset + framing->size))
         return framing->size;
-    return framing->size + record_u32(window_rest(&reader->window), offset + framing->length_offset);
+    return framing->size + record_u32(read_buffer_rest(&reader->buffer), offset + framing->length_offset);
 }
 
 /* 0 unless the whole record is there. */
 static size_t size_at(struct reader *reader, size_t offset)
 {
     size_t size = stated_size_at(reader, offset);
-    return size <= LONGEST_RECORD && window_fill(&reader->window, offset + size) ? size : 0;
+    return size <= LONGEST_RECORD && read_buffer_fill(&reader->buffer, offset + size) ? size : 0;
 }
 
 /* UNKNOWN_MARK if the part ends before it. */
 static uint32_t mark_at(struct reader *reader, size_t offset)
 {
     offset += reader->framing.magic_offset;
-    return window_fill(&reader->window, offset + 2) ? record_u16(window_rest(&reader->window), offset) : UNKNOWN_MARK;
+    return read_buffer_fill(&reader->buffer, offset + 2) ? record_u16(read_buffer_rest(&reader->buffer), offset)
+                                                         : UNKNOWN_MARK;
 }
 
 static bool has_mark_at(struct reader *reader, size_t offset)
@@ -129,7 +130,7 @@ static bool is_recognised_at(struct reader *reader, size_t offset)
     if (!reader->framing.recognise)
         return has_mark_at(reader, offset) && size_at(reader, offset);
     size_t size = size_at(reader, offset);
-    return size && reader->framing.recognise(record_part(window_rest(&reader->window), offset, size));
+    return size && reader->framing.recognise(record_part(read_buffer_rest(&reader->buffer), offset, size));
 }
 
 static bool is_record_or_end_at(struct reader *reader, size_t offset)
@@ -149,10 +150,10 @@ static bool is_confirmed_at(struct reader *reader, size_t offset)
 /* Passes over bytes up to the next record, or the end of the part. */
 static bool resynchronise(struct reader *reader)
 {
-    struct window *window = &reader->window;
+    struct read_buffer *buffer = &reader->buffer;
     size_t stated = stated_size_at(reader, 0), skipped = 1, dropped = 0;
     bool has_head = reader->mark == UNKNOWN_MARK || mark_at(reader, 0) == UNKNOWN_MARK || has_mark_at(reader, 0);
-    for (; window_fill(window, skipped + 1) && !is_confirmed_at(reader, skipped); skipped++) {
+    for (; read_buffer_fill(buffer, skipped + 1) && !is_confirmed_at(reader, skipped); skipped++) {
         /* Bytes that were overwritten leave the records behind them in their places. */
         if (!reader->framing.length_offset && (dropped + skipped) % stated == 0 && has_mark_at(reader, skipped) &&
             is_recognised_at(reader, skipped))
@@ -193,7 +194,7 @@ static bool take_record(struct reader *reader)
     if (reader->is_checked)
         return take_checked(reader);
     size_t size = size_at(reader, 0);
-    return size ? take(reader, size, 0) : lose(reader, window_rest(&reader->window).size, PROBLEM_cut_record);
+    return size ? take(reader, size, 0) : lose(reader, read_buffer_rest(&reader->buffer).size, PROBLEM_cut_record);
 }
 
 static bool shows_magic(const struct reader *reader)
@@ -222,8 +223,8 @@ static bool open_next_stream(struct reader *reader)
             framing->recognise || (framing->magic && (!framing->may_lack_magic || shows_magic(reader)));
         /* A device's records may straddle two slices; the host's never do. */
         size_t fixed_size = framing->length_offset ? 0 : framing->size;
-        window_show(&reader->window, stream, reader->is_checked ? 0 : fixed_size,
-                    fixed_size && stream->folder && !stream->folder->is_device);
+        read_buffer_show(&reader->buffer, stream, reader->is_checked ? 0 : fixed_size,
+                         fixed_size && stream->folder && !stream->folder->is_device);
         return true;
     }
     return false;
@@ -232,11 +233,11 @@ static bool open_next_stream(struct reader *reader)
 bool reader_next_slowly(struct reader *reader)
 {
     for (;;) {
-        if (window_fill(&reader->window, 1)) {
+        if (read_buffer_fill(&reader->buffer, 1)) {
             if (take_record(reader))
                 return true;
-        } else if (window_next_part(&reader->window)) {
-            reader->losses += reader->window.follows_loss;
+        } else if (read_buffer_next_part(&reader->buffer)) {
+            reader->losses += reader->buffer.follows_loss;
         } else if (!open_next_stream(reader)) {
             return false;
         }

@@ -1,5 +1,5 @@
 /*
- * Reads the records of one raw kind, from every stream of that kind in turn, through a window filled by pread.
+ * Reads the records of one raw kind, from every stream of that kind in turn, through a buffer filled by pread.
  *
  *     struct reader reader = reader_open(capture, "compact.task_track", &FRAMING);
  *     while (reader_next(&reader))
@@ -34,7 +34,7 @@ struct reader {
     const struct capture *capture;
     const char *kind;
     struct framing framing;
-    struct window window;
+    struct read_buffer buffer;
     size_t next_stream;
     bool is_checked;
     uint32_t mark; /* what this record and the next must have at the magic number's place */
@@ -49,7 +49,7 @@ bool reader_next_slowly(struct reader *reader);
 
 static inline bool reader_next(struct reader *reader)
 {
-    struct record rest = window_rest(&reader->window);
+    struct record rest = read_buffer_rest(&reader->buffer);
     const struct framing *framing = &reader->framing;
     size_t size = framing->size + (framing->length_offset ? record_u32(rest, framing->length_offset) : 0);
     if (!framing->size || size + framing->size > rest.size ||
@@ -57,7 +57,7 @@ static inline bool reader_next(struct reader *reader)
                                 record_u16(rest, size + framing->magic_offset) != reader->mark)))
         return reader_next_slowly(reader);
     reader->record = (struct record){rest.bytes, size};
-    reader->window.position += size;
+    reader->buffer.position += size;
     reader->records++;
     return true;
 }

@@ -68,9 +68,9 @@ static void add_file(struct memory *memory, const char *folder, const char *name
 {
     char *path = path_join(memory, folder, name);
     bool is_database = ends_with(name, ".db") && is_file(path);
-    bool operators = text_equal(name, "operator_details.csv") || (is_database && stored_has_rows(path, "PYTORCH_API"));
+    bool operators = text_equal(name, "operator_details.csv") || (is_database && db_has_rows(path, "PYTORCH_API"));
     bool tasks = text_equal(name, "kernel_details.csv") || starts_with(name, "op_summary") ||
-                 (is_database && stored_has_rows(path, "TASK"));
+                 (is_database && db_has_rows(path, "TASK"));
     shown->operators |= operators;
     shown->calls |= tasks;
     shown->tasks |= tasks;
@@ -93,9 +93,10 @@ static bool has_device_exports(struct memory *memory, const char *prof_folder)
     return has_exports;
 }
 
-static struct shown shown_by_results(struct memory *memory, const struct site *site)
+static struct shown shown_by_results(struct memory *memory, const struct capture_location *location)
 {
-    const char *folder = path_join(memory, site->path, site->is_bare ? BARE_OUTPUT_FOLDER : VENDOR_OUTPUT_FOLDER);
+    const char *folder =
+        path_join(memory, location->path, location->is_bare ? BARE_OUTPUT_FOLDER : VENDOR_OUTPUT_FOLDER);
     struct error error;
     struct listing listing;
     json_t *manifest = read_json_file(memory, path_join(memory, folder, MANIFEST_FILE), &error);
@@ -104,24 +105,24 @@ static struct shown shown_by_results(struct memory *memory, const struct site *s
     for (size_t i = 0; i < listing.count; i++) {
         const char *name = listing.names[i];
         if (!json_object_get(json_object_get(manifest, "files"),
-                             site->is_bare ? path_join(memory, BARE_OUTPUT_FOLDER, name) : name))
+                             location->is_bare ? path_join(memory, BARE_OUTPUT_FOLDER, name) : name))
             add_file(memory, folder, name, &shown);
     }
-    shown.tasks |= site->is_bare && has_device_exports(memory, site->path);
+    shown.tasks |= location->is_bare && has_device_exports(memory, location->path);
     json_decref(manifest);
     return shown;
 }
 
-bool results_hold_more(struct memory *memory, const struct site *site)
+bool results_hold_more(struct memory *memory, const struct capture_location *location)
 {
     struct memory *scrap = memory_create_like(memory);
-    struct cann_data data = cann_data_in(scrap, site->path);
-    bool has_operators = site->is_bare || file_size(path_join(scrap, site->path, "FRAMEWORK/torch.op_range"));
+    struct cann_data data = cann_data_in(scrap, location->path);
+    bool has_operators = location->is_bare || file_size(path_join(scrap, location->path, "FRAMEWORK/torch.op_range"));
     bool has_tasks = data.filled_devices && !data.empty_devices, holds_more = false;
     if (!has_operators || !data.on_host || !has_tasks) {
-        bool is_mindspore = ends_with(site->path, "_ascend_ms") ||
-                            is_file(path_join(scrap, site->path, "FRAMEWORK/mindspore.op_range"));
-        struct shown shown = shown_by_results(scrap, site);
+        bool is_mindspore = ends_with(location->path, "_ascend_ms") ||
+                            is_file(path_join(scrap, location->path, "FRAMEWORK/mindspore.op_range"));
+        struct shown shown = shown_by_results(scrap, location);
         holds_more = (shown.operators && !has_operators) || (shown.calls && !data.on_host) ||
                      (shown.tasks && !has_tasks) || (shown.by_others && is_mindspore);
     }

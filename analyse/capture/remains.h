@@ -25,6 +25,6 @@ struct cann_data cann_data_in(struct memory *memory, const char *path);
 
 /* Whether they show operators, calls or tasks whose raw data has gone, or are MindSpore's, whose host side is not read.
  */
-bool results_hold_more(struct memory *memory, const struct site *site);
+bool results_hold_more(struct memory *memory, const struct capture_location *location);
 
 #endif

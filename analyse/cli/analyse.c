@@ -21,12 +21,13 @@
 
 static json_t *summarise_run(struct memory *memory, const struct settings *settings, const struct capture_run *run)
 {
-    json_t *entry = json_pack("{so}", "path", json_of_bytes(memory, run->site->path));
+    json_t *entry = json_pack("{so}", "path", json_of_bytes(memory, run->location->path));
     if (run->state != RUN_FAILED) {
         json_object_update_missing(entry, run->summary);
-        json_object_set_new(entry, "output", json_of_bytes(memory, output_root(memory, settings, run->site)));
+        json_object_set_new(entry, "output", json_of_bytes(memory, output_root(memory, settings, run->location)));
         json_object_set_new(entry, "reused", json_boolean(run->state == RUN_UP_TO_DATE && !settings->merge));
-        json_object_set_new(entry, "spared", json_boolean(!run->site->database && spares_results(settings, run->site)));
+        json_object_set_new(entry, "spared",
+                            json_boolean(!run->location->database && spares_results(settings, run->location)));
     } else {
         const char *error = run->error;
         if (run->rank >= 0)
@@ -64,7 +65,7 @@ static const char *results_folder(struct memory *memory, const struct settings *
 static void spare_job_results(const struct settings *settings, struct job *job, const struct capture_runs *runs)
 {
     for (size_t i = 0; job->output && i < job->rank_count; i++) {
-        if (!spares_results(settings, runs->items[job->ranks[i].capture].site))
+        if (!spares_results(settings, runs->items[job->ranks[i].capture].location))
             continue;
         const char *name = path_name(job->output);
         job->output =
@@ -99,7 +100,8 @@ static bool finish_captures(const struct conclusion *conclusion)
     for (const struct capture_run *run = runs->items; run < runs->items + runs->count; run++) {
         struct error error;
         list_kept(conclusion->memory, json_object_get(conclusion->summary, "kept"), run->kept_folder, run->kept_files);
-        if (run->state == RUN_FAILED || conclusion->settings->merge || carry_side_files(conclusion, run->site, &error))
+        if (run->state == RUN_FAILED || conclusion->settings->merge ||
+            carry_side_files(conclusion, run->location, &error))
             continue;
         print_message(conclusion->memory, stderr, error.text);
         is_whole = false;
@@ -120,7 +122,7 @@ static bool write_job_results(const struct conclusion *conclusion, double *since
         is_whole = false;
     }
     note_time(conclusion->settings, "merge", since);
-    if (!conclude_run(conclusion, &error)) {
+    if (!write_findings(conclusion, &error)) {
         print_message(conclusion->memory, stderr, error.text);
         is_whole = false;
     }
@@ -176,7 +178,7 @@ static int sum_up(const struct settings *settings, const struct capture_runs *ru
                                     &jobs,
                                     results_folder(memory, settings),
                                     json_pack("{si so s[]}", "schema", SUMMARY_SCHEMA, "captures", captures, "kept")};
-    summarise_jobs(memory, &jobs, conclusion.folder, conclusion.summary);
+    add_job_statuses(memory, &jobs, conclusion.folder, conclusion.summary);
     note_time(settings, "read_jobs", &since);
     if (!finish_captures(&conclusion) && status == EXIT_COMPLETE)
         status = EXIT_PARTIAL;
@@ -193,18 +195,18 @@ static int sum_up(const struct settings *settings, const struct capture_runs *ru
     return status;
 }
 
-static bool choose_captures(struct memory *memory, const struct settings *settings, struct sites *sites,
+static bool choose_captures(struct memory *memory, const struct settings *settings, struct capture_locations *locations,
                             struct capture_runs *runs, struct error *error)
 {
-    if (!find_captures(memory, settings->folder, sites, error))
+    if (!find_captures(memory, settings->folder, locations, error))
         return false;
-    *runs = survey_captures(memory, settings, sites);
-    if (!sites->count)
+    *runs = list_captures(memory, settings, locations);
+    if (!locations->count)
         return error_set(error,
                          "no capture found in %s: expected a *_ascend_pt or PROF_* folder with raw data, at any depth",
                          settings->folder);
     return runs->count || settings->shard.count ||
-           error_set(error, "none of the %zu captures in %s has a rank that --ranks names", sites->count,
+           error_set(error, "none of the %zu captures in %s has a rank that --ranks names", locations->count,
                      settings->folder);
 }
 
@@ -216,7 +218,8 @@ static void find_unmatched(const struct settings *settings, const struct capture
         struct error error;
         bool selects_nothing;
         if (run->state == RUN_FAILED && run->raw_bytes &&
-            check_selection(memory, settings, run->site, settings->jobs, &selects_nothing, &error) && selects_nothing)
+            check_selection(memory, settings, run->location, settings->threads, &selects_nothing, &error) &&
+            selects_nothing)
             run->state = RUN_SELECTS_NOTHING;
     }
     memory_destroy(memory);
@@ -243,11 +246,11 @@ static bool drop_unmatched(struct memory *memory, const struct settings *setting
 static int analyse_folder(struct memory *memory, const struct settings *settings)
 {
     struct error error;
-    struct sites sites;
+    struct capture_locations locations;
     struct capture_runs runs = {0};
     int turn = take_turn(settings);
-    bool has_work =
-        choose_captures(memory, settings, &sites, &runs, &error) && check_disk_space(memory, settings, &runs, &error);
+    bool has_work = choose_captures(memory, settings, &locations, &runs, &error) &&
+                    check_disk_space(memory, settings, &runs, &error);
     if (has_work && settings->merge)
         find_unmatched(settings, &runs);
     else if (has_work)

@@ -43,7 +43,7 @@ bool destination_open(struct destination *destination, struct memory *memory, co
 
 static long seal_for(const struct destination *destination, struct content content)
 {
-    return seal_of(hash_mix(content.digest, destination->origin));
+    return seal_of(hash_mix(content.content_hash, destination->origin));
 }
 
 static bool publish(struct destination *destination, struct error *error)

@@ -1,6 +1,7 @@
 /*
  * A file that the user names. It is replaced only by a whole new one; -, /dev/stdout and the like are just written.
- * Its date is sealed with its digest and its origin, and an earlier file without that seal is kept, as guard.h says.
+ * Its date is sealed with its content hash and its origin, and an earlier file without that seal is kept, as guard.h
+ * says.
  */
 #ifndef CLI_DESTINATION_H
 #define CLI_DESTINATION_H

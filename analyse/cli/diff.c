@@ -86,8 +86,8 @@ static json_t *describe_filters(struct memory *memory, const struct common_optio
 static void print_failure(struct memory *memory, const struct diff_run *runs, const struct error *error)
 {
     json_t *result = json_pack("{si ss so s{sO} s{sO}}", "schema", DIFF_SCHEMA, "status", "failed", "error",
-                               json_of_bytes(memory, error->text), "base", "captures", runs[RUN_BASE].reading.captures,
-                               "new", "captures", runs[RUN_NEW].reading.captures);
+                               json_of_bytes(memory, error->text), "base", "captures", runs[RUN_BASE].input.captures,
+                               "new", "captures", runs[RUN_NEW].input.captures);
     json_dumpf(result, stdout, JSON_INDENT(1));
     putchar('\n');
     json_decref(result);
@@ -98,7 +98,7 @@ static int diff_runs(struct memory *memory, const struct diff_request *request, 
 {
     struct comparison comparison = comparison_empty(memory);
     json_t *result = NULL;
-    if (reading_find(&runs[RUN_BASE].reading, error) && reading_find(&runs[RUN_NEW].reading, error) &&
+    if (verb_input_find(&runs[RUN_BASE].input, error) && verb_input_find(&runs[RUN_NEW].input, error) &&
         diff_run_read(&runs[RUN_BASE], &comparison, error) && diff_run_read(&runs[RUN_NEW], &comparison, error))
         result = compare_runs(&comparison, runs, &request->limit, error);
     if (!result) {
@@ -132,7 +132,7 @@ int run_diff(struct memory *memory, int count, char *const *words)
     bool is_configured = true;
     for (enum run_side side = RUN_BASE; side < RUN_SIDES; side++)
         is_configured &=
-            reading_configure(&runs[side].reading, memory, &request.common, request.operands.items[side], &error);
+            verb_input_configure(&runs[side].input, memory, &request.common, request.operands.items[side], &error);
     int status = is_configured ? diff_runs(memory, &request, runs, &error) : usage_error(memory, "diff", &error);
     for (enum run_side side = RUN_BASE; side < RUN_SIDES; side++)
         diff_run_close(&runs[side]);

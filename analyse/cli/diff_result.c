@@ -148,7 +148,7 @@ static json_t *compare_teams(const struct answer *answer, const struct team team
     for (enum run_side side = RUN_BASE; side < RUN_SIDES; side++)
         json_object_set_new(pair, SIDE_NAMES[side],
                             json_pack("{so so so sI sO}", "path",
-                                      json_of_bytes(memory, answer->runs[side].reading.settings.folder), "job",
+                                      json_of_bytes(memory, answer->runs[side].input.settings.folder), "job",
                                       json_of_bytes(memory, teams[side].job->name), "ranks", ranks_of(&teams[side]),
                                       "steps", (json_int_t)steps[side], "settings", settings_of(answer, teams, side)));
     judge(answer->limit, pair);
@@ -266,11 +266,11 @@ static json_t *conclude(const struct answer *answer, json_t *headline)
         has_failed |= json_is_true(json_object_get(json_array_get(answer->pairs, i), "failed"));
     json_t *result = json_pack("{si}", "schema", DIFF_SCHEMA);
     for (enum run_side side = RUN_BASE; side < RUN_SIDES; side++) {
-        const struct reading *reading = &answer->runs[side].reading;
+        const struct verb_input *input = &answer->runs[side].input;
         json_t *run = json_copy(json_object_get(headline, SIDE_NAMES[side]));
-        json_object_set(run, "captures", reading->captures);
+        json_object_set(run, "captures", input->captures);
         json_object_set_new(result, SIDE_NAMES[side], run);
-        is_partial |= reading->failed || reading->damaged;
+        is_partial |= input->failed || input->damaged;
     }
     json_object_set_new(result, "status", json_string(is_partial ? "partial" : "complete"));
     json_object_set_new(result, "failed", json_boolean(has_failed));

@@ -100,10 +100,10 @@ static void keep_capture(void *context, const struct capture *capture, const str
     struct collector *collector = context;
     struct diff_run *run = collector->run;
     struct job_rank *kept = collector->capture;
-    struct buffer bytes = {.memory = run->reading.memory};
-    summary_encode(profile, &bytes);
+    struct buffer bytes = {.memory = run->input.memory};
+    digest_encode(profile, &bytes);
     collector->has_failed =
-        !summary_decode(&bytes, run->reading.memory, collector->strings, &kept->profile, collector->error);
+        !digest_decode(&bytes, run->input.memory, collector->strings, &kept->profile, collector->error);
     buffer_free(&bytes);
     kept->rank = capture->facts.rank;
     run->costs[kept->capture] = comparison_measure(collector->comparison, profile);
@@ -112,10 +112,10 @@ static void keep_capture(void *context, const struct capture *capture, const str
 
 static const char *common_folder(struct memory *memory, const struct capture_runs *runs)
 {
-    const char *first = runs->items->site->relative;
+    const char *first = runs->items->location->relative;
     size_t length = (size_t)(path_name(first) - first);
     for (size_t i = 1; i < runs->count; i++)
-        while (length && (first[length - 1] != '/' || strncmp(first, runs->items[i].site->relative, length) != 0))
+        while (length && (first[length - 1] != '/' || strncmp(first, runs->items[i].location->relative, length) != 0))
             length--;
     return memory_printf(memory, "%.*s", (int)(MAX(length, 1) - 1), first);
 }
@@ -130,14 +130,14 @@ static bool has_steps(const struct diff_run *run, const struct job *job)
 
 static const char *what_is_lacking(const struct diff_run *run)
 {
-    const struct reading *reading = &run->reading;
+    const struct verb_input *input = &run->input;
     if (!run->jobs.count)
         return "could be read";
-    if (reading->damaged)
+    if (input->damaged)
         return "has a step that its damage left whole";
-    if (reading->settings.steps.count)
+    if (input->settings.steps.count)
         return "has a whole step that --steps names";
-    if (reading->settings.time.end)
+    if (input->settings.time.end)
         return "has a whole step that starts within --time";
     return run->jobs.items->ranks->profile.step->count ? "has a whole step: each is empty or cut short"
                                                        : "has operators or device work to compare";
@@ -145,37 +145,37 @@ static const char *what_is_lacking(const struct diff_run *run)
 
 bool diff_run_read(struct diff_run *run, struct comparison *comparison, struct error *error)
 {
-    struct reading *reading = &run->reading;
-    struct memory *memory = reading->memory;
-    size_t count = reading->runs.count;
+    struct verb_input *input = &run->input;
+    struct memory *memory = input->memory;
+    size_t count = input->runs.count;
     struct job_rank *captures = ALLOCATE(memory, struct job_rank, count);
     struct collector collector = {run, comparison, strings_create(memory), .error = error};
-    struct visit visit = {.kept_tables = memory_printf(memory, "%s %s", COMPARED_TABLES, SAVED_TABLES),
+    struct visit visit = {.kept_tables = memory_printf(memory, "%s %s", COMPARED_TABLES, DIGEST_TABLES),
                           .look = keep_capture,
                           .context = &collector};
     run->costs = ALLOCATE(memory, struct capture_costs, count);
     run->settings = json_array();
     for (size_t i = 0; i < count; i++) {
-        const struct capture_run *capture = &reading->runs.items[i];
-        captures[i] = (struct job_rank){capture->rank, i, capture->site->relative, .output = ""};
+        const struct capture_run *capture = &input->runs.items[i];
+        captures[i] = (struct job_rank){capture->rank, i, capture->location->relative, .output = ""};
         collector.capture = &captures[i];
         json_array_append_new(run->settings, json_null());
-        if (!reading_visit(reading, capture, &visit, error) || collector.has_failed)
+        if (!verb_input_visit(input, capture, &visit, error) || collector.has_failed)
             return false;
     }
     run->jobs = sort_into_jobs(memory, captures, count);
     memory_free(memory, captures);
     run->with_steps = (struct run_jobs){ALLOCATE(memory, const struct job *, run->jobs.count), 0,
-                                        common_folder(memory, &reading->runs)};
+                                        common_folder(memory, &input->runs)};
     for (const struct job *job = run->jobs.items; job < run->jobs.items + run->jobs.count; job++)
         if (has_steps(run, job))
             run->with_steps.items[run->with_steps.count++] = job;
     return run->with_steps.count ||
-           error_set(error, "no capture in %s %s", reading->settings.folder, what_is_lacking(run));
+           error_set(error, "no capture in %s %s", input->settings.folder, what_is_lacking(run));
 }
 
 void diff_run_close(struct diff_run *run)
 {
-    reading_close(&run->reading);
+    verb_input_close(&run->input);
     json_decref(run->settings);
 }

@@ -7,14 +7,14 @@
 
 /* The budget owns it, but for what diff_run_close releases. */
 struct diff_run {
-    struct reading reading;
+    struct verb_input input;
     struct capture_costs *costs; /* by job_rank.capture */
     json_t *settings;            /* the same: an object for each capture */
     struct jobs jobs;
     struct run_jobs with_steps;
 };
 
-/* After reading_find. Fails unless a capture has a step to compare. */
+/* After verb_input_find. Fails unless a capture has a step to compare. */
 bool diff_run_read(struct diff_run *run, struct comparison *comparison, struct error *error);
 void diff_run_close(struct diff_run *run);
 

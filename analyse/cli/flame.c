@@ -134,14 +134,14 @@ static uint64_t origin_of(const struct flame *flame, bool is_recording)
     if (!is_recording && !text_equal(flame->input, "-") && stat(flame->input, &file) == 0)
         return hash_mix(hash_mix(file.st_ino, (uint64_t)file.st_size), (uint64_t)modification_time(&file));
     const struct perf_stack_table *stacks = flame->profile.perf_stack;
-    struct digester digester = {0};
+    struct content_hasher content_hasher = {0};
     for (row_id row = 0; row < stacks->count; row++) {
         const char *stack = text_of(&flame->profile, stacks->stack[row]);
-        digester_add(&digester, stack, strlen(stack) + 1);
-        digester_add(&digester, &stacks->weight[row], sizeof stacks->weight[row]);
-        digester_add(&digester, &stacks->decimals[row], sizeof stacks->decimals[row]);
+        content_hasher_add(&content_hasher, stack, strlen(stack) + 1);
+        content_hasher_add(&content_hasher, &stacks->weight[row], sizeof stacks->weight[row]);
+        content_hasher_add(&content_hasher, &stacks->decimals[row], sizeof stacks->decimals[row]);
     }
-    return digester_result(&digester).digest;
+    return content_hasher_result(&content_hasher).content_hash;
 }
 
 static bool read_samples(struct flame *flame, struct error *error)
@@ -257,7 +257,7 @@ static bool draw(struct flame *flame, struct error *error)
 {
     if (!choose_files(flame, error) || !read_config(flame, error) || !read_samples(flame, error))
         return false;
-    rank_hot_functions(&flame->profile, &flame->hot);
+    list_hot_functions(&flame->profile, &flame->hot);
     if (!write_file(flame, flame->svg, write_perf_flamegraph, error) ||
         !write_file(flame, flame->folded, write_perf_folded, error) ||
         !write_file(flame, flame->call_stacks, write_call_stacks, error))

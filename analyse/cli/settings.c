@@ -6,7 +6,7 @@
 #include "analyse/engine/resources.h"
 #include "analyse/model/rank_digest.h"
 
-#define MOST_JOBS_ASKED 4096
+#define MOST_THREADS_ASKED 4096
 #define HELP_WIDTH 100
 #define HELP_INDENT 21
 
@@ -93,14 +93,14 @@ static bool parse_only(struct memory *memory, struct settings *settings, struct 
     return true;
 }
 
-static bool parse_limits(struct memory *memory, const char *jobs, const char *size, struct settings *settings,
+static bool parse_limits(struct memory *memory, const char *threads, const char *size, struct settings *settings,
                          struct error *error)
 {
     uint64_t count = 0;
-    if (jobs && (!parse_unsigned(jobs, strlen(jobs), &count) || !count || count > MOST_JOBS_ASKED))
-        return error_set(error, "-j takes a number from 1 to %d, not \"%s\"", MOST_JOBS_ASKED, jobs);
+    if (threads && (!parse_unsigned(threads, strlen(threads), &count) || !count || count > MOST_THREADS_ASKED))
+        return error_set(error, "-j takes a number from 1 to %d, not \"%s\"", MOST_THREADS_ASKED, threads);
     unsigned sharers = MAX(settings->shard.on_host, 1);
-    settings->jobs = jobs ? (unsigned)count : share_of_cores(allowed_cores(memory, ""), sharers);
+    settings->threads = threads ? (unsigned)count : share_of_cores(allowed_cores(memory, ""), sharers);
     if (size && (!parse_size(size, &settings->memory) || settings->memory < LEAST_MEMORY))
         return error_set(error, "--memory takes a size of at least %zuM, such as 2G, not \"%s\"", LEAST_MEMORY / MIB,
                          size);
@@ -111,8 +111,8 @@ static bool parse_limits(struct memory *memory, const char *jobs, const char *si
     return true;
 }
 
-static bool parse_window(struct memory *memory, const char *steps, const char *time, struct settings *settings,
-                         struct error *error)
+static bool parse_selection(struct memory *memory, const char *steps, const char *time, struct settings *settings,
+                            struct error *error)
 {
     if (steps && time)
         return error_set(error, "give --steps or --time, not both");
@@ -120,7 +120,7 @@ static bool parse_window(struct memory *memory, const char *steps, const char *t
         return error_set(error, "--steps takes numbers and ranges such as 3-5, not \"%s\"", steps);
     if (time && !stretch_parse(time, &settings->time))
         return error_set(error, "--time takes a range of seconds such as 0.5-2, not \"%s\"", time);
-    settings->window_text = time ? memory_printf(memory, "%s s", time) : steps ? steps : "";
+    settings->selection_text = time ? memory_printf(memory, "%s s", time) : steps ? steps : "";
     return true;
 }
 
@@ -128,14 +128,15 @@ bool parse_settings(struct memory *memory, int count, char *const *words, struct
                     struct error *error)
 {
     *settings = (struct settings){0};
-    const char *export = "text", *ranks = NULL, *steps = NULL, *time = NULL, *jobs = NULL, *size = NULL, *shard = NULL;
+    const char *export = "text", *ranks = NULL, *steps = NULL, *time = NULL, *threads = NULL, *size = NULL,
+               *shard = NULL;
     const struct option options[] = {{"export", .value = &export},
                                      {"output", 'o', .value = &settings->output_folder},
                                      {"only", .value = &settings->only},
                                      {"ranks", .value = &ranks},
                                      {"steps", .value = &steps},
                                      {"time", .value = &time},
-                                     {"jobs", 'j', .value = &jobs},
+                                     {"jobs", 'j', .value = &threads},
                                      {"memory", .value = &size},
                                      {"scratch", .value = &settings->scratch},
                                      {"shard", .value = &shard},
@@ -163,14 +164,14 @@ bool parse_settings(struct memory *memory, int count, char *const *words, struct
         return error_set(error, "--export takes text or db, not \"%s\"", export);
     if (ranks && !ranges_parse(memory, ranks, &settings->ranks))
         return error_set(error, "--ranks takes numbers and ranges such as 0-7,12, not \"%s\"", ranks);
-    if (!parse_window(memory, steps, time, settings, error))
+    if (!parse_selection(memory, steps, time, settings, error))
         return false;
     if (settings->merge && (shard || settings->only))
         return error_set(error, "--merge reads what all shards left, and goes with neither --shard nor --only");
     if (shard && !parse_shard(shard, &settings->shard, error))
         return false;
     return (!settings->only || parse_only(memory, settings, error)) &&
-           parse_limits(memory, jobs, size, settings, error);
+           parse_limits(memory, threads, size, settings, error);
 }
 
 bool is_requested(const struct settings *settings, const struct output *output)
@@ -179,7 +180,7 @@ bool is_requested(const struct settings *settings, const struct output *output)
                           : output->with_databases || !settings->only_databases;
 }
 
-bool wants_summaries(const struct settings *settings)
+bool wants_digests(const struct settings *settings)
 {
-    return !settings->only || list_holds(settings->only, ',', SUMMARY_KEY);
+    return !settings->only || list_holds(settings->only, ',', DIGEST_KEY);
 }

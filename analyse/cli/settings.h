@@ -17,8 +17,8 @@ struct settings {
     const char *only; /* output keys with commas between them, or NULL */
     struct ranges ranks, steps;
     struct stretch time;
-    const char *window_text; /* tells one --steps or --time from another; "" without them */
-    unsigned jobs;
+    const char *selection_text; /* tells one --steps or --time from another; "" without them */
+    unsigned threads;
     size_t memory;
     const char *scratch;
     struct shard shard;
@@ -31,6 +31,6 @@ void print_help(FILE *out);
 
 bool is_requested(const struct settings *settings, const struct output *output);
 /* False if --only leaves them out: nothing is then said about jobs. */
-bool wants_summaries(const struct settings *settings);
+bool wants_digests(const struct settings *settings);
 
 #endif

@@ -33,32 +33,32 @@ struct placed_rank {
 };
 
 struct tracer {
-    struct reading reading;
-    struct placed_rank *ranks; /* by site */
+    struct verb_input input;
+    struct placed_rank *ranks; /* by location */
     struct timeline timeline;
     json_t *written; /* of each rank with events, for the file's metadata */
 };
 
 static struct placed_rank *placed(const struct tracer *tracer, const struct capture_run *run)
 {
-    return &tracer->ranks[run->site - tracer->reading.sites.items];
+    return &tracer->ranks[run->location - tracer->input.locations.items];
 }
 
 /* Returns whether they ran on several hosts. */
 static bool place_ranks(struct tracer *tracer)
 {
-    const struct reading *reading = &tracer->reading;
+    const struct verb_input *input = &tracer->input;
     const char *first_host = NULL;
     bool has_several = false;
-    tracer->ranks = ALLOCATE(reading->memory, struct placed_rank, reading->sites.count);
-    for (const struct capture_run *run = reading->runs.items; run < reading->runs.items + reading->runs.count; run++) {
+    tracer->ranks = ALLOCATE(input->memory, struct placed_rank, input->locations.count);
+    for (const struct capture_run *run = input->runs.items; run < input->runs.items + input->runs.count; run++) {
         struct memory *scrap = memory_create(NULL);
         struct capture capture;
         struct placed_rank *rank = placed(tracer, run);
-        if (capture_open(&capture, scrap, run->site, &(struct error){{0}})) {
+        if (capture_open(&capture, scrap, run->location, &(struct error){{0}})) {
             const struct facts *facts = &capture.facts;
             /* A doubt only costs the summaries, which then tell the machines apart. */
-            rank->host = memory_printf(reading->memory, "%s %s %s %" PRId64, facts->host_name, facts->host_uid,
+            rank->host = memory_printf(input->memory, "%s %s %s %" PRId64, facts->host_name, facts->host_uid,
                                        facts->host_mac, facts->host_boot / SECOND);
             rank->start = capture.facts.start;
             first_host = first_host ? first_host : rank->host;
@@ -73,15 +73,15 @@ static bool place_ranks(struct tracer *tracer)
 /* Takes each clock from the jobs of the chosen ranks, or of all ranks. Returns whether every chosen host is tied. */
 static bool tie_clocks(struct tracer *tracer, bool of_all_ranks)
 {
-    const struct reading *reading = &tracer->reading;
-    struct memory *memory = reading_budget(reading);
-    struct settings settings = reading->settings;
+    const struct verb_input *input = &tracer->input;
+    struct memory *memory = verb_input_budget(input);
+    struct settings settings = input->settings;
     settings.steps = (struct ranges){0};
     settings.time = (struct stretch){0};
-    settings.window_text = "";
+    settings.selection_text = "";
     settings.ranks = of_all_ranks ? (struct ranges){0} : settings.ranks;
     struct jobs jobs = {0};
-    bool are_tied = gather_jobs(memory, &settings, &reading->sites, &jobs, &(struct error){{0}});
+    bool are_tied = load_jobs(memory, &settings, &input->locations, &jobs, &(struct error){{0}});
     for (size_t i = 0; i < jobs.count; i++) {
         const struct job *job = &jobs.items[i];
         for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
@@ -97,18 +97,18 @@ static bool tie_clocks(struct tracer *tracer, bool of_all_ranks)
 
 static void choose_clocks(struct tracer *tracer)
 {
-    const struct reading *reading = &tracer->reading;
+    const struct verb_input *input = &tracer->input;
     if (!place_ranks(tracer) || tie_clocks(tracer, false) ||
-        (reading->runs.count < reading->sites.count && tie_clocks(tracer, true)))
+        (input->runs.count < input->locations.count && tie_clocks(tracer, true)))
         return;
-    print_message(reading->memory, stderr,
+    print_message(input->memory, stderr,
                   "warning: no collective ties some of the hosts together, so their clocks are not corrected");
 }
 
 /* The first rank's events are known when the origin is fixed; those of the others are only bounded. */
 static void bound_origin(struct tracer *tracer)
 {
-    const struct capture_runs *runs = &tracer->reading.runs;
+    const struct capture_runs *runs = &tracer->input.runs;
     tracer->timeline.origin = INT64_MAX;
     for (size_t i = 1; i < runs->count; i++) {
         const struct placed_rank *rank = placed(tracer, &runs->items[i]);
@@ -121,72 +121,73 @@ static void bound_origin(struct tracer *tracer)
 }
 
 /* The rank where that tells the captures apart, and otherwise the folder. */
-static const char *label_of(const struct reading *reading, size_t place)
+static const char *label_of(const struct verb_input *input, size_t place)
 {
-    const struct capture_runs *runs = &reading->runs;
+    const struct capture_runs *runs = &input->runs;
     const struct capture_run *run = &runs->items[place];
     if (run->rank < 0)
-        return runs->count > 1 ? run->site->relative : "";
+        return runs->count > 1 ? run->location->relative : "";
     bool is_repeated = (place && run[-1].rank == run->rank) || (place + 1 < runs->count && run[1].rank == run->rank);
-    return memory_printf(reading->memory, "Rank %" PRId64 "%s%s", run->rank, is_repeated ? " of " : "",
-                         is_repeated ? run->site->relative : "");
+    return memory_printf(input->memory, "Rank %" PRId64 "%s%s", run->rank, is_repeated ? " of " : "",
+                         is_repeated ? run->location->relative : "");
 }
 
 static bool write_ranks(struct tracer *tracer, struct error *error)
 {
-    struct reading *reading = &tracer->reading;
+    struct verb_input *input = &tracer->input;
     struct timeline *timeline = &tracer->timeline;
-    for (size_t i = 0; i < reading->runs.count; i++) {
-        const struct capture_run *run = &reading->runs.items[i];
+    for (size_t i = 0; i < input->runs.count; i++) {
+        const struct capture_run *run = &input->runs.items[i];
         uint32_t numbers_before = timeline->numbers_used;
-        timeline->label = label_of(reading, i);
+        timeline->label = label_of(input, i);
         timeline->clock = placed(tracer, run)->clock;
         /* Level0 hides CANN's calls in the vendor's trace, and the arrows that start at them need them. */
         struct visit visit = {&(struct export){.output = &TIMELINE_OUTPUT, .state = timeline},
-                              .ignored_traits = TRAIT_PRUNED};
-        if (!reading_visit(reading, run, &visit, error))
+                              .ignored_traits = TRAIT_TORCH_LEVEL0};
+        if (!verb_input_visit(input, run, &visit, error))
             return false;
         if (timeline->numbers_used > numbers_before)
             json_array_append_new(
                 tracer->written,
-                json_pack("{so so sI sI}", "folder", json_of_bytes(reading->memory, run->site->relative), "rank",
+                json_pack("{so so sI sI}", "folder", json_of_bytes(input->memory, run->location->relative), "rank",
                           run->rank < 0 ? json_null() : json_integer(run->rank), "clock_offset_ns",
                           (json_int_t)timeline->clock.offset, "device_shift_ns", (json_int_t)timeline->shift));
     }
-    if (reading->failed == reading->visited)
-        return error_set(error, "no capture in %s can be read", reading->settings.folder);
+    if (input->failed == input->visited)
+        return error_set(error, "no capture in %s can be read", input->settings.folder);
     if (!timeline->numbers_used)
-        return error_set(error, "the captures in %s hold no events", reading->settings.folder);
-    return timeline_finish(timeline, reading->memory, tracer->written, error);
+        return error_set(error, "the captures in %s hold no events", input->settings.folder);
+    return timeline_finish(timeline, input->memory, tracer->written, error);
 }
 
 /* Fails if the file is an input of any capture, chosen or not. `origin` gets the state of all inputs. */
-static bool check_inputs(const struct reading *reading, const char *path, uint64_t *origin, struct error *error)
+static bool check_inputs(const struct verb_input *input, const char *path, uint64_t *origin, struct error *error)
 {
     struct stat target;
     bool exists = is_standard_output(path) ? fstat(STDOUT_FILENO, &target) == 0 : stat(path, &target) == 0;
     bool is_input = false;
-    for (size_t i = 0; i < reading->sites.count; i++) {
+    for (size_t i = 0; i < input->locations.count; i++) {
         struct memory *scrap = memory_create(NULL);
         struct capture capture;
-        capture_open(&capture, scrap, &reading->sites.items[i], error);
+        capture_open(&capture, scrap, &input->locations.items[i], error);
         *origin += capture.file_state;
-        for (size_t input = 0; exists && input < capture.input_count; input++)
-            is_input |= capture.inputs[input].device == target.st_dev && capture.inputs[input].inode == target.st_ino;
+        for (size_t file = 0; exists && file < capture.input_count; file++)
+            is_input |= capture.inputs[file].device == target.st_dev && capture.inputs[file].inode == target.st_ino;
         capture_close(&capture);
         memory_destroy(scrap);
     }
     return !is_input || error_set(error, "cannot write %s: it is an input", path);
 }
 
-static bool has_selection(const struct reading *reading, struct error *error)
+static bool has_selection(const struct verb_input *input, struct error *error)
 {
-    struct memory *memory = reading_budget(reading);
-    const struct settings *settings = &reading->settings;
-    bool has_match = !*settings->window_text, is_checked = false;
-    for (size_t i = 0; !has_match && i < reading->runs.count; i++) {
+    struct memory *memory = verb_input_budget(input);
+    const struct settings *settings = &input->settings;
+    bool has_match = !*settings->selection_text, is_checked = false;
+    for (size_t i = 0; !has_match && i < input->runs.count; i++) {
         bool selects_nothing;
-        if (!check_selection(memory, settings, reading->runs.items[i].site, settings->jobs, &selects_nothing, error))
+        if (!check_selection(memory, settings, input->runs.items[i].location, settings->threads, &selects_nothing,
+                             error))
             continue;
         is_checked = true;
         has_match = !selects_nothing;
@@ -199,10 +200,10 @@ static bool has_selection(const struct reading *reading, struct error *error)
 static bool write_trace(struct tracer *tracer, const char *path, struct error *error)
 {
     uint64_t origin = 0;
-    if (!check_inputs(&tracer->reading, path, &origin, error) || !has_selection(&tracer->reading, error))
+    if (!check_inputs(&tracer->input, path, &origin, error) || !has_selection(&tracer->input, error))
         return false;
     struct destination destination;
-    bool written = destination_open(&destination, tracer->reading.memory, path, error);
+    bool written = destination_open(&destination, tracer->input.memory, path, error);
     if (written) {
         destination.origin = origin;
         destination.sink.is_gzip = destination.is_staged && ends_with(path, ".gz");
@@ -224,9 +225,9 @@ static void warn_of_count(struct memory *memory, uint64_t count, const char *wha
 static void print_result(const struct tracer *tracer, const char *path, bool as_json)
 {
     const struct timeline *timeline = &tracer->timeline;
-    struct memory *memory = tracer->reading.memory;
+    struct memory *memory = tracer->input.memory;
     json_t *result = json_pack("{si so sO sI sI}", "schema", SUMMARY_SCHEMA, "output", json_of_bytes(memory, path),
-                               "captures", tracer->reading.captures, "slices", (json_int_t)timeline->slices, "arrows",
+                               "captures", tracer->input.captures, "slices", (json_int_t)timeline->slices, "arrows",
                                (json_int_t)timeline->arrows);
     if (as_json) {
         json_dumpf(result, stdout, JSON_INDENT(1));
@@ -268,11 +269,11 @@ int run_trace(struct memory *memory, int count, char *const *words)
     }
     struct tracer tracer = {.written = json_array()};
     int status = EXIT_FAILED;
-    if (!reading_configure(&tracer.reading, memory, &common, operands.items[0], &error) ||
+    if (!verb_input_configure(&tracer.input, memory, &common, operands.items[0], &error) ||
         !check_path(path, common.json, &error)) {
         status = usage_error(memory, "trace", &error);
-    } else if (reading_find(&tracer.reading, &error) && write_trace(&tracer, path, &error)) {
-        status = tracer.reading.failed || tracer.reading.damaged ? EXIT_PARTIAL : EXIT_COMPLETE;
+    } else if (verb_input_find(&tracer.input, &error) && write_trace(&tracer, path, &error)) {
+        status = tracer.input.failed || tracer.input.damaged ? EXIT_PARTIAL : EXIT_COMPLETE;
         warn_of_count(memory, tracer.timeline.backward_arrows,
                       "arrows left out, as their work ended before its launch");
         warn_of_count(memory, tracer.timeline.early_events,
@@ -286,7 +287,7 @@ int run_trace(struct memory *memory, int count, char *const *words)
         if (!is_standard_output(path) && (common.json || !quiet))
             print_result(&tracer, path, common.json);
     }
-    reading_close(&tracer.reading);
+    verb_input_close(&tracer.input);
     json_decref(tracer.written);
     if (status == EXIT_FAILED)
         print_message(memory, stderr, error.text);

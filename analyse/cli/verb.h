@@ -8,14 +8,14 @@
 
 /* The options that mean what they do for the main command, as they were typed. */
 struct common_options {
-    const char *ranks, *steps, *time, *jobs, *memory, *scratch;
+    const char *ranks, *steps, *time, *threads, *memory, *scratch;
     bool json, help;
 };
 
 /* clang-format off */
 #define COMMON_OPTIONS(common) \
     {"ranks", .value = &(common).ranks}, {"steps", .value = &(common).steps}, {"time", .value = &(common).time}, \
-    {"jobs", 'j', .value = &(common).jobs}, {"memory", .value = &(common).memory}, \
+    {"jobs", 'j', .value = &(common).threads}, {"memory", .value = &(common).memory}, \
     {"scratch", .value = &(common).scratch}, {"json", .flag = &(common).json}, {"help", 'h', .flag = &(common).help}
 /* clang-format on */
 
@@ -27,26 +27,26 @@ struct common_options {
     "                     as for npuanalyse DIR\n"                                                     \
     "  --json             print the result as JSON\n"
 
-/* One folder that a verb reads. The budget owns it, but for what reading_close releases. */
-struct reading {
+/* One folder that a verb reads. The budget owns it, but for what verb_input_close releases. */
+struct verb_input {
     struct memory *memory;
     struct settings settings;
-    struct sites sites;
+    struct capture_locations locations;
     struct capture_runs runs; /* those that --ranks leaves, by rank */
     json_t *captures;         /* of each that was visited: its path, rank, status, and problems or error */
     size_t visited, failed, damaged;
 };
 
 /* A failure is wrong usage. Close it either way. */
-bool reading_configure(struct reading *reading, struct memory *memory, const struct common_options *options,
-                       const char *folder, struct error *error);
+bool verb_input_configure(struct verb_input *input, struct memory *memory, const struct common_options *options,
+                          const char *folder, struct error *error);
 /* Fails unless it finds a capture. */
-bool reading_find(struct reading *reading, struct error *error);
+bool verb_input_find(struct verb_input *input, struct error *error);
 /* Prints the warnings about its captures. */
-void reading_close(struct reading *reading);
+void verb_input_close(struct verb_input *input);
 
 /* A budget with the limit of --memory, which the caller destroys. Running out of it ends the program. */
-struct memory *reading_budget(const struct reading *reading);
+struct memory *verb_input_budget(const struct verb_input *input);
 
 struct visit {
     struct export *export;   /* may be NULL */
@@ -58,7 +58,7 @@ struct visit {
 };
 
 /* A capture that cannot be opened is only counted. Fails if the export does. */
-bool reading_visit(struct reading *reading, const struct capture_run *run, const struct visit *visit,
-                   struct error *error);
+bool verb_input_visit(struct verb_input *input, const struct capture_run *run, const struct visit *visit,
+                      struct error *error);
 
 #endif

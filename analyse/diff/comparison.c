@@ -23,9 +23,9 @@ struct cost_sample {
 
 /* The sum of a set's captures. */
 struct compared_run {
-    struct key_map steps;  /* by number: the place in `step_rows` */
-    uint32_t *step_rows;   /* how many accounts were added to it */
-    struct key_map places; /* by item and step: the place in `samples` */
+    struct key_map steps;   /* by number: the index in `step_rows` */
+    uint32_t *step_rows;    /* how many accounts were added to it */
+    struct key_map indexes; /* by item and step: the index in `samples` */
     struct cost_sample *samples;
     size_t sample_capacity;
     bool has_shapes, has_operators;
@@ -63,15 +63,15 @@ static uint32_t item_for(struct comparison *comparison, struct buffer *key, uint
 
 static void add_sample(struct memory *memory, struct compared_run *run, struct cost_sample sample)
 {
-    size_t known = run->places.count;
-    uint32_t place = key_map_number(&run->places, key_of_pair(sample.item, sample.step));
-    if (place == known) {
+    size_t known = run->indexes.count;
+    uint32_t index = key_map_number(&run->indexes, key_of_pair(sample.item, sample.step));
+    if (index == known) {
         run->samples = memory_grow(memory, run->samples, &run->sample_capacity, known + 1, sizeof sample);
-        run->samples[place] = sample;
+        run->samples[index] = sample;
         return;
     }
-    run->samples[place].time += sample.time;
-    run->samples[place].calls += sample.calls;
+    run->samples[index].time += sample.time;
+    run->samples[index].calls += sample.calls;
 }
 
 static void measure_step(struct comparison *comparison, struct capture_costs *costs, struct buffer *key,
@@ -92,7 +92,7 @@ static void measure_step(struct comparison *comparison, struct capture_costs *co
 struct capture_costs comparison_measure(struct comparison *comparison, const struct profile *profile)
 {
     const struct step_account_table *steps = profile->step_account;
-    const struct step_cost_table *rows = profile->step_cost;
+    const struct step_time_by_name_table *rows = profile->step_time_by_name;
     struct capture_costs costs = {.numbers = ALLOCATE(comparison->memory, int64_t, steps->count),
                                   .samples = ALLOCATE(comparison->memory, struct cost_sample,
                                                       (size_t)steps->count * (PART_COUNT + 1) + rows->count)};
@@ -140,7 +140,7 @@ static struct key_map choose_steps(struct memory *memory, const struct cost_set 
 
 static struct compared_run sum_captures(struct memory *memory, const struct cost_set *set)
 {
-    struct compared_run run = {.steps = choose_steps(memory, set), .places = {.memory = memory}};
+    struct compared_run run = {.steps = choose_steps(memory, set), .indexes = {.memory = memory}};
     run.step_rows = ALLOCATE(memory, uint32_t, run.steps.count);
     for (size_t i = 0; i < set->count; i++) {
         const struct capture_costs *costs = set->items[i];
@@ -161,7 +161,7 @@ static struct compared_run sum_captures(struct memory *memory, const struct cost
 static void compared_run_free(struct memory *memory, struct compared_run *run)
 {
     key_map_free(&run->steps);
-    key_map_free(&run->places);
+    key_map_free(&run->indexes);
     memory_free(memory, run->step_rows);
     memory_free(memory, run->samples);
 }
@@ -178,8 +178,8 @@ static double quantile(const double *values, size_t count, size_t total, double 
     double position = share * (double)(total - 1), neighbours[2];
     size_t below = (size_t)position, zeros = total - count;
     for (size_t i = 0; i < 2; i++) {
-        size_t place = MIN(below + i, total - 1);
-        neighbours[i] = place < zeros ? 0 : values[place - zeros];
+        size_t index = MIN(below + i, total - 1);
+        neighbours[i] = index < zeros ? 0 : values[index - zeros];
     }
     return neighbours[0] + (neighbours[1] - neighbours[0]) * (position - (double)below);
 }
@@ -193,7 +193,7 @@ static int64_t whole_ns(double ns)
 static void measure_run(struct memory *memory, const struct compared_run *run, enum run_side side,
                         struct change *changes)
 {
-    size_t count = run->places.count, steps = run->steps.count;
+    size_t count = run->indexes.count, steps = run->steps.count;
     struct sort_item *order = ALLOCATE(memory, struct sort_item, count);
     double *times = ALLOCATE(memory, double, steps), *calls = ALLOCATE(memory, double, steps);
     for (size_t i = 0; i < count; i++)

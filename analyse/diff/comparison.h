@@ -9,7 +9,7 @@
 #include "analyse/model/profile.h"
 
 /* What comparison_measure reads. */
-#define COMPARED_TABLES "step_account step_cost"
+#define COMPARED_TABLES "step_account step_time_by_name"
 
 enum run_side { RUN_BASE, RUN_NEW, RUN_SIDES };
 

@@ -76,7 +76,7 @@ static struct entrant describe(struct pairer *pairer, const struct run_jobs *run
     const char *below_root = job->folder + (starts_with(job->folder, run->root) ? strlen(run->root) : 0);
     below_root += *below_root == '/';
     /* The letters at the end of a bare folder's name are random. */
-    const char *worker = has_trait(first, TRAIT_BARE) ? "" : path_name(job->ranks->relative);
+    const char *worker = has_trait(first, TRAIT_MSPROF_LAYOUT) ? "" : path_name(job->ranks->relative);
     const char *texts[MARK_COUNT] = {
         [MARK_ROLE] = without_variables(memory, job->folder, host),
         [MARK_ROLE_BELOW_ROOT] = without_variables(memory, below_root, host),
@@ -193,7 +193,7 @@ bool pair_jobs(struct memory *memory, const struct run_jobs runs[RUN_SIDES], str
     return refuse(&pairer, items, count, "no job has a partner in the other run");
 }
 
-/* The rank's place in its group named pp; failing that, Megatron's order, in which the stage changes last. */
+/* The rank's index in its group named pp; failing that, Megatron's order, in which the stage changes last. */
 struct stage stage_of(const struct job_rank *rank)
 {
     const struct profile *profile = &rank->profile;

@@ -36,7 +36,7 @@ static void choose_exports(struct analysis *analysis)
     }
 }
 
-static void note_job(void *context, const char *name, double seconds, double share)
+static void note_item(void *context, const char *name, double seconds, double share)
 {
     const struct analysis *analysis = context;
     if (analysis->settings->timings)
@@ -44,9 +44,9 @@ static void note_job(void *context, const char *name, double seconds, double sha
     analysis->assignment->progress(analysis->assignment->context, share);
 }
 
-static bool deserves_done_file(const struct site *site, const json_t *manifest)
+static bool deserves_done_file(const struct capture_location *location, const json_t *manifest)
 {
-    return !site->is_bare && manifest_is_complete(manifest) &&
+    return !location->is_bare && manifest_is_complete(manifest) &&
            manifest_covers(manifest, &(struct settings){.only_databases = true});
 }
 
@@ -55,13 +55,13 @@ static bool write_manifest(struct analysis *analysis, json_t *manifest, struct e
     for (const struct output *output = OUTPUTS; output < OUTPUTS + OUTPUT_COUNT; output++)
         if (is_requested(analysis->settings, output) && !manifest_lists(manifest, output->key))
             json_array_append_new(json_object_get(manifest, "outputs"), json_string(output->key));
-    bool is_done = deserves_done_file(analysis->capture.site, manifest);
+    bool is_done = deserves_done_file(analysis->capture.location, manifest);
     /* It is listed before it exists, so that a run that ends between the two is repeated. */
     if (is_done)
         json_object_set_new(json_object_get(manifest, "files"), DONE_FILE, json_integer(0));
     else
         json_object_del(json_object_get(manifest, "files"), DONE_FILE);
-    if (!manifest_write(manifest, &analysis->staging, manifest_name(analysis->capture.site), error))
+    if (!manifest_write(manifest, &analysis->staging, manifest_name(analysis->capture.location), error))
         return false;
     manifest_seal(&analysis->capture, analysis->settings);
     return !is_done || staging_write(&analysis->staging, DONE_FILE, "", 0, (struct content){0}, error);
@@ -80,7 +80,7 @@ static bool needs_other_files(const struct capture *capture)
 static bool publish(struct analysis *analysis, const struct profile *profile, struct error *error)
 {
     struct capture *capture = &analysis->capture;
-    json_t *earlier = manifest_read(capture->memory, analysis->settings, capture->site);
+    json_t *earlier = manifest_read(capture->memory, analysis->settings, capture->location);
     bool adds = manifest_is_current(earlier, capture, analysis->settings);
     json_t *manifest = adds ? json_deep_copy(earlier) : manifest_create(capture, analysis->settings);
     if (!manifest)
@@ -90,14 +90,14 @@ static bool publish(struct analysis *analysis, const struct profile *profile, st
         json_object_set_new(manifest, "summary", describe_capture(profile));
     struct replacement replacement = {
         &analysis->staging,
-        manifest_name(capture->site),
+        manifest_name(capture->location),
         manifest,
         earlier,
-        needs_other_files(capture) || (manifest_is_complete(earlier) && diagnostics_found_damage(capture->diagnostics)),
+        needs_other_files(capture) || (manifest_is_complete(earlier) && problems_include_damage(capture->problem_log)),
         analysis->files,
         analysis->export_count};
     bool published =
-        (capture->site->is_bare || staging_clear(&analysis->staging, DONE_FILE, (struct expendable){0}, error)) &&
+        (capture->location->is_bare || staging_clear(&analysis->staging, DONE_FILE, (struct expendable){0}, error)) &&
         replace_outputs(&replacement, error) && write_manifest(analysis, manifest, error);
     json_decref(manifest);
     json_decref(earlier);
@@ -115,9 +115,9 @@ static bool make_outputs(struct analysis *analysis, struct error *error)
                                    analysis->export_count,
                                    NULL,
                                    (unsigned)MIN(analysis->assignment->threads, useful_threads),
-                                   note_job,
+                                   note_item,
                                    analysis};
-    capture_digest(capture, request.threads);
+    capture_content_hash(capture, request.threads);
     struct profile profile;
     bool made = plan_run(&request, &profile, error) && publish(analysis, &profile, error);
     profile_free(&profile);
@@ -126,18 +126,18 @@ static bool make_outputs(struct analysis *analysis, struct error *error)
 
 bool analyse_capture(const struct settings *settings, const struct assignment *assignment, struct error *error)
 {
-    const struct site *site = assignment->site;
+    const struct capture_location *location = assignment->location;
     struct memory *memory = memory_create(
         &(struct memory_settings){assignment->memory, settings->scratch, assignment->exhausted, assignment->context});
     struct analysis analysis = {.settings = settings, .assignment = assignment};
-    bool analysed = open_with_settings(&analysis.capture, memory, site, settings, error) &&
-                    staging_check_way(memory, settings->output_folder, site->relative, error);
+    bool analysed = open_with_settings(&analysis.capture, memory, location, settings, error) &&
+                    staging_check_way(memory, settings->output_folder, location->relative, error);
     struct outcome outcome = {.fingerprint = analysis.capture.fingerprint};
     analysed =
-        analysed && check_selection(memory, settings, site, assignment->threads, &outcome.selects_nothing, error);
+        analysed && check_selection(memory, settings, location, assignment->threads, &outcome.selects_nothing, error);
     if (analysed && !outcome.selects_nothing) {
         /* Another run may have done the work while this one waited for the folder. */
-        analysed = stage_outputs(&analysis.staging, memory, settings, site, error) &&
+        analysed = stage_outputs(&analysis.staging, memory, settings, location, error) &&
                    (outputs_are_current(&analysis.capture, settings) || make_outputs(&analysis, error));
         staging_close(&analysis.staging);
         outcome.kept_files = analysis.staging.guard.files;

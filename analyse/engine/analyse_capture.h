@@ -15,7 +15,7 @@ struct outcome {
 
 /* What one capture may use, and where it reports. */
 struct assignment {
-    const struct site *site;
+    const struct capture_location *location;
     unsigned threads;
     size_t memory;
     void (*exhausted)(void *context, const char *cause); /* as in struct memory_settings */

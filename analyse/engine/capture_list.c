@@ -13,34 +13,34 @@ struct survey {
 };
 
 /* NULL if its summary will do. Raw data that was cleared away after the analysis leaves the summary good. */
-static const char *flaw_of_summary(const json_t *manifest, struct capture *capture, const struct settings *settings,
-                                   bool *is_stale)
+static const char *flaw_of_digest(const json_t *manifest, struct capture *capture, const struct settings *settings,
+                                  bool *is_stale)
 {
     struct error error;
-    if (!manifest_lists(manifest, SUMMARY_KEY))
+    if (!manifest_lists(manifest, DIGEST_KEY))
         return "missing: it has not been analysed, or its analysis failed";
     *is_stale = true;
-    if (!text_equal(json_text_at(manifest, "steps"), settings->window_text))
+    if (!text_equal(json_text_at(manifest, "steps"), settings->selection_text))
         return "stale: it was analysed with other --steps or --time";
     if (capture->raw_bytes
             ? !manifest_describes(manifest, capture, settings)
-            : !manifest_is_of_run(manifest, digest_of_json(json_object_get(manifest, "inputs")), settings))
+            : !manifest_is_of_run(manifest, content_hash_of_json(json_object_get(manifest, "inputs")), settings))
         return "stale: its raw data, or the release of npuanalyse, has changed since it was analysed";
-    if (!summary_is_whole(capture->memory, settings, capture->site, &error))
+    if (!digest_is_whole(capture->memory, settings, capture->location, &error))
         return memory_printf(capture->memory, "stale: %s", error.text);
     *is_stale = false;
     return NULL;
 }
 
-static const struct site *with_usual_outputs(struct memory *memory, const struct site *site)
+static const struct capture_location *with_usual_outputs(struct memory *memory, const struct capture_location *location)
 {
-    struct site *copy = ALLOCATE(memory, struct site, 1);
-    *copy = *site;
-    copy->own_outputs = site->database ? site->own_outputs : NULL;
+    struct capture_location *copy = ALLOCATE(memory, struct capture_location, 1);
+    *copy = *location;
+    copy->own_outputs = location->database ? location->own_outputs : NULL;
     return copy;
 }
 
-static void survey_capture(void *context, size_t place, struct buffer *unused)
+static void list_capture(void *context, size_t place, struct buffer *unused)
 {
     (void)unused;
     const struct survey *survey = context;
@@ -49,17 +49,17 @@ static void survey_capture(void *context, size_t place, struct buffer *unused)
     struct memory *scrap = memory_create(NULL);
     struct capture capture;
     struct error error;
-    bool is_usable = capture_open(&capture, scrap, run->site, &error);
+    bool is_usable = capture_open(&capture, scrap, run->location, &error);
     run->raw_bytes = capture.raw_bytes;
     run->rank = capture.facts.rank;
     run->fingerprint = capture.fingerprint;
     if (is_usable && settings->merge) {
         if (!capture.raw_bytes)
-            capture.site = run->site = with_usual_outputs(survey->memory, run->site);
-        json_t *manifest = manifest_read(scrap, settings, run->site);
-        run->fingerprint = digest_of_json(json_object_get(manifest, "inputs"));
-        const char *flaw = flaw_of_summary(manifest, &capture, settings, &run->is_stale);
-        is_usable = !flaw || error_set(&error, "%s: %s", run->site->path, flaw);
+            capture.location = run->location = with_usual_outputs(survey->memory, run->location);
+        json_t *manifest = manifest_read(scrap, settings, run->location);
+        run->fingerprint = content_hash_of_json(json_object_get(manifest, "inputs"));
+        const char *flaw = flaw_of_digest(manifest, &capture, settings, &run->is_stale);
+        is_usable = !flaw || error_set(&error, "%s: %s", run->location->path, flaw);
         run->state = RUN_UP_TO_DATE;
         json_decref(manifest);
     } else if (is_usable && outputs_are_current(&capture, settings)) {
@@ -77,25 +77,26 @@ static bool survey_all(void *context, size_t job, struct worker *worker)
 {
     (void)job;
     struct survey *survey = context;
-    return workers_loop(worker, survey->memory, &(struct chunk_loop){survey->runs.count, survey_capture, NULL, survey});
+    return workers_loop(worker, survey->memory, &(struct chunk_loop){survey->runs.count, list_capture, NULL, survey});
 }
 
 /* A folder that cannot be read may hold any rank. */
 static bool is_wanted(const struct settings *settings, const struct capture_run *run)
 {
-    return !settings->ranks.count || run->site->is_unreadable ||
+    return !settings->ranks.count || run->location->is_unreadable ||
            (run->rank >= 0 && ranges_hold(&settings->ranks, (uint64_t)run->rank));
 }
 
-struct capture_runs survey_captures(struct memory *memory, const struct settings *settings, const struct sites *sites)
+struct capture_runs list_captures(struct memory *memory, const struct settings *settings,
+                                  const struct capture_locations *locations)
 {
-    struct survey survey = {memory, settings, {.items = ALLOCATE(memory, struct capture_run, sites->count)}};
+    struct survey survey = {memory, settings, {.items = ALLOCATE(memory, struct capture_run, locations->count)}};
     struct capture_runs *runs = &survey.runs;
     /* Shares go by the list of folders alone, so that shards agree whenever each of them starts. */
-    for (size_t i = settings->shard.index; i < sites->count; i += MAX(settings->shard.count, 1))
-        runs->items[runs->count++].site = &sites->items[i];
-    unsigned threads = (unsigned)MAX(MIN(MIN(settings->jobs, MOST_THREADS), runs->count), 1);
-    workers_run(memory, threads, &(struct job_graph){1, &(struct job_set){{0}}, survey_all, &survey});
+    for (size_t i = settings->shard.index; i < locations->count; i += MAX(settings->shard.count, 1))
+        runs->items[runs->count++].location = &locations->items[i];
+    unsigned threads = (unsigned)MAX(MIN(MIN(settings->threads, MOST_THREADS), runs->count), 1);
+    workers_run(memory, threads, &(struct work_graph){1, &(struct work_set){{0}}, survey_all, &survey});
     struct capture_runs chosen = {.items = ALLOCATE(memory, struct capture_run, runs->count)};
     for (size_t i = 0; i < runs->count; i++)
         if (is_wanted(settings, &runs->items[i]))

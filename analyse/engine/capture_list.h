@@ -5,7 +5,7 @@
 #include "analyse/engine/manifest.h"
 
 struct capture_run {
-    const struct site *site;
+    const struct capture_location *location;
     uint64_t raw_bytes;
     uint64_t fingerprint; /* that its manifest has, or will have */
     int64_t rank;
@@ -21,12 +21,13 @@ struct capture_run {
 };
 
 struct capture_runs {
-    struct capture_run *items; /* in the order of the sites */
+    struct capture_run *items; /* in the order of the locations */
     size_t count;
     size_t unselected_count; /* those that --ranks left out, which lie behind the others */
 };
 
 /* Those that --shard and --ranks leave. With --merge none is pending: one without a current summary has failed. */
-struct capture_runs survey_captures(struct memory *memory, const struct settings *settings, const struct sites *sites);
+struct capture_runs list_captures(struct memory *memory, const struct settings *settings,
+                                  const struct capture_locations *locations);
 
 #endif

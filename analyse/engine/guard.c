@@ -123,14 +123,14 @@ void list_kept(struct memory *memory, json_t *kept, const char *folder, size_t f
             kept, json_pack("{so sI}", "folder", json_of_bytes(memory, folder), "files", (json_int_t)files));
 }
 
-json_t *json_of_digest(uint64_t digest)
+json_t *json_of_content_hash(uint64_t content_hash)
 {
     char text[24];
-    snprintf(text, sizeof text, "%016" PRIx64, digest);
+    snprintf(text, sizeof text, "%016" PRIx64, content_hash);
     return json_string(text);
 }
 
-uint64_t digest_of_json(const json_t *text)
+uint64_t content_hash_of_json(const json_t *text)
 {
     return json_is_string(text) ? strtoull(json_string_value(text), NULL, 16) : 0;
 }
@@ -142,7 +142,7 @@ json_t *provenance_create(bool is_part)
 
 void provenance_add(json_t *provenance, uint64_t source)
 {
-    json_array_append_new(json_object_get(provenance, "sources"), json_of_digest(source));
+    json_array_append_new(json_object_get(provenance, "sources"), json_of_content_hash(source));
 }
 
 bool provenance_covers(const json_t *fresh, const json_t *earlier)

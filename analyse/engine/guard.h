@@ -6,7 +6,7 @@
 #ifndef ENGINE_GUARD_H
 #define ENGINE_GUARD_H
 
-#include "analyse/base/digest.h"
+#include "analyse/base/content_hash.h"
 #include "analyse/base/files.h"
 
 /* Zeros vouch for nothing. */
@@ -31,14 +31,15 @@ bool guard_clear(struct guard *guard, int parent, const char *name, const char *
 /* Appends {"folder", "files"} to an array, unless there are no files. */
 void list_kept(struct memory *memory, json_t *kept, const char *folder, size_t files);
 
-/* What results are made from: {"sources": [digest], "part": whether --steps or --time cut them}. A new reference. */
+/* What results are made from: {"sources": [content hash], "part": whether --steps or --time cut them}. A new reference.
+ */
 json_t *provenance_create(bool is_part);
 void provenance_add(json_t *provenance, uint64_t source);
 /* Whether every source of the earlier results is still at hand, and no whole gives way to a part. Takes NULL. */
 bool provenance_covers(const json_t *fresh, const json_t *earlier);
 
 /* 16 hex digits, and back; 0 for anything else. */
-json_t *json_of_digest(uint64_t digest);
-uint64_t digest_of_json(const json_t *text);
+json_t *json_of_content_hash(uint64_t content_hash);
+uint64_t content_hash_of_json(const json_t *text);
 
 #endif

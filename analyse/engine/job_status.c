@@ -74,7 +74,7 @@ static json_t *all_missing(struct memory *memory, const struct jobs *jobs)
     return missing;
 }
 
-void summarise_jobs(struct memory *memory, const struct jobs *jobs, const char *folder, json_t *summary)
+void add_job_statuses(struct memory *memory, const struct jobs *jobs, const char *folder, json_t *summary)
 {
     json_t *list = json_array(), *captures = json_object_get(summary, "captures");
     for (size_t number = 0; number < jobs->count; number++) {

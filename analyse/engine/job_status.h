@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* Sets "jobs" and "missing_ranks", and "job" in each entry of "captures". `folder` takes the report. */
-void summarise_jobs(struct memory *memory, const struct jobs *jobs, const char *folder, json_t *summary);
+void add_job_statuses(struct memory *memory, const struct jobs *jobs, const char *folder, json_t *summary);
 
 /* Where the cluster results are, the clocks that differ, and the collectives without a match. */
 void print_jobs(struct memory *memory, FILE *out, const struct jobs *jobs, const char *folder);

@@ -7,26 +7,27 @@
 
 #include <unistd.h>
 
-static struct job_rank place_capture(struct memory *memory, const struct settings *settings, const struct site *site,
-                                     int64_t rank, size_t place)
+static struct job_rank place_capture(struct memory *memory, const struct settings *settings,
+                                     const struct capture_location *location, int64_t rank, size_t index)
 {
-    struct site below = *site;
-    below.path = site->relative;
-    below.own_outputs = spares_results(settings, site) ? site->own_outputs : NULL;
-    return (struct job_rank){rank, place, site->relative, .output = output_root(memory, &(struct settings){0}, &below)};
+    struct capture_location below = *location;
+    below.path = location->relative;
+    below.own_outputs = spares_results(settings, location) ? location->own_outputs : NULL;
+    return (struct job_rank){rank, index, location->relative,
+                             .output = output_root(memory, &(struct settings){0}, &below)};
 }
 
 /* Both under one lock, so that they are of one run. `bytes` may be NULL. */
 static bool read_result(struct memory *memory, const struct settings *settings, struct capture_run *run,
                         struct buffer *bytes, struct error *error)
 {
-    int held = hold_outputs(memory, settings, run->site);
-    json_t *manifest = manifest_read(memory, settings, run->site);
-    const char *root = output_root(memory, settings, run->site);
+    int held = hold_outputs(memory, settings, run->location);
+    json_t *manifest = manifest_read(memory, settings, run->location);
+    const char *root = output_root(memory, settings, run->location);
     bool is_read = (manifest || error_set(error, "cannot read back the manifest in %s", root)) &&
                    (manifest_is_of_run(manifest, run->fingerprint, settings) ||
                     error_set(error, "another run, with other options or data, has just replaced %s", root)) &&
-                   (!bytes || summary_read(settings, run->site, bytes, &run->checksum, error));
+                   (!bytes || digest_read(settings, run->location, bytes, &run->checksum, error));
     if (held >= 0)
         close(held);
     run->summary = json_incref(json_object_get(manifest, "summary"));
@@ -37,7 +38,7 @@ static bool read_result(struct memory *memory, const struct settings *settings, 
 
 struct jobs read_results(struct memory *memory, const struct settings *settings, const struct capture_runs *runs)
 {
-    bool makes_jobs = !settings->shard.count && wants_summaries(settings);
+    bool makes_jobs = !settings->shard.count && wants_digests(settings);
     struct strings *strings = strings_create(memory);
     size_t count = runs->count + runs->unselected_count;
     struct job_rank *captures = ALLOCATE(memory, struct job_rank, count);
@@ -45,13 +46,13 @@ struct jobs read_results(struct memory *memory, const struct settings *settings,
     for (size_t i = 0; i < count; i++) {
         struct capture_run *run = &runs->items[i];
         struct error error;
-        captures[i] = place_capture(memory, settings, run->site, run->rank, i);
+        captures[i] = place_capture(memory, settings, run->location, run->rank, i);
         if (run->state == RUN_FAILED || i >= runs->count)
             continue;
         if (!read_result(memory, settings, run, makes_jobs ? &bytes : NULL, &error) ||
-            (makes_jobs && !summary_decode(&bytes, memory, strings, &captures[i].profile, &error))) {
+            (makes_jobs && !digest_decode(&bytes, memory, strings, &captures[i].profile, &error))) {
             run->state = RUN_FAILED;
-            run->error = memory_printf(memory, "%s: %s", run->site->path, error.text);
+            run->error = memory_printf(memory, "%s: %s", run->location->path, error.text);
         } else if (makes_jobs) {
             run->rank = captures[i].rank = captures[i].profile.facts->rank;
         }
@@ -68,20 +69,20 @@ void add_sources(json_t *provenance, const struct job *job, const struct capture
         provenance_add(provenance, runs->items[job->ranks[i].capture].source);
 }
 
-static bool make_summary(struct memory *memory, const struct settings *settings, const struct site *site,
-                         struct buffer *bytes, struct error *error)
+static bool make_digest(struct memory *memory, const struct settings *settings, const struct capture_location *location,
+                        struct buffer *bytes, struct error *error)
 {
     struct capture capture;
     struct memory *own = memory_create_like(memory);
-    bool made = open_with_settings(&capture, own, site, settings, error);
+    bool made = open_with_settings(&capture, own, location, settings, error);
     if (made) {
         struct profile profile;
-        made =
-            plan_run(&(struct plan_request){&capture, .kept_tables = SAVED_TABLES, .threads = MAX(settings->jobs, 1)},
-                     &profile, error);
+        made = plan_run(
+            &(struct plan_request){&capture, .kept_tables = DIGEST_TABLES, .threads = MAX(settings->threads, 1)},
+            &profile, error);
         bytes->length = 0;
         if (made)
-            summary_encode(&profile, bytes);
+            digest_encode(&profile, bytes);
         profile_free(&profile);
     }
     capture_close(&capture);
@@ -89,25 +90,26 @@ static bool make_summary(struct memory *memory, const struct settings *settings,
     return made;
 }
 
-bool gather_jobs(struct memory *memory, const struct settings *settings, const struct sites *sites, struct jobs *jobs,
-                 struct error *error)
+bool load_jobs(struct memory *memory, const struct settings *settings, const struct capture_locations *locations,
+               struct jobs *jobs, struct error *error)
 {
-    struct settings for_summaries = *settings;
-    for_summaries.only = SUMMARY_KEY;
-    struct capture_runs runs = survey_captures(memory, &for_summaries, sites);
+    struct settings for_digests = *settings;
+    for_digests.only = DIGEST_KEY;
+    struct capture_runs runs = list_captures(memory, &for_digests, locations);
     struct strings *strings = strings_create(memory);
     struct job_rank *captures = ALLOCATE(memory, struct job_rank, runs.count);
     struct buffer bytes = {.memory = memory};
     bool gathered = true;
     for (size_t i = 0; gathered && i < runs.count; i++) {
         struct capture_run *run = &runs.items[i];
-        captures[i] = place_capture(memory, settings, run->site, run->rank, (size_t)(run->site - sites->items));
+        captures[i] =
+            place_capture(memory, settings, run->location, run->rank, (size_t)(run->location - locations->items));
         /* It is reported when it is visited, and must not cost the others their jobs. */
         if (run->state == RUN_FAILED)
             continue;
         gathered = ((run->state == RUN_UP_TO_DATE && read_result(memory, settings, run, &bytes, error)) ||
-                    make_summary(memory, settings, run->site, &bytes, error)) &&
-                   summary_decode(&bytes, memory, strings, &captures[i].profile, error);
+                    make_digest(memory, settings, run->location, &bytes, error)) &&
+                   digest_decode(&bytes, memory, strings, &captures[i].profile, error);
         json_decref(run->summary);
     }
     if (gathered)

@@ -1,4 +1,4 @@
-/* Reads the summaries of captures, and makes jobs of them. The budget owns the result. */
+/* Reads the digests of captures, and makes jobs of them. The budget owns the result. */
 #ifndef ENGINE_LOAD_DIGESTS_H
 #define ENGINE_LOAD_DIGESTS_H
 
@@ -6,7 +6,7 @@
 #include "analyse/model/job.h"
 
 /*
- * Reads back what a run has left of each capture, and makes jobs unless it is a shard or has no summaries. A capture
+ * Reads back what a run has left of each capture, and makes jobs unless it is a shard or has no digests. A capture
  * whose results cannot be read, or are another run's, has failed.
  */
 struct jobs read_results(struct memory *memory, const struct settings *settings, const struct capture_runs *runs);
@@ -14,10 +14,10 @@ struct jobs read_results(struct memory *memory, const struct settings *settings,
 void add_sources(json_t *provenance, const struct job *job, const struct capture_runs *runs);
 
 /*
- * The jobs of the sites that --ranks leaves, without writing anything: what has no current summary is analysed in
- * this process, as far as the summary needs. One that cannot be opened is absent from its job.
+ * The jobs of the locations that --ranks leaves, without writing anything: what has no current digest is analysed in
+ * this process, as far as the digest needs. One that cannot be opened is absent from its job.
  */
-bool gather_jobs(struct memory *memory, const struct settings *settings, const struct sites *sites, struct jobs *jobs,
-                 struct error *error);
+bool load_jobs(struct memory *memory, const struct settings *settings, const struct capture_locations *locations,
+               struct jobs *jobs, struct error *error);
 
 #endif

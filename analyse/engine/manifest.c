@@ -12,43 +12,44 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-/* Format 1 has no digests, so nothing vouches for its files. */
+/* Format 1 has no content hashes, so nothing vouches for its files. */
 #define MANIFEST_FORMAT 2
 #define BARE_FOLDER BARE_OUTPUT_FOLDER "/"
 /* What is made of the vendor's database. Its other outputs would lack what only raw data holds. */
-#define PARSED_OUTPUTS "summary analysis_db stacks flamegraphs metadata"
+#define VENDOR_DB_OUTPUTS "summary analysis_db stacks flamegraphs metadata"
 
-const char *capture_root(struct memory *memory, const struct settings *settings, const struct site *site)
+const char *capture_root(struct memory *memory, const struct settings *settings,
+                         const struct capture_location *location)
 {
-    return settings->output_folder ? path_join(memory, settings->output_folder, site->relative) : site->path;
+    return settings->output_folder ? path_join(memory, settings->output_folder, location->relative) : location->path;
 }
 
-bool spares_results(const struct settings *settings, const struct site *site)
+bool spares_results(const struct settings *settings, const struct capture_location *location)
 {
-    return site->database || (site->own_outputs && !settings->output_folder);
+    return location->database || (location->own_outputs && !settings->output_folder);
 }
 
-const char *output_root(struct memory *memory, const struct settings *settings, const struct site *site)
+const char *output_root(struct memory *memory, const struct settings *settings, const struct capture_location *location)
 {
-    const char *capture = capture_root(memory, settings, site);
-    if (spares_results(settings, site))
-        return path_join(memory, capture, site->own_outputs);
-    return site->is_bare ? capture : path_join(memory, capture, VENDOR_OUTPUT_FOLDER);
+    const char *capture = capture_root(memory, settings, location);
+    if (spares_results(settings, location))
+        return path_join(memory, capture, location->own_outputs);
+    return location->is_bare ? capture : path_join(memory, capture, VENDOR_OUTPUT_FOLDER);
 }
 
 bool stage_outputs(struct staging *staging, struct memory *memory, const struct settings *settings,
-                   const struct site *site, struct error *error)
+                   const struct capture_location *location, struct error *error)
 {
-    return staging_open(staging, memory, output_root(memory, settings, site),
-                        site->is_bare && !spares_results(settings, site), settings->sync, error);
+    return staging_open(staging, memory, output_root(memory, settings, location),
+                        location->is_bare && !spares_results(settings, location), settings->sync, error);
 }
 
 const char *output_name(const struct capture *capture, const struct output *output)
 {
-    const char *pattern = capture->site->is_bare ? output->bare_file : output->file;
+    const char *pattern = capture->location->is_bare ? output->bare_file : output->file;
     if (!pattern || !condition_holds(output->only, capture->facts.traits))
         return NULL;
-    if (capture->site->database && !list_holds(PARSED_OUTPUTS, ' ', output->key))
+    if (capture->location->database && !list_holds(VENDOR_DB_OUTPUTS, ' ', output->key))
         return NULL;
     int before = (int)strcspn(pattern, "%");
     if (!pattern[before])
@@ -60,20 +61,21 @@ const char *output_name(const struct capture *capture, const struct output *outp
                          pattern[before + 1] == 'r' ? rank : capture->stamp, pattern + before + 2);
 }
 
-const char *manifest_name(const struct site *site)
+const char *manifest_name(const struct capture_location *location)
 {
-    return site->is_bare ? BARE_FOLDER MANIFEST_FILE : MANIFEST_FILE;
+    return location->is_bare ? BARE_FOLDER MANIFEST_FILE : MANIFEST_FILE;
 }
 
-static const char *manifest_path(struct memory *memory, const struct settings *settings, const struct site *site)
+static const char *manifest_path(struct memory *memory, const struct settings *settings,
+                                 const struct capture_location *location)
 {
-    return path_join(memory, output_root(memory, settings, site), manifest_name(site));
+    return path_join(memory, output_root(memory, settings, location), manifest_name(location));
 }
 
-json_t *manifest_read(struct memory *memory, const struct settings *settings, const struct site *site)
+json_t *manifest_read(struct memory *memory, const struct settings *settings, const struct capture_location *location)
 {
     struct error error;
-    json_t *manifest = read_json_file(memory, manifest_path(memory, settings, site), &error);
+    json_t *manifest = read_json_file(memory, manifest_path(memory, settings, location), &error);
     int64_t format = json_integer_at(manifest, "format", 0);
     if ((format == 1 || (format == MANIFEST_FORMAT && json_is_object(json_object_get(manifest, "digests")))) &&
         json_is_object(json_object_get(manifest, "files")) && json_is_array(json_object_get(manifest, "outputs")) &&
@@ -85,16 +87,16 @@ json_t *manifest_read(struct memory *memory, const struct settings *settings, co
 
 json_t *manifest_create(struct capture *capture, const struct settings *settings)
 {
-    json_t *provenance = provenance_create(*settings->window_text);
-    provenance_add(provenance, capture_digest(capture, 1));
+    json_t *provenance = provenance_create(*settings->selection_text);
+    provenance_add(provenance, capture_content_hash(capture, 1));
     return json_pack("{si ss so ss so s[] s{} s{} s{}}", "format", MANIFEST_FORMAT, "version", NPUPROF_VERSION,
-                     "inputs", json_of_digest(capture->fingerprint), "steps", settings->window_text, "provenance",
-                     provenance, "outputs", "files", "digests", "summary");
+                     "inputs", json_of_content_hash(capture->fingerprint), "steps", settings->selection_text,
+                     "provenance", provenance, "outputs", "files", "digests", "summary");
 }
 
 uint64_t manifest_source(const json_t *manifest)
 {
-    return digest_of_json(json_array_get(json_object_get(json_object_get(manifest, "provenance"), "sources"), 0));
+    return content_hash_of_json(json_array_get(json_object_get(json_object_get(manifest, "provenance"), "sources"), 0));
 }
 
 /* The state of the input files is kept as the manifest's date, so that equal captures give equal bytes. */
@@ -105,7 +107,7 @@ static struct timespec date_for(const struct capture *capture)
 
 void manifest_seal(const struct capture *capture, const struct settings *settings)
 {
-    utimensat(AT_FDCWD, manifest_path(capture->memory, settings, capture->site),
+    utimensat(AT_FDCWD, manifest_path(capture->memory, settings, capture->location),
               (struct timespec[]){{.tv_nsec = UTIME_OMIT}, date_for(capture)}, AT_SYMLINK_NOFOLLOW);
 }
 
@@ -114,7 +116,7 @@ static bool inputs_are_untouched(const struct capture *capture, const struct set
 {
     struct stat status;
     struct timespec date = date_for(capture);
-    return stat(manifest_path(capture->memory, settings, capture->site), &status) == 0 &&
+    return stat(manifest_path(capture->memory, settings, capture->location), &status) == 0 &&
            status.st_mtim.tv_sec == date.tv_sec && (status.st_mtim.tv_nsec == date.tv_nsec || !status.st_mtim.tv_nsec);
 }
 
@@ -122,15 +124,15 @@ bool manifest_is_of_run(const json_t *manifest, uint64_t fingerprint, const stru
 {
     return json_integer_at(manifest, "format", 0) == MANIFEST_FORMAT &&
            text_equal(json_text_at(manifest, "version"), NPUPROF_VERSION) &&
-           digest_of_json(json_object_get(manifest, "inputs")) == fingerprint &&
-           text_equal(json_text_at(manifest, "steps"), settings->window_text);
+           content_hash_of_json(json_object_get(manifest, "inputs")) == fingerprint &&
+           text_equal(json_text_at(manifest, "steps"), settings->selection_text);
 }
 
 bool manifest_describes(const json_t *manifest, struct capture *capture, const struct settings *settings)
 {
     return manifest_is_of_run(manifest, capture->fingerprint, settings) &&
-           ((!capture->digest && inputs_are_untouched(capture, settings)) ||
-            manifest_source(manifest) == capture_digest(capture, 1));
+           ((!capture->content_hash && inputs_are_untouched(capture, settings)) ||
+            manifest_source(manifest) == capture_content_hash(capture, 1));
 }
 
 bool manifest_is_complete(const json_t *manifest)
@@ -141,7 +143,8 @@ bool manifest_is_complete(const json_t *manifest)
 bool manifest_is_current(const json_t *manifest, struct capture *capture, const struct settings *settings)
 {
     return manifest_describes(manifest, capture, settings) &&
-           manifest_files_are_there(manifest, capture->memory, output_root(capture->memory, settings, capture->site));
+           manifest_files_are_there(manifest, capture->memory,
+                                    output_root(capture->memory, settings, capture->location));
 }
 
 bool manifest_lists(const json_t *manifest, const char *key)
@@ -163,22 +166,22 @@ bool manifest_covers(const json_t *manifest, const struct settings *settings)
 
 bool outputs_are_current(struct capture *capture, const struct settings *settings)
 {
-    json_t *manifest = settings->force ? NULL : manifest_read(capture->memory, settings, capture->site);
+    json_t *manifest = settings->force ? NULL : manifest_read(capture->memory, settings, capture->location);
     struct error error;
     bool are_current =
         manifest_is_complete(manifest) && manifest_covers(manifest, settings) &&
         manifest_is_current(manifest, capture, settings) &&
-        (!wants_summaries(settings) || summary_is_whole(capture->memory, settings, capture->site, &error));
+        (!wants_digests(settings) || digest_is_whole(capture->memory, settings, capture->location, &error));
     json_decref(manifest);
     return are_current;
 }
 
-bool summary_read(const struct settings *settings, const struct site *site, struct buffer *bytes, uint32_t *checksum,
-                  struct error *error)
+bool digest_read(const struct settings *settings, const struct capture_location *location, struct buffer *bytes,
+                 uint32_t *checksum, struct error *error)
 {
     struct memory *memory = bytes->memory;
-    char *path =
-        path_join(memory, output_root(memory, settings, site), site->is_bare ? BARE_FOLDER SUMMARY_FILE : SUMMARY_FILE);
+    char *path = path_join(memory, output_root(memory, settings, location),
+                           location->is_bare ? BARE_FOLDER DIGEST_FILE : DIGEST_FILE);
     int file = open_regular(path, error);
     if (file < 0)
         return false;
@@ -190,24 +193,24 @@ bool summary_read(const struct settings *settings, const struct site *site, stru
         got = read(file, room, bytes->capacity - bytes->length);
     } while (got > 0 || (got < 0 && errno == EINTR));
     bool is_whole = got < 0 ? error_system(error, "cannot read %s", path)
-                            : summary_check(bytes, checksum, error) || error_wrap(error, "cannot use %s", path);
+                            : digest_check(bytes, checksum, error) || error_wrap(error, "cannot use %s", path);
     close(file);
     return is_whole;
 }
 
-bool summary_is_whole(struct memory *memory, const struct settings *settings, const struct site *site,
-                      struct error *error)
+bool digest_is_whole(struct memory *memory, const struct settings *settings, const struct capture_location *location,
+                     struct error *error)
 {
     struct buffer bytes = {.memory = memory};
     uint32_t checksum;
-    bool is_whole = summary_read(settings, site, &bytes, &checksum, error);
+    bool is_whole = digest_read(settings, location, &bytes, &checksum, error);
     buffer_free(&bytes);
     return is_whole;
 }
 
-int hold_outputs(struct memory *memory, const struct settings *settings, const struct site *site)
+int hold_outputs(struct memory *memory, const struct settings *settings, const struct capture_location *location)
 {
-    int folder = open(output_root(memory, settings, site), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int folder = open(output_root(memory, settings, location), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     while (folder >= 0 && flock(folder, LOCK_SH) != 0 && errno == EINTR)
         continue;
     return folder;

@@ -1,6 +1,6 @@
 /*
- * Where a capture's outputs go, and npuanalyse_manifest.json there: what they were made from, their digests, and the
- * capture's summary. It is written after them, so outputs that match it are whole and need not be made again.
+ * Where a capture's outputs go, and npuanalyse_manifest.json there: what they were made from, their content hashes, and
+ * the capture's summary. It is written after them, so outputs that match it are whole and need not be made again.
  */
 #ifndef ENGINE_MANIFEST_H
 #define ENGINE_MANIFEST_H
@@ -11,22 +11,24 @@
 #include "analyse/engine/replacement.h"
 
 /* The capture's folder, or its like below -o. */
-const char *capture_root(struct memory *memory, const struct settings *settings, const struct site *site);
+const char *capture_root(struct memory *memory, const struct settings *settings,
+                         const struct capture_location *location);
 /* Whether the outputs go to npuanalyse_output, and not to the usual place. */
-bool spares_results(const struct settings *settings, const struct site *site);
+bool spares_results(const struct settings *settings, const struct capture_location *location);
 /* The folder that the names of the outputs are relative to. */
-const char *output_root(struct memory *memory, const struct settings *settings, const struct site *site);
+const char *output_root(struct memory *memory, const struct settings *settings,
+                        const struct capture_location *location);
 /* As staging_open, on that folder. */
 bool stage_outputs(struct staging *staging, struct memory *memory, const struct settings *settings,
-                   const struct site *site, struct error *error);
+                   const struct capture_location *location, struct error *error);
 /* NULL if the capture's layout or traits have no such output. */
 const char *output_name(const struct capture *capture, const struct output *output);
-const char *manifest_name(const struct site *site);
+const char *manifest_name(const struct capture_location *location);
 
 /* These return new references. */
 
 /* NULL if there is none that this release understands. */
-json_t *manifest_read(struct memory *memory, const struct settings *settings, const struct site *site);
+json_t *manifest_read(struct memory *memory, const struct settings *settings, const struct capture_location *location);
 /* One without outputs: {"format", "version", "inputs", "steps", "outputs": [key], "summary"}, and what replacement.h
  * needs. */
 json_t *manifest_create(struct capture *capture, const struct settings *settings);
@@ -39,7 +41,7 @@ bool manifest_is_of_run(const json_t *manifest, uint64_t fingerprint, const stru
 bool manifest_describes(const json_t *manifest, struct capture *capture, const struct settings *settings);
 bool manifest_is_current(const json_t *manifest, struct capture *capture, const struct settings *settings);
 bool manifest_is_complete(const json_t *manifest);
-/* The digest of the capture that it was made from. */
+/* The content hash of the capture that it was made from. */
 uint64_t manifest_source(const json_t *manifest);
 bool manifest_lists(const json_t *manifest, const char *key);
 /* Whether it lists every output that the settings ask for. */
@@ -48,12 +50,12 @@ bool manifest_covers(const json_t *manifest, const struct settings *settings);
 bool outputs_are_current(struct capture *capture, const struct settings *settings);
 
 /* Reads a capture's summary into the buffer, and checks it. */
-bool summary_read(const struct settings *settings, const struct site *site, struct buffer *bytes, uint32_t *checksum,
-                  struct error *error);
-bool summary_is_whole(struct memory *memory, const struct settings *settings, const struct site *site,
-                      struct error *error);
+bool digest_read(const struct settings *settings, const struct capture_location *location, struct buffer *bytes,
+                 uint32_t *checksum, struct error *error);
+bool digest_is_whole(struct memory *memory, const struct settings *settings, const struct capture_location *location,
+                     struct error *error);
 
 /* Waits for a run that is replacing the capture's outputs, and keeps others off until the caller closes the result. */
-int hold_outputs(struct memory *memory, const struct settings *settings, const struct site *site);
+int hold_outputs(struct memory *memory, const struct settings *settings, const struct capture_location *location);
 
 #endif

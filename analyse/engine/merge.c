@@ -71,7 +71,7 @@ static string_id **rename_collectives(struct merge *merge)
     string_id **own_names = share_names(merge->job, profile->cluster_renumbered);
     table_clear(&profile->cluster_time->any);
     table_clear(&profile->cluster_packet->any);
-    report_cluster_times(merge->job, profile);
+    vendor_cluster_times(merge->job, profile);
     return own_names;
 }
 
@@ -82,7 +82,7 @@ static bool write_outputs(struct merge *merge, struct error *error)
     merge->profile = (struct profile){job->memory, job->strings, &facts, .worker = NULL};
     for (size_t table = 0; table < TABLE_COUNT; table++)
         merge->profile.tables[table] = table_create(job->memory, &TABLE_SCHEMAS[table]);
-    report_cluster(job, &merge->profile, !merge->settings->only_databases);
+    vendor_cluster(job, &merge->profile, !merge->settings->only_databases);
     list_findings(job, merge->profile.finding);
     string_id **own_names = rename_collectives(merge);
     for (size_t i = 0; i < COUNT_OF(JOB_OUTPUTS); i++) {
@@ -91,9 +91,9 @@ static bool write_outputs(struct merge *merge, struct error *error)
                                             .sink = {.path = staging_path(&merge->staging, name),
                                                      .name = path_join(job->memory, merge->staging.root, name)}};
     }
-    static const struct job_set INDEPENDENT[COUNT_OF(JOB_OUTPUTS)];
-    bool written = workers_run(job->memory, MIN(merge->settings->jobs, COUNT_OF(JOB_OUTPUTS)),
-                               &(struct job_graph){COUNT_OF(JOB_OUTPUTS), INDEPENDENT, write_output, merge});
+    static const struct work_set INDEPENDENT[COUNT_OF(JOB_OUTPUTS)];
+    bool written = workers_run(job->memory, MIN(merge->settings->threads, COUNT_OF(JOB_OUTPUTS)),
+                               &(struct work_graph){COUNT_OF(JOB_OUTPUTS), INDEPENDENT, write_output, merge});
     if (own_names)
         restore_names(job, own_names);
     for (size_t i = COUNT_OF(JOB_OUTPUTS); i--;)
@@ -131,10 +131,10 @@ static json_t *create_manifest(const struct merge *merge, const struct capture_r
     uint64_t inputs = hash_mix(hash_mix(job->absent_count, job->unselected_count), job->missing_count);
     for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++)
         inputs += hash_mix(hash_bytes(rank->relative, strlen(rank->relative)), runs->items[rank->capture].checksum);
-    json_t *provenance = provenance_create(*merge->settings->window_text);
+    json_t *provenance = provenance_create(*merge->settings->selection_text);
     add_sources(provenance, job, runs);
     return json_pack("{si ss so so sb s{} s{}}", "format", MERGE_FORMAT, "version", NPUPROF_VERSION, "inputs",
-                     json_of_digest(inputs), "provenance", provenance, "text", !merge->settings->only_databases,
+                     json_of_content_hash(inputs), "provenance", provenance, "text", !merge->settings->only_databases,
                      "files", "digests");
 }
 

@@ -5,10 +5,10 @@
 #include <assert.h>
 #include <pthread.h>
 
-#define NO_JOB SIZE_MAX
+#define NO_ITEM SIZE_MAX
 
 /* A pass, or one step of an output. */
-struct job {
+struct work_item {
     const struct pass *pass;
     struct export *export;
     size_t step;
@@ -20,9 +20,9 @@ struct plan {
     const struct plan_request *request;
     struct profile *profile;
     const struct pass *producers[TABLE_COUNT];
-    size_t producing_jobs[TABLE_COUNT];
-    struct job jobs[MOST_JOBS];
-    struct job_set after[MOST_JOBS];
+    size_t producing_items[TABLE_COUNT];
+    struct work_item items[MOST_WORK_ITEMS];
+    struct work_set after[MOST_WORK_ITEMS];
     size_t count;
     pthread_mutex_t lock; /* for what follows */
     size_t users[TABLE_COUNT], finished;
@@ -33,7 +33,7 @@ struct plan {
 static void find_producers(struct plan *plan)
 {
     for (size_t table = 0; table < TABLE_COUNT; table++)
-        plan->producing_jobs[table] = NO_JOB;
+        plan->producing_items[table] = NO_ITEM;
     for (const struct pass *pass = PASSES; pass < PASSES + PASS_COUNT; pass++) {
         struct table_set writes = {0};
         if (condition_holds(pass->only, plan->profile->facts->traits))
@@ -45,35 +45,35 @@ static void find_producers(struct plan *plan)
     }
 }
 
-static size_t add_job(struct plan *plan, const struct job *job);
+static size_t add_item(struct plan *plan, const struct work_item *item);
 
-static size_t job_producing(struct plan *plan, size_t table)
+static size_t item_producing(struct plan *plan, size_t table)
 {
     const struct pass *pass = plan->producers[table];
-    if (pass && plan->producing_jobs[table] == NO_JOB) {
-        struct job job = {.pass = pass};
-        table_set_add(&job.reads, pass->reads);
-        table_set_add(&job.writes, pass->writes);
-        add_job(plan, &job);
+    if (pass && plan->producing_items[table] == NO_ITEM) {
+        struct work_item item = {.pass = pass};
+        table_set_add(&item.reads, pass->reads);
+        table_set_add(&item.writes, pass->writes);
+        add_item(plan, &item);
     }
-    return plan->producing_jobs[table];
+    return plan->producing_items[table];
 }
 
-/* The producers of what it reads are added before it, so the order of the jobs is also their priority. */
-static size_t add_job(struct plan *plan, const struct job *job)
+/* The producers of what it reads are added before it, so the order of the items is also their priority. */
+static size_t add_item(struct plan *plan, const struct work_item *item)
 {
-    struct job_set after = {0};
+    struct work_set after = {0};
     for (size_t table = 0; table < TABLE_COUNT; table++)
-        if (job->reads.has[table] && job_producing(plan, table) != NO_JOB)
-            job_set_add(&after, plan->producing_jobs[table]);
-    assert(plan->count < MOST_JOBS);
+        if (item->reads.has[table] && item_producing(plan, table) != NO_ITEM)
+            work_set_add(&after, plan->producing_items[table]);
+    assert(plan->count < MOST_WORK_ITEMS);
     size_t number = plan->count++;
-    plan->jobs[number] = *job;
+    plan->items[number] = *item;
     plan->after[number] = after;
     for (size_t table = 0; table < TABLE_COUNT; table++) {
-        plan->users[table] += job->reads.has[table] || job->writes.has[table];
-        if (job->writes.has[table])
-            plan->producing_jobs[table] = number;
+        plan->users[table] += item->reads.has[table] || item->writes.has[table];
+        if (item->writes.has[table])
+            plan->producing_items[table] = number;
     }
     return number;
 }
@@ -81,21 +81,21 @@ static size_t add_job(struct plan *plan, const struct job *job)
 static void add_export(struct plan *plan, struct export *export)
 {
     const struct output *output = export->output;
-    size_t steps = output->writer->step_count(output), previous = NO_JOB;
+    size_t steps = output->writer->step_count(output), previous = NO_ITEM;
     for (size_t step = 0; step < steps; step++) {
-        struct job job = {.export = export, .step = step, .is_last_step = step + 1 == steps};
-        output->writer->declare(output, step, plan->profile->facts->traits, &job.reads);
-        size_t number = add_job(plan, &job);
-        if (previous != NO_JOB)
-            job_set_add(&plan->after[number], previous);
+        struct work_item item = {.export = export, .step = step, .is_last_step = step + 1 == steps};
+        output->writer->declare(output, step, plan->profile->facts->traits, &item.reads);
+        size_t number = add_item(plan, &item);
+        if (previous != NO_ITEM)
+            work_set_add(&plan->after[number], previous);
         for (size_t earlier = 0; output->after_all_passes && earlier < number; earlier++)
-            if (plan->jobs[earlier].pass)
-                job_set_add(&plan->after[number], earlier);
+            if (plan->items[earlier].pass)
+                work_set_add(&plan->after[number], earlier);
         previous = number;
     }
 }
 
-static void add_jobs(struct plan *plan)
+static void add_items(struct plan *plan)
 {
     const struct plan_request *request = plan->request;
     for (size_t i = 0; i < request->export_count; i++)
@@ -106,7 +106,7 @@ static void add_jobs(struct plan *plan)
     for (size_t table = 0; table < TABLE_COUNT; table++) {
         plan->users[table] += kept.has[table];
         if (kept.has[table])
-            job_producing(plan, table);
+            item_producing(plan, table);
     }
     for (size_t i = 0; i < request->export_count; i++)
         if (request->exports[i].output->after_all_passes)
@@ -123,33 +123,33 @@ static bool finish_export(struct export *export, const struct profile *profile, 
     return sink_close(&export->sink, error);
 }
 
-static bool do_job(const struct plan *plan, const struct job *job, struct profile *seen, struct error *error)
+static bool do_item(const struct plan *plan, const struct work_item *item, struct profile *seen, struct error *error)
 {
-    if (job->pass && job->pass->decode)
-        job->pass->decode(plan->request->capture, seen);
-    else if (job->pass)
-        job->pass->derive(seen);
-    if (job->pass)
+    if (item->pass && item->pass->decode)
+        item->pass->decode(plan->request->capture, seen);
+    else if (item->pass)
+        item->pass->derive(seen);
+    if (item->pass)
         return true;
-    job->export->profile = seen;
-    return job->export->output->writer->write(job->export, job->step, error) &&
-           (!job->is_last_step || finish_export(job->export, seen, error));
+    item->export->profile = seen;
+    return item->export->output->writer->write(item->export, item->step, error) &&
+           (!item->is_last_step || finish_export(item->export, seen, error));
 }
 
-static bool run_job(void *context, size_t number, struct worker *worker)
+static bool run_item(void *context, size_t number, struct worker *worker)
 {
     struct plan *plan = context;
-    const struct job *job = &plan->jobs[number];
+    const struct work_item *item = &plan->items[number];
     double started = seconds_now();
     struct profile seen = *plan->profile;
     seen.worker = worker;
     for (size_t table = 0; table < TABLE_COUNT; table++)
-        if (!job->reads.has[table] && !job->writes.has[table])
+        if (!item->reads.has[table] && !item->writes.has[table])
             seen.tables[table] = NULL;
     struct error error;
-    bool succeeded = do_job(plan, job, &seen, &error);
+    bool succeeded = do_item(plan, item, &seen, &error);
     for (size_t table = 0; table < TABLE_COUNT; table++)
-        if (job->writes.has[table])
+        if (item->writes.has[table])
             table_trim(seen.tables[table]);
 
     struct table_set unused = {0};
@@ -164,9 +164,9 @@ static bool run_job(void *context, size_t number, struct worker *worker)
     for (size_t table = 0; table < TABLE_COUNT; table++)
         if (unused.has[table])
             table_clear(seen.tables[table]);
-    if (plan->request->job_done)
-        plan->request->job_done(plan->request->context, job->pass ? job->pass->name : job->export->output->key,
-                                seconds_now() - started, share);
+    if (plan->request->item_done)
+        plan->request->item_done(plan->request->context, item->pass ? item->pass->name : item->export->output->key,
+                                 seconds_now() - started, share);
     return succeeded;
 }
 
@@ -181,7 +181,7 @@ static void note_unread_kinds(const struct capture *capture)
         for (size_t pass = 0; !is_read && pass < PASS_COUNT; pass++)
             is_read = list_holds(PASSES[pass].raw_kinds, ' ', stream->kind);
         if (!is_read)
-            diagnostics_raise(capture->diagnostics, PROBLEM_unread_kind, stream->slice_count, stream->slices[0].path);
+            problems_raise(capture->problem_log, PROBLEM_unread_kind, stream->slice_count, stream->slices[0].path);
     }
 }
 
@@ -189,7 +189,7 @@ bool plan_run(const struct plan_request *request, struct profile *profile, struc
 {
     const struct capture *capture = request->capture;
     struct memory *memory = capture->memory;
-    *profile = (struct profile){memory, strings_create(memory), &capture->facts, capture->diagnostics,
+    *profile = (struct profile){memory, strings_create(memory), &capture->facts, capture->problem_log,
                                 .raw_bytes = capture->raw_bytes};
     for (size_t table = 0; table < TABLE_COUNT; table++)
         profile->tables[table] = table_create(memory, &TABLE_SCHEMAS[table]);
@@ -201,9 +201,9 @@ bool plan_run(const struct plan_request *request, struct profile *profile, struc
     plan->error = error;
     pthread_mutex_init(&plan->lock, NULL);
     find_producers(plan);
-    add_jobs(plan);
+    add_items(plan);
     bool succeeded =
-        workers_run(memory, request->threads, &(struct job_graph){plan->count, plan->after, run_job, plan});
+        workers_run(memory, request->threads, &(struct work_graph){plan->count, plan->after, run_item, plan});
     for (size_t i = 0; !succeeded && i < request->export_count; i++)
         finish_export(&request->exports[i], profile, &(struct error){{0}});
     memory_free(memory, plan);

@@ -13,8 +13,8 @@ struct plan_request {
     size_t export_count;
     const char *kept_tables; /* also made, and left in the profile */
     unsigned threads;
-    /* Called from any thread after each job, with its name, its wall time and the share of jobs done. May be NULL. */
-    void (*job_done)(void *context, const char *name, double seconds, double share);
+    /* Called from any thread after each item, with its name, its wall time and the share of items done. May be NULL. */
+    void (*item_done)(void *context, const char *name, double seconds, double share);
     void *context;
 };
 

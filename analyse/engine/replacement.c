@@ -12,9 +12,9 @@ static bool lists(const json_t *manifest, const char *name)
 
 static struct content listed_content(const json_t *manifest, const char *name)
 {
-    uint64_t digest = digest_of_json(json_object_get(json_object_get(manifest, "digests"), name));
-    return (struct content){digest ? (uint64_t)json_integer_at(json_object_get(manifest, "files"), name, 0) : 0,
-                            digest};
+    uint64_t content_hash = content_hash_of_json(json_object_get(json_object_get(manifest, "digests"), name));
+    return (struct content){content_hash ? (uint64_t)json_integer_at(json_object_get(manifest, "files"), name, 0) : 0,
+                            content_hash};
 }
 
 /* An edited manifest must not reach beyond the folders of outputs. */
@@ -64,7 +64,7 @@ bool replace_outputs(const struct replacement *replacement, struct error *error)
     for (size_t i = 0; replaced && i < replacement->count; i++) {
         const struct sink *sink = replacement->files[i].sink;
         fresh[i] = sink_content(sink);
-        replaced = !sink->created || fresh[i].digest || error_set(error, "cannot read back %s", sink->name);
+        replaced = !sink->created || fresh[i].content_hash || error_set(error, "cannot read back %s", sink->name);
     }
     replaced = replaced && clear_earlier(replacement, fresh, error);
     for (size_t i = 0; replaced && i < replacement->count; i++) {
@@ -74,7 +74,7 @@ bool replace_outputs(const struct replacement *replacement, struct error *error)
         if (json_object_set_new(json_object_get(replacement->manifest, "files"), name,
                                 json_integer((json_int_t)fresh[i].size)) != 0 ||
             json_object_set_new(json_object_get(replacement->manifest, "digests"), name,
-                                json_of_digest(fresh[i].digest)) != 0)
+                                json_of_content_hash(fresh[i].content_hash)) != 0)
             memory_exhausted(memory, "out of memory");
         replaced = staging_publish(replacement->staging, name, error);
     }

@@ -1,7 +1,8 @@
 /*
  * Replaces the outputs that one manifest lists by those of the next: a capture's, or a job's. All the old files are
  * cleared before the first new one appears, so the two are never mixed, and what an interrupted run leaves of the old
- * ones still has its manifest. A manifest lists {"files": {name: size}, "digests": {name: digest}, "provenance"}.
+ * ones still has its manifest. A manifest lists {"files": {name: size}, "content hashes": {name: content hash},
+ * "provenance"}.
  */
 #ifndef ENGINE_REPLACEMENT_H
 #define ENGINE_REPLACEMENT_H

@@ -49,7 +49,7 @@ static void note_progress(void *context, double share)
 static void give_up(void *context, const char *cause)
 {
     struct slot *slot = context;
-    error_set(&slot->error, "%s: %s", slot->run->site->path, cause);
+    error_set(&slot->error, "%s: %s", slot->run->location->path, cause);
     _exit(EXIT_FAILED);
 }
 
@@ -82,12 +82,12 @@ static void start_worker(struct scheduler *scheduler, struct capture_run *run, s
         if (getppid() != parent)
             _exit(EXIT_FAILED);
         sigprocmask(SIG_SETMASK, &scheduler->original_mask, NULL);
-        struct assignment assignment = {run->site,     slot->threads, slot->memory,  give_up,
+        struct assignment assignment = {run->location, slot->threads, slot->memory,  give_up,
                                         note_progress, slot,          &slot->outcome};
         exit(analyse_capture(scheduler->settings, &assignment, &slot->error) ? EXIT_COMPLETE : EXIT_FAILED);
     }
     if (pid < 0) {
-        error_system(&slot->error, "cannot start a process for %s", run->site->path);
+        error_system(&slot->error, "cannot start a process for %s", run->location->path);
         fail(scheduler, run, &slot->error);
         return;
     }
@@ -98,14 +98,14 @@ static void start_worker(struct scheduler *scheduler, struct capture_run *run, s
 }
 
 /* A worker that ends abruptly cannot take its unfinished files along. */
-static void discard_staged(const struct scheduler *scheduler, const struct site *site)
+static void discard_staged(const struct scheduler *scheduler, const struct capture_location *location)
 {
     struct staging staging;
     struct error error;
-    const char *root = output_root(scheduler->memory, scheduler->settings, site);
+    const char *root = output_root(scheduler->memory, scheduler->settings, location);
     if (!is_folder(root))
         return;
-    stage_outputs(&staging, scheduler->memory, scheduler->settings, site, &error);
+    stage_outputs(&staging, scheduler->memory, scheduler->settings, location, &error);
     staging_close(&staging);
 }
 
@@ -113,10 +113,10 @@ static void finish_worker(struct scheduler *scheduler, struct slot *slot, int st
 {
     struct capture_run *run = slot->run;
     if (WIFSIGNALED(status))
-        error_set(&slot->error, "%s: its process was ended by signal %d (%s)", run->site->path, WTERMSIG(status),
+        error_set(&slot->error, "%s: its process was ended by signal %d (%s)", run->location->path, WTERMSIG(status),
                   strsignal(WTERMSIG(status)));
     else if (WEXITSTATUS(status) && !slot->error.text[0])
-        error_set(&slot->error, "%s: its process ended with status %d", run->site->path, WEXITSTATUS(status));
+        error_set(&slot->error, "%s: its process ended with status %d", run->location->path, WEXITSTATUS(status));
     run->state = slot->outcome.selects_nothing ? RUN_SELECTS_NOTHING : RUN_ANALYSED;
     run->fingerprint = slot->outcome.fingerprint;
     run->kept_files = slot->outcome.kept_files;
@@ -124,7 +124,7 @@ static void finish_worker(struct scheduler *scheduler, struct slot *slot, int st
     if (status)
         fail(scheduler, run, &slot->error);
     if (status && slot->is_writing)
-        discard_staged(scheduler, run->site);
+        discard_staged(scheduler, run->location);
     slot->pid = 0;
     scheduler->running--;
     scheduler->finished++;
@@ -180,7 +180,7 @@ static void stop(const struct scheduler *scheduler, const struct capture_runs *r
 
 void schedule_captures(struct memory *memory, const struct settings *settings, const struct capture_runs *runs)
 {
-    struct scheduler scheduler = {memory, settings, .free_threads = settings->jobs, .free_memory = settings->memory};
+    struct scheduler scheduler = {memory, settings, .free_threads = settings->threads, .free_memory = settings->memory};
     struct sort_item *queue = ALLOCATE(memory, struct sort_item, runs->count);
     size_t pending = 0;
     for (size_t i = 0; i < runs->count; i++) {
@@ -190,7 +190,7 @@ void schedule_captures(struct memory *memory, const struct settings *settings, c
         scheduler.total_bytes += (double)runs->items[i].raw_bytes;
     }
     sort_items(memory, queue, pending);
-    scheduler.slot_count = MAX(MIN(pending, settings->jobs), 1);
+    scheduler.slot_count = MAX(MIN(pending, settings->threads), 1);
     size_t shared_bytes = scheduler.slot_count * sizeof(struct slot);
     scheduler.slots = mmap(NULL, shared_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (scheduler.slots == MAP_FAILED)

@@ -2,14 +2,14 @@
 
 #include "analyse/engine/plan.h"
 
-bool open_with_settings(struct capture *capture, struct memory *memory, const struct site *site,
+bool open_with_settings(struct capture *capture, struct memory *memory, const struct capture_location *location,
                         const struct settings *settings, struct error *error)
 {
-    if (!capture_open(capture, memory, site, error))
+    if (!capture_open(capture, memory, location, error))
         return false;
     capture->facts.steps = settings->steps;
     capture->facts.time = settings->time;
-    capture->facts.traits |= *settings->window_text ? TRAIT_WINDOW : 0;
+    capture->facts.traits |= *settings->selection_text ? TRAIT_SELECTION : 0;
     return true;
 }
 
@@ -32,9 +32,9 @@ static bool has_chosen_step(const struct profile *profile)
 /* For a capture that does not say when it began or ended. One of samples alone is not judged. */
 static bool reaches_chosen_time(const struct profile *profile)
 {
-    if (!profile->window->count)
+    if (!profile->selection->count)
         return false;
-    int64_t start = profile->window->host_start[0];
+    int64_t start = profile->selection->host_start[0];
     bool reaches = !profile->op->count && !profile->task->count;
     for (row_id op = profile->op->count; !reaches && op--;)
         reaches = profile->op->end[op] >= start;
@@ -51,28 +51,29 @@ static bool find_match(const struct capture *capture, unsigned threads, bool *ha
         return true;
     }
     struct profile profile;
-    bool decoded = plan_run(
-        &(struct plan_request){capture, .kept_tables = facts->time.end ? "window op task" : "step", .threads = threads},
-        &profile, error);
+    bool decoded =
+        plan_run(&(struct plan_request){capture, .kept_tables = facts->time.end ? "selection op task" : "step",
+                                        .threads = threads},
+                 &profile, error);
     *has_match = decoded && (facts->time.end ? reaches_chosen_time : has_chosen_step)(&profile);
     profile_free(&profile);
     return decoded;
 }
 
-bool check_selection(struct memory *memory, const struct settings *settings, const struct site *site, unsigned threads,
-                     bool *selects_nothing, struct error *error)
+bool check_selection(struct memory *memory, const struct settings *settings, const struct capture_location *location,
+                     unsigned threads, bool *selects_nothing, struct error *error)
 {
     *selects_nothing = false;
-    if (!*settings->window_text)
+    if (!*settings->selection_text)
         return true;
     struct memory *own = memory_create_like(memory);
     struct capture capture;
     bool has_match = false;
-    bool checked = open_with_settings(&capture, own, site, settings, error) &&
+    bool checked = open_with_settings(&capture, own, location, settings, error) &&
                    find_match(&capture, MIN(threads, 2), &has_match, error);
-    if (checked && !has_match && diagnostics_found_damage(capture.diagnostics))
-        checked =
-            error_set(error, "%s is damaged, and what is left does not have %s", site->path, selection_name(settings));
+    if (checked && !has_match && problems_include_damage(capture.problem_log))
+        checked = error_set(error, "%s is damaged, and what is left does not have %s", location->path,
+                            selection_name(settings));
     *selects_nothing = checked && !has_match;
     capture_close(&capture);
     memory_destroy(own);

@@ -5,6 +5,7 @@
 #include "analyse/engine/write_findings.h"
 
 /* Touches nothing where they are there already, or without -o. One that is not JSON is damage, and stays behind. */
-bool carry_side_files(const struct conclusion *conclusion, const struct site *site, struct error *error);
+bool carry_side_files(const struct conclusion *conclusion, const struct capture_location *location,
+                      struct error *error);
 
 #endif

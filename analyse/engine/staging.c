@@ -151,6 +151,6 @@ bool staging_write(struct staging *staging, const char *name, const void *bytes,
     struct sink sink = {.path = staging_path(staging, name), .name = path_join(staging->memory, staging->root, name)};
     bool written = sink_create(&sink, error) && sink_write(&sink, bytes, length, error);
     return sink_close(&sink, written ? error : &(struct error){{0}}) && written &&
-           staging_clear(staging, name, (struct expendable){digester_result(&sink.written), remade}, error) &&
+           staging_clear(staging, name, (struct expendable){content_hasher_result(&sink.written), remade}, error) &&
            staging_publish(staging, name, error);
 }

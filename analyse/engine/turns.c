@@ -33,7 +33,7 @@ int take_turn(const struct settings *settings)
 {
     int folder = open(settings->folder, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     off_t range = PLACES * place_of(settings->output_folder ? settings->output_folder : "");
-    off_t own = range + place_of(settings->window_text);
+    off_t own = range + place_of(settings->selection_text);
     for (uint64_t attempt = 0; folder >= 0; attempt++) {
         set_mark(folder, F_RDLCK, own);
         if (!is_marked(folder, range, own) && !is_marked(folder, own + 1, range + PLACES))

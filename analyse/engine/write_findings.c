@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 #define REPORT_FILE "npuanalyse_report.html"
-/* The report has no manifest. Its last line is a comment with its provenance, and the digest of what comes before. */
+/* The report has no manifest. Its last line is a comment with its provenance, and the content hash of what comes
+ * before. */
 #define TRAILER_START "<!-- npuanalyse "
 #define TRAILER_END " -->\n"
 
@@ -20,7 +21,8 @@ void tell_of_kept(const struct conclusion *conclusion, const struct guard *guard
 
 static void add_trailer(struct buffer *page, json_t *provenance)
 {
-    json_object_set_new(provenance, "page", json_of_digest(content_of_bytes(page->bytes, page->length).digest));
+    json_object_set_new(provenance, "page",
+                        json_of_content_hash(content_of_bytes(page->bytes, page->length).content_hash));
     char *text = json_dumps(provenance, JSON_COMPACT | JSON_SORT_KEYS);
     if (!text)
         memory_exhausted(page->memory, "out of memory");
@@ -41,8 +43,8 @@ static struct content remade_report(struct memory *memory, const char *path, con
     if (trailer && strlen(trailer) > strlen(TRAILER_START TRAILER_END)) {
         json_t *earlier =
             json_loadb(trailer + strlen(TRAILER_START), strlen(trailer) - strlen(TRAILER_START TRAILER_END), 0, NULL);
-        if (provenance_covers(provenance, earlier) &&
-            digest_of_json(json_object_get(earlier, "page")) == content_of_bytes(text, (size_t)(trailer - text)).digest)
+        if (provenance_covers(provenance, earlier) && content_hash_of_json(json_object_get(earlier, "page")) ==
+                                                          content_of_bytes(text, (size_t)(trailer - text)).content_hash)
             content = content_of_bytes(text, strlen(text));
         json_decref(earlier);
     }
@@ -54,7 +56,7 @@ static bool write_report(const struct conclusion *conclusion, const struct diagn
 {
     struct memory *memory = conclusion->memory;
     const char *path = path_join(memory, conclusion->folder, REPORT_FILE);
-    json_t *provenance = provenance_create(*conclusion->settings->window_text);
+    json_t *provenance = provenance_create(*conclusion->settings->selection_text);
     for (size_t i = 0; i < conclusion->jobs->count; i++)
         add_sources(provenance, &conclusion->jobs->items[i], conclusion->runs);
     struct buffer page = {.memory = memory};
@@ -78,7 +80,7 @@ static bool write_report(const struct conclusion *conclusion, const struct diagn
     return written;
 }
 
-bool conclude_run(const struct conclusion *conclusion, struct error *error)
+bool write_findings(const struct conclusion *conclusion, struct error *error)
 {
     const struct jobs *jobs = conclusion->jobs;
     struct diagnosis *diagnoses = ALLOCATE(conclusion->memory, struct diagnosis, jobs->count);

@@ -16,7 +16,7 @@ struct conclusion {
     json_t *summary;
 };
 
-bool conclude_run(const struct conclusion *conclusion, struct error *error);
+bool write_findings(const struct conclusion *conclusion, struct error *error);
 /* Adds to the summary what a guard has kept. */
 void tell_of_kept(const struct conclusion *conclusion, const struct guard *guard);
 

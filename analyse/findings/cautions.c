@@ -121,7 +121,7 @@ static const char *name_slow_starters(const struct diagnosis *diagnosis)
     struct numbers ranks = {.memory = diagnosis->job->memory};
     for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++) {
         const struct left_out_step_table *steps = rank->profile->left_out_step;
-        if (rank->is_main && rank->profile->group_seat->count && !rank->has_lost_steps &&
+        if (rank->is_main && rank->profile->group_membership->count && !rank->has_lost_steps &&
             (!steps->count || steps->fate[0] != STEP_SLOW_START))
             add_number(&ranks, rank->rank);
     }

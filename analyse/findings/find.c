@@ -21,7 +21,7 @@ struct finding_row finding_of(const struct diagnosis *diagnosis, const char *kin
                                 .ms = ms,
                                 .gain_ms = ms,
                                 .measured_on = (uint32_t)(measured_on - diagnosis->ranks),
-                                .subject = subject ? (uint32_t)(subject - diagnosis->ranks) : NO_PLACE};
+                                .subject = subject ? (uint32_t)(subject - diagnosis->ranks) : NO_INDEX};
 }
 
 const char *per_step(const struct rank_means *rank)
@@ -54,14 +54,14 @@ const char *name_ranges(const struct diagnosis *diagnosis, const int64_t *number
     return text;
 }
 
-bool names_shapes(const struct diagnosis *diagnosis, string_id shapes)
+bool has_shapes(const struct diagnosis *diagnosis, string_id shapes)
 {
     return strpbrk(finding_text(diagnosis, shapes), "0123456789") != NULL;
 }
 
 const char *name_place(const struct diagnosis *diagnosis, const struct rank_means *rank, row_id place)
 {
-    const struct idle_place_table *places = rank->profile->idle_place;
+    const struct idle_location_table *places = rank->profile->idle_location;
     string_id name = places->place[place], op = places->op[place], function = places->function[place];
     const char *text = finding_text(diagnosis, name);
     if (places->stage[place] != STAGE_HOST || !strchr(text, ':') || name == function || name == op)
@@ -77,19 +77,19 @@ const char *name_place(const struct diagnosis *diagnosis, const struct rank_mean
  */
 static bool is_whole_job(const struct diagnosis *diagnosis, const struct rank_means *rank, string_id group)
 {
-    const struct group_seat_table *seats = rank->profile->group_seat;
+    const struct group_membership_table *memberships = rank->profile->group_membership;
     int64_t world = rank->profile->account->world[0];
-    row_id seat = 0;
-    while (seat < seats->count && seats->group_hash[seat] != group)
-        seat++;
-    if (seat == seats->count || seats->member[seat] != rank->rank)
+    row_id membership = 0;
+    while (membership < memberships->count && memberships->group_hash[membership] != group)
+        membership++;
+    if (membership == memberships->count || memberships->member[membership] != rank->rank)
         return false;
-    if (world || !seats->size[seat])
-        return !world || world == seats->size[seat];
-    for (row_id other = 0; other < seats->count; other++)
-        if (seats->size[other] != seats->size[seat])
+    if (world || !memberships->size[membership])
+        return !world || world == memberships->size[membership];
+    for (row_id other = 0; other < memberships->count; other++)
+        if (memberships->size[other] != memberships->size[membership])
             return false;
-    return seats->size[seat] >= diagnosis->job->world;
+    return memberships->size[membership] >= diagnosis->job->world;
 }
 
 int64_t peer_rank(const struct diagnosis *diagnosis, const struct rank_means *rank, string_id group, uint32_t member,
@@ -99,7 +99,7 @@ int64_t peer_rank(const struct diagnosis *diagnosis, const struct rank_means *ra
     return known == NO_RANK && is_whole_job(diagnosis, rank, group) ? member : known;
 }
 
-uint32_t place_of_rank(const struct diagnosis *diagnosis, int64_t rank)
+uint32_t index_of_rank(const struct diagnosis *diagnosis, int64_t rank)
 {
     size_t low = 0, high = diagnosis->rank_count;
     while (low < high) {
@@ -110,7 +110,7 @@ uint32_t place_of_rank(const struct diagnosis *diagnosis, int64_t rank)
             high = middle;
     }
     return rank != NO_RANK && low < diagnosis->rank_count && diagnosis->ranks[low].rank == rank ? (uint32_t)low
-                                                                                                : NO_PLACE;
+                                                                                                : NO_INDEX;
 }
 
 static bool has_left_out(const struct profile *profile, enum step_fate fate)
@@ -121,7 +121,7 @@ static bool has_left_out(const struct profile *profile, enum step_fate fate)
 static struct rank_means means_of(const struct job_rank *member, const struct profile *profile)
 {
     const struct step_account_table *steps = profile->step_account;
-    const struct group_seat_table *seats = profile->group_seat;
+    const struct group_membership_table *memberships = profile->group_membership;
     struct rank_means means = {member,
                                profile,
                                member->rank,
@@ -133,11 +133,12 @@ static struct rank_means means_of(const struct job_rank *member, const struct pr
         for (unsigned part = 0; means.has_device && part < PART_COUNT; part++)
             means.parts[part] += step_part_ms(steps, step, part) / steps->count;
     }
-    for (row_id place = 0; means.has_device && place < profile->idle_place->count; place++)
-        means.stages[MIN(profile->idle_place->stage[place], STAGE_COUNT - 1)] += profile->idle_place->ms[place];
-    for (row_id seat = 0; seat < seats->count; seat++) {
-        means.has_peers |= seats->member[seat] != NO_ID;
-        means.stage_of_pipeline |= (seats->meets_higher[seat] ? 1U : 0) | (seats->meets_lower[seat] ? 2U : 0);
+    for (row_id place = 0; means.has_device && place < profile->idle_location->count; place++)
+        means.stages[MIN(profile->idle_location->stage[place], STAGE_COUNT - 1)] += profile->idle_location->ms[place];
+    for (row_id membership = 0; membership < memberships->count; membership++) {
+        means.has_peers |= memberships->member[membership] != NO_ID;
+        means.stage_of_pipeline |=
+            (memberships->has_next_stage[membership] ? 1U : 0) | (memberships->has_previous_stage[membership] ? 2U : 0);
     }
     return means;
 }
@@ -170,7 +171,7 @@ static struct diagnosis find_all(const struct job *job, struct finding_table *fi
         totals[i] = diagnosis.ranks[i].total;
     if (diagnosis.rank_count) {
         diagnosis.step_ms = lower_median(job->memory, totals, diagnosis.rank_count);
-        find_light_ranks(&diagnosis);
+        find_uneven_load(&diagnosis);
         find_slow_kernels(&diagnosis);
         find_slow_links(&diagnosis);
         find_late_start(&diagnosis);
@@ -190,7 +191,7 @@ struct diagnosis diagnose(const struct job *job)
 {
     struct diagnosis diagnosis =
         find_all(job, (struct finding_table *)table_create(job->memory, &TABLE_SCHEMAS[TABLE_finding]));
-    sum_up(&diagnosis);
+    write_verdict(&diagnosis);
     return diagnosis;
 }
 
@@ -201,7 +202,7 @@ void list_findings(const struct job *job, struct finding_table *findings)
     memory_free(job->memory, diagnosis.links);
 }
 
-void report_findings(struct profile *profile)
+void rank_findings(struct profile *profile)
 {
     struct job_rank alone = {.rank = profile->facts->rank, .profile = *profile};
     struct job job = {.memory = profile->memory, .strings = profile->strings, .ranks = &alone, .rank_count = 1};

@@ -37,7 +37,7 @@ static double own_compute(const struct rank_means *rank)
 
 static double idle_at(const struct rank_means *rank, string_id place)
 {
-    const struct idle_place_table *places = rank->profile->idle_place;
+    const struct idle_location_table *places = rank->profile->idle_location;
     for (row_id row = 0; row < places->count; row++)
         if (places->place[row] == place)
             return places->ms[row];
@@ -64,7 +64,7 @@ static bool knows_places(const struct rank_means *rank)
 
 static unsigned work_of(const struct rank_means *rank)
 {
-    return 2 * rank->stage_of_pipeline + rank->is_light;
+    return 2 * rank->stage_of_pipeline + rank->is_underloaded;
 }
 
 static struct likes likes_at(const struct inquiry *inquiry, unsigned work)
@@ -78,7 +78,7 @@ static struct likes likes_at(const struct inquiry *inquiry, unsigned work)
         at_work += takes_part(rank) && work_of(rank) == work;
     likes.do_same_work = at_work > 1;
     for (const struct rank_means *rank = diagnosis->ranks; at_work && rank < end; rank++)
-        if (takes_part(rank) && (likes.do_same_work ? work_of(rank) == work : rank->is_light == work % 2))
+        if (takes_part(rank) && (likes.do_same_work ? work_of(rank) == work : rank->is_underloaded == work % 2))
             likes.ranks[likes.count++] = rank;
     if (!likes.count)
         return likes;
@@ -117,7 +117,7 @@ static struct excess rough_excess(const struct inquiry *inquiry, const struct ra
 static void locate_excess(const struct inquiry *inquiry, const struct rank_means *rank, const struct likes *likes,
                           struct excess *excess)
 {
-    const struct idle_place_table *places = rank->profile->idle_place;
+    const struct idle_location_table *places = rank->profile->idle_location;
     for (row_id row = 0; knows_places(rank) && row < MIN(places->count, PLACES_COMPARED); row++) {
         size_t count = 0;
         for (size_t i = 0; i < likes->count; i++)
@@ -140,11 +140,11 @@ static void locate_excess(const struct inquiry *inquiry, const struct rank_means
     excess->before_receive = excess->idle * places->before_receive_ms[excess->place] / excess->place_ms;
 }
 
-static bool sits_in(const struct rank_means *rank, string_id group)
+static bool is_member_of(const struct rank_means *rank, string_id group)
 {
-    const struct group_seat_table *seats = rank->profile->group_seat;
-    for (row_id seat = 0; seat < seats->count; seat++)
-        if (seats->group_hash[seat] == group)
+    const struct group_membership_table *memberships = rank->profile->group_membership;
+    for (row_id membership = 0; membership < memberships->count; membership++)
+        if (memberships->group_hash[membership] == group)
             return true;
     return false;
 }
@@ -165,9 +165,9 @@ static struct waiting worst_waiting_for(const struct inquiry *inquiry, uint32_t 
             if (edge->peer == late)
                 add_wait(&waiting, row, waits->exchange[row] == EXCHANGE_RECEIVE ? 0 : waits->ms[row]);
             /* A member without data that came only just behind the others was most likely held up by this rank. */
-            else if (edge->peer == NO_PLACE && edge->waiter != late &&
+            else if (edge->peer == NO_INDEX && edge->waiter != late &&
                      waits->alone_ms[row] < ALONE_SHARE * waits->ms[row] &&
-                     sits_in(&ranks[late], waits->group_hash[row]))
+                     is_member_of(&ranks[late], waits->group_hash[row]))
                 waiting.ms += waits->ms[row] - waits->alone_ms[row];
         }
         waiting.ms = MIN(waiting.ms + MIN(receiving, most_receiving), waiting.waiter->parts[PART_PEER_WAIT]);
@@ -196,7 +196,7 @@ static const char *describe_spread(const struct inquiry *inquiry, uint32_t late,
     for (uint8_t round = 1; round < LONGEST_CHAIN; round++) {
         size_t before = reached;
         for (const struct edge *edge = inquiry->edges; edge < inquiry->edges + inquiry->edge_count; edge++) {
-            if (edge->peer == NO_PLACE || distance[edge->peer] != round || distance[edge->waiter] ||
+            if (edge->peer == NO_INDEX || distance[edge->peer] != round || distance[edge->waiter] ||
                 diagnosis->ranks[edge->waiter].profile->peer_wait->ms[edge->row] < ms / 4)
                 continue;
             distance[edge->waiter] = round + 1;
@@ -221,7 +221,7 @@ static const char *describe_doing(const struct diagnosis *diagnosis, const struc
                       excess->compute > excess->idle ? "it computes" : "its device idles",
                       name_ms(diagnosis, MAX(excess->compute, excess->idle)), per_step(rank));
     const struct step_account_table *steps = rank->profile->step_account;
-    const struct idle_place_table *places = rank->profile->idle_place;
+    const struct idle_location_table *places = rank->profile->idle_location;
     string_id function = places->function[excess->place];
     row_id late_steps = 0;
     for (row_id step = 0; step < steps->count; step++)
@@ -258,7 +258,7 @@ static const char *describe_waiting(const struct inquiry *inquiry, uint32_t late
 static string_id advise(const struct diagnosis *diagnosis, const struct rank_means *rank, const struct excess *excess)
 {
     const struct account_table *account = rank->profile->account;
-    const struct idle_place_table *places = rank->profile->idle_place;
+    const struct idle_location_table *places = rank->profile->idle_location;
     if (excess->compute > excess->idle)
         return SAY(diagnosis,
                    "Compare the shapes and counts of rank %" PRId64
@@ -306,7 +306,7 @@ static void judge_profiled_rank(struct inquiry *inquiry, uint32_t late, const st
     finding_add(diagnosis->findings, finding);
 }
 
-void judge_profiled_ranks(struct inquiry *inquiry)
+void find_late_profiled_ranks(struct inquiry *inquiry)
 {
     const struct diagnosis *diagnosis = inquiry->diagnosis;
     struct memory *memory = diagnosis->job->memory;
@@ -318,7 +318,7 @@ void judge_profiled_ranks(struct inquiry *inquiry)
     for (uint32_t i = 0; i < diagnosis->rank_count; i++) {
         const struct rank_means *rank = &diagnosis->ranks[i];
         struct excess excess = rough_excess(inquiry, rank, &likes[work_of(rank)]);
-        if (excess.idle + excess.compute >= inquiry->notable && rank->profile->group_seat->count)
+        if (excess.idle + excess.compute >= inquiry->notable && rank->profile->group_membership->count)
             suspects[count++] = (struct sort_item){~real_key(excess.idle + excess.compute), i};
     }
     sort_items(memory, suspects, count);

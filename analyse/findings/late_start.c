@@ -17,7 +17,7 @@ static int64_t start_of(const struct diagnosis *diagnosis, const struct rank_mea
 
 static bool has_one_step(const struct diagnosis *diagnosis, const struct rank_means *rank)
 {
-    return rank->is_main && rank->profile->group_seat->count && rank->profile->step_account->count == 1 &&
+    return rank->is_main && rank->profile->group_membership->count && rank->profile->step_account->count == 1 &&
            !rank->profile->left_out_step->count &&
            (!rank->member->host || diagnosis->job->hosts[rank->member->host].is_tied);
 }

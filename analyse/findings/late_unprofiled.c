@@ -31,7 +31,7 @@ static bool has_capture(const struct job *job, int64_t rank)
 static bool is_culprit(const struct diagnosis *diagnosis, const struct absentee *absentee)
 {
     const struct waiting *worst = &absentee->worst;
-    return is_unselected(diagnosis->job, absentee->rank) ? worst->waiter->profile->group_seat->count == 1
+    return is_unselected(diagnosis->job, absentee->rank) ? worst->waiter->profile->group_membership->count == 1
                                                          : worst->first_group_ms >= worst->ms / 2;
 }
 
@@ -94,7 +94,7 @@ static void report_untraced_wait(struct diagnosis *diagnosis, const struct absen
 }
 
 /* Sends and receives are left out: without the peer's data, its delay cannot be told from the pipeline's bubble. */
-void judge_absent_ranks(struct inquiry *inquiry)
+void find_late_unprofiled_ranks(struct inquiry *inquiry)
 {
     struct diagnosis *diagnosis = inquiry->diagnosis;
     struct memory *memory = diagnosis->job->memory;
@@ -106,7 +106,7 @@ void judge_absent_ranks(struct inquiry *inquiry)
     for (const struct edge *edge = inquiry->edges; edge < inquiry->edges + inquiry->edge_count; edge++) {
         const struct rank_means *waiter = &diagnosis->ranks[edge->waiter];
         const struct peer_wait_table *waits = waiter->profile->peer_wait;
-        if (edge->peer != NO_PLACE || waits->exchange[edge->row] != EXCHANGE_COLLECTIVE)
+        if (edge->peer != NO_INDEX || waits->exchange[edge->row] != EXCHANGE_COLLECTIVE)
             continue;
         uint64_t key = edge->rank != NO_RANK ? (uint64_t)edge->rank
                                              : ~key_of_pair(waits->group_hash[edge->row], waits->member[edge->row]);

@@ -46,11 +46,11 @@ void find_late_ranks(struct diagnosis *diagnosis)
         for (row_id row = 0; row < waits->count; row++) {
             int64_t rank = peer_rank(diagnosis, &diagnosis->ranks[i], waits->group_hash[row], waits->member[row],
                                      waits->rank[row]);
-            inquiry.edges[inquiry.edge_count++] = (struct edge){i, place_of_rank(diagnosis, rank), rank, row};
+            inquiry.edges[inquiry.edge_count++] = (struct edge){i, index_of_rank(diagnosis, rank), rank, row};
         }
     }
-    judge_profiled_ranks(&inquiry);
-    judge_absent_ranks(&inquiry);
+    find_late_profiled_ranks(&inquiry);
+    find_late_unprofiled_ranks(&inquiry);
     memory_free(memory, inquiry.edges);
     memory_free(memory, inquiry.values);
 }

@@ -11,7 +11,7 @@
 
 /* A row of some rank's peer_wait. */
 struct edge {
-    uint32_t waiter, peer; /* places in the diagnosis; the second may be NO_PLACE */
+    uint32_t waiter, peer; /* places in the diagnosis; the second may be NO_INDEX */
     int64_t rank;          /* of the peer, or NO_RANK */
     row_id row;
 };
@@ -38,7 +38,7 @@ const char *in_steps(const struct diagnosis *diagnosis, row_id count, const stru
 const char *describe_wait_site(const struct diagnosis *diagnosis, const struct waiting *waiting);
 
 /* In this order: the second leaves out what the first explains. */
-void judge_profiled_ranks(struct inquiry *inquiry);
-void judge_absent_ranks(struct inquiry *inquiry);
+void find_late_profiled_ranks(struct inquiry *inquiry);
+void find_late_unprofiled_ranks(struct inquiry *inquiry);
 
 #endif

@@ -19,29 +19,29 @@ struct cost {
     const char *(*advise)(const struct rank_means *rank); /* gives NULL where `next` fits */
     const char *tail, *next;                              /* without `explain`, the tail ends the sentence */
     unsigned stages;                                      /* the bits of those that it sums */
-    enum hindrance_kind hindrance;
+    enum slowdown_kind slowdown;
     enum evidence evidence;
 };
 
-static row_id hindrance_row(const struct rank_means *rank, const struct cost *cost)
+static row_id slowdown_row(const struct rank_means *rank, const struct cost *cost)
 {
-    for (row_id row = 0; row < rank->profile->hindrance->count; row++)
-        if (rank->profile->hindrance->kind[row] == cost->hindrance)
+    for (row_id row = 0; row < rank->profile->slowdown->count; row++)
+        if (rank->profile->slowdown->kind[row] == cost->slowdown)
             return row;
     return NO_ROW;
 }
 
-static double hindrance_ms(const struct rank_means *rank, const struct cost *cost)
+static double slowdown_ms(const struct rank_means *rank, const struct cost *cost)
 {
-    row_id row = hindrance_row(rank, cost);
-    return row == NO_ROW ? 0 : rank->profile->hindrance->ms[row];
+    row_id row = slowdown_row(rank, cost);
+    return row == NO_ROW ? 0 : rank->profile->slowdown->ms[row];
 }
 
-static const char *hindrance_detail(const struct diagnosis *diagnosis, const struct rank_means *rank,
-                                    const struct cost *cost)
+static const char *slowdown_detail(const struct diagnosis *diagnosis, const struct rank_means *rank,
+                                   const struct cost *cost)
 {
     return PHRASE(diagnosis, ": %s.",
-                  finding_text(diagnosis, rank->profile->hindrance->detail[hindrance_row(rank, cost)]));
+                  finding_text(diagnosis, rank->profile->slowdown->detail[slowdown_row(rank, cost)]));
 }
 
 static double idle_ms(const struct rank_means *rank, const struct cost *cost)
@@ -58,10 +58,10 @@ static double own_idle_ms(const struct rank_means *rank, const struct cost *cost
     return rank->late_idle_ms > 0 ? 0 : idle_ms(rank, cost);
 }
 
-static const char *list_idle_places(const struct diagnosis *diagnosis, const struct rank_means *rank,
-                                    const struct cost *cost)
+static const char *list_idle_locations(const struct diagnosis *diagnosis, const struct rank_means *rank,
+                                       const struct cost *cost)
 {
-    const struct idle_place_table *places = rank->profile->idle_place;
+    const struct idle_location_table *places = rank->profile->idle_location;
     const char *list = "";
     double rest = idle_ms(rank, cost), least = rest / 100;
     for (row_id row = 0, named = 0; row < places->count && named < PLACES_NAMED && places->ms[row] >= least; row++) {
@@ -187,7 +187,7 @@ static double prolonged_transfer_ms(const struct diagnosis *diagnosis, const str
     const struct finding_table *findings = diagnosis->findings;
     double most = 0;
     for (row_id row = 0; row < findings->count; row++) {
-        if (findings->subject[row] == NO_PLACE ||
+        if (findings->subject[row] == NO_INDEX ||
             !text_equal(finding_text(diagnosis, findings->kind[row]), "late_rank"))
             continue;
         const struct rank_means *late = &diagnosis->ranks[findings->subject[row]];
@@ -201,7 +201,7 @@ static double prolonged_transfer_ms(const struct diagnosis *diagnosis, const str
 /* Where collectives name no peers, the wait for a culprit is part of them. */
 static double explained_communication(const struct diagnosis *diagnosis, const struct rank_means *rank)
 {
-    double congested = hindrance_ms(rank, &(struct cost){.hindrance = HINDRANCE_NETWORK});
+    double congested = slowdown_ms(rank, &(struct cost){.slowdown = SLOWDOWN_NETWORK});
     double slowed = MAX(congested, costliest(diagnosis, "slow_link"));
     if (rank->has_peers)
         return slowed + prolonged_transfer_ms(diagnosis, rank, slowed);
@@ -210,7 +210,7 @@ static double explained_communication(const struct diagnosis *diagnosis, const s
 
 static const struct cost COSTS[] = {
     {"host_bound", 0.1, own_idle_ms, "device idle time, while the host prepares work",
-     "the device waits for the host for", .explain = list_idle_places, .advise = advise_on_host,
+     "the device waits for the host for", .explain = list_idle_locations, .advise = advise_on_host,
      .next = "Shorten the host code in the largest of these places: prefetch data, copy without blocking, and fuse or "
              "graph small operators.",
      .stages = HOST_STAGES, .evidence = EVIDENCE_IDLE},
@@ -237,22 +237,22 @@ static const struct cost COSTS[] = {
     {"exposed_communication", 0.15, communication_ms, "communication that no compute hides",
      "communication runs with no compute beside it for", explained_communication, qualify_communication,
      advise_on_communication, .next = "Overlap collectives with compute, or move less data in them."},
-    {"ai_cpu_kernels", 0.01, hindrance_ms, "spent in AI CPU kernels", "the AI Cores wait for AI CPU kernels for",
-     .explain = hindrance_detail,
+    {"ai_cpu_kernels", 0.01, slowdown_ms, "spent in AI CPU kernels", "the AI Cores wait for AI CPU kernels for",
+     .explain = slowdown_detail,
      .next = "Give these operators a data type that the AI Cores support (often int32 or float32), or replace them.",
-     .hindrance = HINDRANCE_AI_CPU, .evidence = EVIDENCE_KERNELS},
-    {"frequency_drop", 0.01, hindrance_ms, "lost to a lowered AI Core frequency",
-     "a falling AI Core frequency costs up to", .explain = hindrance_detail,
-     .next = "Check that NPU's temperature and power limit with npu-smi.", .hindrance = HINDRANCE_FREQUENCY},
-    {"network_congestion", 0, hindrance_ms, "communication over a congested network",
-     "the network port is congested during communication that takes", .explain = hindrance_detail,
+     .slowdown = SLOWDOWN_AI_CPU, .evidence = EVIDENCE_KERNELS},
+    {"frequency_drop", 0.01, slowdown_ms, "lost to a lowered AI Core frequency",
+     "a falling AI Core frequency costs up to", .explain = slowdown_detail,
+     .next = "Check that NPU's temperature and power limit with npu-smi.", .slowdown = SLOWDOWN_FREQUENCY},
+    {"network_congestion", 0, slowdown_ms, "communication over a congested network",
+     "the network port is congested during communication that takes", .explain = slowdown_detail,
      .next = "Check the switch's PFC and ECN counters, and whether flows share an uplink; network.csv has the periods.",
-     .hindrance = HINDRANCE_NETWORK},
-    {"memory_bandwidth", 0.02, hindrance_ms, "idle time that coincides with host memory traffic",
-     "peaks of host memory traffic coincide with a part of the idle time,", .explain = hindrance_detail,
+     .slowdown = SLOWDOWN_NETWORK},
+    {"memory_bandwidth", 0.02, slowdown_ms, "idle time that coincides with host memory traffic",
+     "peaks of host memory traffic coincide with a part of the idle time,", .explain = slowdown_detail,
      .next = "Bind each rank and its data loaders to the NUMA node of its NPU, and copy less on the host; "
              "memory_bandwidth.csv has the periods.",
-     .hindrance = HINDRANCE_MEMORY},
+     .slowdown = SLOWDOWN_MEMORY},
 };
 
 static void report_cost(struct diagnosis *diagnosis, const struct cost *cost, const struct rank_means *worst,
@@ -286,7 +286,7 @@ void find_rank_costs(struct diagnosis *diagnosis)
         size_t affected = 0;
         for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count;
              rank++) {
-            if (!rank->has_device || rank->is_light)
+            if (!rank->has_device || rank->is_underloaded)
                 continue;
             double ms = cost->measure(rank, cost) - (cost->explained ? cost->explained(diagnosis, rank) : 0);
             if (ms <= 0 || ms < cost->least_share * rank->total)

@@ -142,7 +142,7 @@ static void report_slow_kernels(struct diagnosis *diagnosis, const struct rank_m
                        "Check the temperature and frequency of %s%s, and whether the slowness stays with that NPU when "
                        "the work is placed otherwise.%s",
                        name, rank->profile->account->devices[0] > 1 ? "" : "'s NPU",
-                       names_shapes(diagnosis, worst->shapes)
+                       has_shapes(diagnosis, worst->shapes)
                            ? ""
                            : " No shapes were recorded, so it may just have more work; level 1 tells.");
     finding_add(diagnosis->findings, finding);
@@ -163,9 +163,9 @@ void find_slow_kernels(struct diagnosis *diagnosis)
         double steps = ranks[i].profile->step_account->count;
         for (row_id row = 0; row < groups->count; row++) {
             /* Without shapes, only an equal number of calls under a like load suggests equal work. */
-            uint32_t work = names_shapes(diagnosis, groups->shapes[row])
+            uint32_t work = has_shapes(diagnosis, groups->shapes[row])
                                 ? groups->shapes[row]
-                                : ~(2 * (uint32_t)(16 * (double)groups->calls[row] / steps) + ranks[i].is_light);
+                                : ~(2 * (uint32_t)(16 * (double)groups->calls[row] / steps) + ranks[i].is_underloaded);
             add_sample(&samples, key_of_pair(groups->type[row], work),
                        groups->ms[row] * steps / (double)MAX(groups->calls[row], 1));
         }

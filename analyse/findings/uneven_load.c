@@ -13,7 +13,7 @@ static struct key_map groups_with_shapes(const struct diagnosis *diagnosis, cons
     const struct kernel_group_table *groups = rank->profile->kernel_group;
     struct key_map rows = {.memory = diagnosis->job->memory};
     for (row_id row = 0; row < groups->count; row++)
-        if (names_shapes(diagnosis, groups->shapes[row]))
+        if (has_shapes(diagnosis, groups->shapes[row]))
             *key_map_at(&rows, key_of_pair(groups->type[row], groups->shapes[row])) = row;
     return rows;
 }
@@ -59,12 +59,12 @@ static const struct rank_means *mark_light_ranks(struct diagnosis *diagnosis, un
     for (struct rank_means *rank = diagnosis->ranks; rank < end; rank++) {
         if (!is_at(rank, stage))
             continue;
-        rank->is_light = work_ms(rank, busiest, &rows) < LIGHT_PART * most * window_part(rank, busiest);
-        ++*(rank->is_light ? &light : &loaded);
+        rank->is_underloaded = work_ms(rank, busiest, &rows) < LIGHT_PART * most * window_part(rank, busiest);
+        ++*(rank->is_underloaded ? &light : &loaded);
     }
     key_map_free(&rows);
     for (struct rank_means *rank = diagnosis->ranks; loaded < FEWEST_LOADED && rank < end; rank++)
-        rank->is_light &= !is_at(rank, stage);
+        rank->is_underloaded &= !is_at(rank, stage);
     return light && loaded >= FEWEST_LOADED ? busiest : NULL;
 }
 
@@ -85,7 +85,7 @@ static void report_load(struct diagnosis *diagnosis, const struct rank_means *bu
             continue;
         at_stage++;
         shortfalls += shortfall_ms(rank, busiest);
-        if (!rank->is_light)
+        if (!rank->is_underloaded)
             continue;
         numbers[light++] = rank->rank;
         worst = !worst || shortfall_ms(rank, busiest) > shortfall_ms(worst, busiest) ? rank : worst;
@@ -107,7 +107,7 @@ static void report_load(struct diagnosis *diagnosis, const struct rank_means *bu
     memory_free(diagnosis->job->memory, numbers);
 }
 
-void find_light_ranks(struct diagnosis *diagnosis)
+void find_uneven_load(struct diagnosis *diagnosis)
 {
     for (unsigned stage = 0; stage < PIPELINE_STAGES; stage++) {
         const struct rank_means *busiest = mark_light_ranks(diagnosis, stage);

@@ -23,7 +23,7 @@ static struct survey survey_ranks(const struct diagnosis *diagnosis)
         survey.has_device |= rank->has_device;
         survey.has_marks |= profile->account->has_marks[0];
         survey.has_stacks |= profile->account->has_stacks[0];
-        survey.has_collectives |= profile->group_seat->count > 0;
+        survey.has_collectives |= profile->group_membership->count > 0;
         survey.has_peers |= rank->has_peers;
         survey.lacks_names |= profile->account->losses[0] & LOSS_NAMES;
         survey.is_damaged |= json_array_size(rank->member->problems) > 0;
@@ -202,7 +202,7 @@ static void feature(struct diagnosis *diagnosis, uint32_t place)
     size_t *featured = diagnosis->featured, at = 0;
     while (at < diagnosis->featured_count && featured[at] < place)
         at++;
-    if (place == NO_PLACE || diagnosis->featured_count == MOST_FEATURED ||
+    if (place == NO_INDEX || diagnosis->featured_count == MOST_FEATURED ||
         (at < diagnosis->featured_count && featured[at] == place))
         return;
     memmove(featured + at + 1, featured + at, (diagnosis->featured_count++ - at) * sizeof *featured);
@@ -219,7 +219,7 @@ static void choose_featured(struct diagnosis *diagnosis)
     sort_items(diagnosis->job->memory, order, count);
     const struct finding_table *findings = diagnosis->findings;
     uint32_t headline = (uint32_t)(headline_account(diagnosis) - diagnosis->ranks);
-    diagnosis->focus = findings->count && findings->subject[0] != NO_PLACE ? findings->subject[0] : headline;
+    diagnosis->focus = findings->count && findings->subject[0] != NO_INDEX ? findings->subject[0] : headline;
     feature(diagnosis, headline);
     for (row_id row = 0; row < MIN(findings->count, MOST_FEATURED - 1); row++)
         feature(diagnosis, findings->subject[row]);
@@ -231,7 +231,7 @@ static void choose_featured(struct diagnosis *diagnosis)
     memory_free(diagnosis->job->memory, order);
 }
 
-void sum_up(struct diagnosis *diagnosis)
+void write_verdict(struct diagnosis *diagnosis)
 {
     struct survey survey = survey_ranks(diagnosis);
     const char *cautions = state_cautions(diagnosis);

@@ -8,12 +8,12 @@
 
 static void find_hosts(struct job *job)
 {
-    struct key_map places = {.memory = job->memory};
+    struct key_map indexes = {.memory = job->memory};
     struct byte_map namesakes = byte_map_empty(job->memory);
     job->hosts = ALLOCATE(job->memory, struct job_host, job->rank_count);
     for (struct job_rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
         const char *name = rank->profile.facts->host_name;
-        rank->host = key_map_number(&places, rank->host);
+        rank->host = key_map_number(&indexes, rank->host);
         if (rank->host < job->host_count)
             continue;
         job->hosts[job->host_count++] =
@@ -25,16 +25,16 @@ static void find_hosts(struct job *job)
         if (byte_map_at(&namesakes, host->name, strlen(host->name))->value == KEY_ABSENT + 1)
             host->label = host->name;
     byte_map_free(&namesakes);
-    key_map_free(&places);
+    key_map_free(&indexes);
 }
 
 static struct job_group *group_for(struct job *job, size_t *capacity, string_id hash)
 {
-    uint32_t place = key_map_number(&job->group_places, hash);
-    job->groups = memory_grow(job->memory, job->groups, capacity, (size_t)place + 1, sizeof *job->groups);
-    if (place == job->group_count)
+    uint32_t index = key_map_number(&job->group_indexes, hash);
+    job->groups = memory_grow(job->memory, job->groups, capacity, (size_t)index + 1, sizeof *job->groups);
+    if (index == job->group_count)
         job->groups[job->group_count++] = (struct job_group){.hash = hash};
-    return &job->groups[place];
+    return &job->groups[index];
 }
 
 static void enlarge_group(struct job *job, struct job_group *group, size_t size)
@@ -102,7 +102,7 @@ static void widen_world(struct job *job, int64_t rank)
 static void find_groups(struct job *job)
 {
     size_t capacity = 0;
-    job->group_places.memory = job->memory;
+    job->group_indexes.memory = job->memory;
     job->world = 1;
     for (size_t i = 0; i < job->absent_count; i++)
         widen_world(job, job->absent[i].rank);

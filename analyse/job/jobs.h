@@ -1,4 +1,4 @@
-/* From the summaries of captures to jobs. */
+/* From the digests of captures to jobs. */
 #ifndef JOB_JOBS_H
 #define JOB_JOBS_H
 

@@ -81,13 +81,13 @@ static void list_calls(struct matcher *matcher, size_t most)
     struct sort_item *items = matcher->channels = ALLOCATE(job->memory, struct sort_item, most);
     struct key_map routes = {.memory = job->memory};
     string_id no_group = strings_add_text(job->strings, "N/A");
-    for (uint32_t place = 0; place < job->rank_count; place++) {
-        const struct profile *profile = &job->ranks[place].profile;
+    for (uint32_t index = 0; index < job->rank_count; index++) {
+        const struct profile *profile = &job->ranks[index].profile;
         const struct collective_table *collectives = profile->collective;
         for (row_id row = 0; row < collectives->count; row++) {
-            uint32_t group = key_map_get(&job->group_places, collectives->group_hash[row]);
+            uint32_t group = key_map_get(&job->group_indexes, collectives->group_hash[row]);
             enum direction direction = direction_of(text_of(profile, collectives->name[row]));
-            uint64_t route = route_of(&job->ranks[place], row, direction, &job->groups[group]);
+            uint64_t route = route_of(&job->ranks[index], row, direction, &job->groups[group]);
             if (route == UINT64_MAX)
                 continue;
             uint64_t kind = kind_of(profile, row, direction);
@@ -98,7 +98,7 @@ static void list_calls(struct matcher *matcher, size_t most)
                 (struct sort_item){key_of_pair(group, key_map_number(&routes, route)), (row_id)matcher->count};
             calls[matcher->count++] = (struct call){
                 kind,         collectives->start[row], collectives->end[row], profile->collective_role->step[row],
-                {place, row}, .next = NO_PLACE};
+                {index, row}, .next = NO_INDEX};
         }
     }
     sort_items(job->memory, items, matcher->count);
@@ -229,7 +229,7 @@ static void add_match(struct matcher *matcher, uint32_t group, uint32_t first)
 {
     struct job *job = matcher->job;
     struct job_match match = {group, 0, matcher->parts + matcher->part_count};
-    for (uint32_t call = first; call != NO_PLACE; call = matcher->calls[call].next, match.count++) {
+    for (uint32_t call = first; call != NO_INDEX; call = matcher->calls[call].next, match.count++) {
         struct match_part part = matcher->parts[matcher->part_count++] = matcher->calls[call].part;
         job->ranks[part.rank].matches[part.collective] = (uint32_t)job->match_count;
         add_sample(matcher, *match.parts, part);
@@ -250,7 +250,7 @@ static void match_channel(struct matcher *matcher, size_t first, size_t end)
     }
     for (size_t i = 0; tracks > 1 && i < count; i++) {
         const struct call *call = &calls[lists[tracks % 2][i]];
-        if (call->next != NO_PLACE) {
+        if (call->next != NO_INDEX) {
             add_match(matcher, (uint32_t)(matcher->channels[first].key >> 32), (uint32_t)(call - calls));
         } else {
             job->ranks[call->part.rank].is_unmatched[call->part.collective] = true;
@@ -272,7 +272,7 @@ void match_collectives(struct job *job)
     job->hosts->is_tied = true;
     if (job->rank_count == 1)
         return;
-    if (total >= NO_PLACE)
+    if (total >= NO_INDEX)
         memory_exhausted(job->memory, "a job has more than 4,294,967,294 collectives; choose some with --steps");
     struct matcher matcher = {.job = job, .parts = ALLOCATE(job->memory, struct match_part, total)};
     list_calls(&matcher, total);

@@ -134,8 +134,8 @@ static bool excludes(const struct party *party, const struct member *member)
         return true;
     if (first->has_steps && member->has_steps && !share_steps(first, member) && !overlap_in_time(first, member, 0))
         return true;
-    uint32_t place = *profile_of(member)->facts->host_name ? key_map_get(&party->hosts, host_of(member)) : KEY_ABSENT;
-    const struct member *neighbour = place == KEY_ABSENT ? NULL : party->members[place];
+    uint32_t index = *profile_of(member)->facts->host_name ? key_map_get(&party->hosts, host_of(member)) : KEY_ABSENT;
+    const struct member *neighbour = index == KEY_ABSENT ? NULL : party->members[index];
     return (neighbour && neighbour->start && member->start && !overlap_in_time(neighbour, member, SLACK_NS)) ||
            has_other_groups(party, member);
 }
@@ -220,8 +220,8 @@ static struct party *choose_party(const struct parties *parties, size_t open, co
 }
 
 /* Takes over guests that are distinct from each other, in order of time. */
-static void seat(struct memory *memory, struct parties *parties, struct party *guests, size_t count,
-                 bool across_folders)
+static void membership(struct memory *memory, struct parties *parties, struct party *guests, size_t count,
+                       bool across_folders)
 {
     size_t open = parties->count;
     for (size_t i = 0; i < count; i++) {
@@ -295,13 +295,13 @@ static struct parties gather_parties(struct memory *memory, const struct member 
             guests[i].label = path_name(members[i].capture->relative);
             admit(memory, &guests[i], &members[i]);
         }
-        seat(memory, &here, guests + first, end - first, false);
+        membership(memory, &here, guests + first, end - first, false);
         if (end < count && text_equal(members[end].folder, members[first].folder))
             continue;
         qsort(here.items, here.count, sizeof *here.items, compare_parties);
         for (size_t i = 0; i < here.count; i++)
             here.items[i].label = members[first].folder;
-        seat(memory, &all, here.items, here.count, true);
+        membership(memory, &all, here.items, here.count, true);
         here.count = 0;
     }
     memory_free(memory, guests);
@@ -331,7 +331,7 @@ static struct job job_of(struct memory *memory, const struct party *party)
     return job;
 }
 
-/* Only its rank and its place are known, so it goes to the nearest job that lacks the rank. */
+/* Only its rank and its index are known, so it goes to the nearest job that lacks the rank. */
 static void add_absence(struct memory *memory, struct parties *parties, struct jobs *jobs,
                         const struct job_rank *capture)
 {

@@ -44,7 +44,7 @@ string_id **share_names(const struct job *job, const struct cluster_renumbered_t
     for (uint32_t rank = 0; rank < job->rank_count; rank++)
         for (row_id row = 0; row < job->ranks[rank].profile.collective->count; row++) {
             uint32_t match = job->ranks[rank].matches[row];
-            if (match == NO_PLACE)
+            if (match == NO_INDEX)
                 name_parts(&namer, &(struct match_part){rank, row}, 1);
             else if (job->matches[match].parts->rank == rank)
                 name_parts(&namer, job->matches[match].parts, job->matches[match].count);

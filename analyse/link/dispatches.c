@@ -56,22 +56,22 @@ static bool lacks_queue_marks(const struct profile *profile)
 void link_dispatches(struct profile *profile)
 {
     const struct call_table *calls = profile->call;
-    const struct launch_arrow_table *arrows = profile->launch_arrow;
+    const struct launch_work_table *works = profile->launch_work;
     struct op_cursors cursors = op_cursors_for(profile);
-    table_reserve(&profile->dispatch->any, arrows->count);
-    for (row_id call = 0, arrow = 0; call < calls->count; call++) {
-        while (arrow < arrows->count && arrows->call[arrow] < call)
-            arrow++;
-        bool has_work = arrow < arrows->count && arrows->call[arrow] == call;
+    table_reserve(&profile->dispatch->any, works->count);
+    for (row_id call = 0, work_row = 0; call < calls->count; call++) {
+        while (work_row < works->count && works->call[work_row] < call)
+            work_row++;
+        bool has_work = work_row < works->count && works->call[work_row] == call;
         if (!has_work && !(calls->in_session[call] && profile->api->roles[calls->api[call]] & API_LAUNCH))
             continue;
         struct dispatch_row row = trace_back(profile, &cursors, calls->thread[call], calls->start[call]);
         row.call = call;
-        row.work = has_work ? arrow : NO_ROW;
+        row.work = has_work ? work_row : NO_ROW;
         dispatch_add(profile->dispatch, row);
     }
-    diagnostics_raise(profile->diagnostics, PROBLEM_missing_framework_file, lacks_queue_marks(profile),
-                      "FRAMEWORK/torch.op_mark");
+    problems_raise(profile->problem_log, PROBLEM_missing_framework_file, lacks_queue_marks(profile),
+                   "FRAMEWORK/torch.op_mark");
     op_cursors_free(profile, &cursors);
 }
 

@@ -3,7 +3,7 @@
 #include "analyse/model/sort.h"
 
 /* Kernels hang on their node; copies and events on any call. */
-static bool has_arrow(const struct profile *profile, row_id task)
+static bool is_launched_work(const struct profile *profile, row_id task)
 {
     const struct task_table *tasks = profile->task;
     row_id call = tasks->call[task];
@@ -14,7 +14,7 @@ static bool has_arrow(const struct profile *profile, row_id task)
            (tasks->kernel[task] != NO_ROW && profile->api->level[api] == LEVEL_NODE);
 }
 
-void link_arrows(struct profile *profile)
+void link_launch_work(struct profile *profile)
 {
     const struct task_table *tasks = profile->task;
     const struct collective_table *collectives = profile->collective;
@@ -26,26 +26,26 @@ void link_arrows(struct profile *profile)
             items[count++] =
                 (struct sort_item){(uint64_t)collectives->call[row] << 2 | (collectives->is_fused[row] ? 2 : 0), row};
     for (row_id row = 0; row < tasks->count; row++)
-        if (has_arrow(profile, row))
+        if (is_launched_work(profile, row))
             items[count++] = (struct sort_item){(uint64_t)tasks->call[row] << 2 | 1, row};
     sort_items(profile->memory, items, count);
 
-    table_reserve(&profile->launch_arrow->any, count);
+    table_reserve(&profile->launch_work->any, count);
     for (size_t i = 0; i < count; i++) {
         row_id call = (row_id)(items[i].key >> 2), row = items[i].row;
         bool is_task = items[i].key & 1;
-        launch_arrow_add(profile->launch_arrow,
-                         (struct launch_arrow_row){
-                             .call = call,
-                             .id = (int64_t)key_of_pair(profile->call->connection[call], 0),
-                             .is_first = !i || items[i - 1].key >> 2 != call,
-                             .start = is_task ? tasks->start[row] : collectives->start[row],
-                             .end = is_task ? tasks->end[row] : collectives->end[row],
-                             .pid = is_task ? layer_pid(profile->facts, LAYER_HARDWARE, tasks->device[row])
-                                            : layer_pid(profile->facts, LAYER_COMMUNICATION, collectives->device[row]),
-                             .tid = is_task ? tasks->lane[row] : collectives->lane[row],
-                             .task = is_task ? row : NO_ROW,
-                             .collective = is_task ? NO_ROW : row});
+        launch_work_add(profile->launch_work,
+                        (struct launch_work_row){
+                            .call = call,
+                            .id = (int64_t)key_of_pair(profile->call->connection[call], 0),
+                            .is_first = !i || items[i - 1].key >> 2 != call,
+                            .start = is_task ? tasks->start[row] : collectives->start[row],
+                            .end = is_task ? tasks->end[row] : collectives->end[row],
+                            .pid = is_task ? layer_pid(profile->facts, LAYER_HARDWARE, tasks->device[row])
+                                           : layer_pid(profile->facts, LAYER_COMMUNICATION, collectives->device[row]),
+                            .tid = is_task ? tasks->lane[row] : collectives->lane[row],
+                            .task = is_task ? row : NO_ROW,
+                            .collective = is_task ? NO_ROW : row});
     }
     memory_free(profile->memory, items);
 }

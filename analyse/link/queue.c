@@ -28,8 +28,8 @@ static void pair_marks(struct profile *profile)
     }
     key_map_free(&open[0]);
     key_map_free(&open[1]);
-    diagnostics_raise(profile->diagnostics, PROBLEM_unpaired_queue_mark,
-                      marks->count - 2 * (profile->enqueue->count + profile->dequeue->count), NULL);
+    problems_raise(profile->problem_log, PROBLEM_unpaired_queue_mark,
+                   marks->count - 2 * (profile->enqueue->count + profile->dequeue->count), NULL);
 }
 
 static void join_spans(struct profile *profile)

@@ -26,7 +26,7 @@ void link_steps(struct profile *profile)
 struct extent {
     bool has_launched;
     int64_t lowest, highest;
-    row_id first, last; /* rows of launch_arrow */
+    row_id first, last; /* rows of launch_work */
 };
 
 static void find_extents(const struct profile *profile, const struct step_finder *steps, struct extent *extents)
@@ -47,13 +47,12 @@ static void find_extents(const struct profile *profile, const struct step_finder
         int64_t id = enqueue == NO_ROW ? row : profile->enqueue->correlation[enqueue];
         extent->has_launched = true;
         if (extent->first == NO_ROW || id < extent->lowest ||
-            (id == extent->lowest &&
-             profile->launch_arrow->start[work] < profile->launch_arrow->start[extent->first])) {
+            (id == extent->lowest && profile->launch_work->start[work] < profile->launch_work->start[extent->first])) {
             extent->lowest = id;
             extent->first = work;
         }
         if (extent->last == NO_ROW || id > extent->highest ||
-            (id == extent->highest && profile->launch_arrow->end[work] > profile->launch_arrow->end[extent->last])) {
+            (id == extent->highest && profile->launch_work->end[work] > profile->launch_work->end[extent->last])) {
             extent->highest = id;
             extent->last = work;
         }
@@ -63,7 +62,7 @@ static void find_extents(const struct profile *profile, const struct step_finder
 void link_step_ranges(struct profile *profile)
 {
     const struct step_table *steps = profile->step;
-    const struct launch_arrow_table *work = profile->launch_arrow;
+    const struct launch_work_table *work = profile->launch_work;
     if (!steps->count || !work->count)
         return;
     struct extent *extents = ALLOCATE(profile->memory, struct extent, steps->count);
@@ -89,11 +88,11 @@ static void keep_steps(struct profile *profile)
 {
     const struct step_table *steps = profile->step;
     const struct step_range_table *ranges = profile->step_range;
-    struct window_table *window = profile->window;
+    struct selection_table *selection = profile->selection;
     bool follows_kept_step = false;
     for (row_id step = 0, range = 0; step < steps->count; step++) {
-        struct window_row row = {steps->host_start[step], steps->host_end[step], steps->host_start[step],
-                                 steps->host_end[step]};
+        struct selection_row row = {steps->host_start[step], steps->host_end[step], steps->host_start[step],
+                                    steps->host_end[step]};
         if (range < ranges->count && ranges->step[range] == step) {
             row.start = ranges->start[range];
             row.end = ranges->end[range++];
@@ -103,15 +102,15 @@ static void keep_steps(struct profile *profile)
         bool is_kept = parse_unsigned(label, strlen(label), &number) && ranges_hold(&profile->facts->steps, number);
         /* What lies between two neighbouring steps is kept too. */
         if (is_kept && follows_kept_step) {
-            window->host_end[window->count - 1] = MAX(window->host_end[window->count - 1], row.host_end);
-            window->end[window->count - 1] = MAX(window->end[window->count - 1], row.end);
+            selection->host_end[selection->count - 1] = MAX(selection->host_end[selection->count - 1], row.host_end);
+            selection->end[selection->count - 1] = MAX(selection->end[selection->count - 1], row.end);
         } else if (is_kept) {
-            row.start = MAX(row.start, window->count ? window->end[window->count - 1] : 0);
-            window_add(window, row);
+            row.start = MAX(row.start, selection->count ? selection->end[selection->count - 1] : 0);
+            selection_add(selection, row);
         }
         follows_kept_step = is_kept;
     }
-    diagnostics_raise(profile->diagnostics, PROBLEM_no_step_selected, !window->count, NULL);
+    problems_raise(profile->problem_log, PROBLEM_no_step_selected, !selection->count, NULL);
 }
 
 /* A trace of torch.profiler, or a capture of the CPU alone, may not say when it began. */
@@ -127,11 +126,11 @@ static void keep_time(struct profile *profile)
     int64_t origin = capture_start(profile), start = origin + profile->facts->time.start,
             end = origin + profile->facts->time.end;
     if (profile->facts->end == NO_INTEGER || start < profile->facts->end)
-        window_add(profile->window, (struct window_row){start, end, start, end});
-    diagnostics_raise(profile->diagnostics, PROBLEM_no_time_selected, !profile->window->count, NULL);
+        selection_add(profile->selection, (struct selection_row){start, end, start, end});
+    problems_raise(profile->problem_log, PROBLEM_no_time_selected, !profile->selection->count, NULL);
 }
 
-void link_window(struct profile *profile)
+void link_selection(struct profile *profile)
 {
     (profile->facts->time.end ? keep_time : keep_steps)(profile);
 }

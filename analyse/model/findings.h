@@ -1,4 +1,4 @@
-/* Why a job's steps take as long as they do. report/diagnose.h makes it; it lives in the job's budget. */
+/* Why a job's steps take as long as they do. findings/find.h makes it; it lives in the job's budget. */
 #ifndef MODEL_FINDINGS_H
 #define MODEL_FINDINGS_H
 
@@ -19,7 +19,7 @@ struct rank_means {
     bool has_device, has_peers;
     bool is_main; /* the rank's busiest device, which stands for it among other ranks */
     bool has_lost_steps;
-    bool is_light;                       /* it has far less work than others of its stage */
+    bool is_underloaded;                 /* it has far less work than others of its stage */
     double slow_kernel_ms, late_idle_ms; /* what findings have explained */
 };
 

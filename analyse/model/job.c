@@ -15,8 +15,8 @@ const struct job_rank *job_find_rank(const struct job *job, int64_t rank)
 
 const struct job_group *job_find_group(const struct job *job, string_id hash)
 {
-    uint32_t place = key_map_get(&job->group_places, hash);
-    return place == KEY_ABSENT ? NULL : &job->groups[place];
+    uint32_t index = key_map_get(&job->group_indexes, hash);
+    return index == KEY_ABSENT ? NULL : &job->groups[index];
 }
 
 int64_t job_global_rank(const struct job *job, string_id group_hash, uint32_t local)

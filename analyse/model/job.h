@@ -1,5 +1,5 @@
 /*
- * Jobs: the ranks that ran together in one profiling cycle, as their saved summaries describe them. Other runs, roles
+ * Jobs: the ranks that ran together in one profiling cycle, as their saved digests describe them. Other runs, roles
  * and cycles below the same folder are other jobs, and a capture without a rank is a job of its own.
  *
  * Everything here lives in the budget that it was made in, and no order depends on timing or on string ids.
@@ -10,8 +10,8 @@
 #include "analyse/model/profile.h"
 
 #define NO_RANK ((int64_t)-1)
-/* For the places in a job's arrays. */
-#define NO_PLACE UINT32_MAX
+/* For the indexes in a job's arrays. */
+#define NO_INDEX UINT32_MAX
 /* Ranks and sizes of groups from here on are taken for damage. */
 #define MOST_RANKS (1 << 20)
 
@@ -29,17 +29,18 @@ struct job_host {
 
 struct job_rank {
     int64_t rank;         /* global, or NO_RANK */
-    size_t capture;       /* its place among the captures that were given */
+    size_t capture;       /* its index among the captures that were given */
     const char *relative; /* its folder, below the searched one */
     const char *output;   /* the folder of its outputs, below the one that takes the report */
     /*
-     * The tables of schemas/digest.def; the others are NULL. All ranks share one string pool, so ids can be compared.
-     * Times are on the rank's own clock. The facts lack the chip, the metadata, the clocks and the PMU settings.
+     * The tables of schemas/content hash.def; the others are NULL. All ranks share one string pool, so ids can be
+     * compared. Times are on the rank's own clock. The facts lack the chip, the metadata, the clocks and the PMU
+     * settings.
      */
     struct profile profile;
     const json_t *problems; /* its damage as in --json, [{code, count, file}]; NULL or empty if none is known */
     uint32_t host;
-    uint32_t *matches;  /* for each row of `collective`: its match, or NO_PLACE if no other rank here has it */
+    uint32_t *matches;  /* for each row of `collective`: its match, or NO_INDEX if no other rank here has it */
     bool *is_unmatched; /* the same: whether it has none although a peer is here */
     size_t unmatched;   /* how many of those there are */
 };
@@ -53,7 +54,7 @@ struct job_group {
 };
 
 struct match_part {
-    uint32_t rank;     /* a place in the job's ranks */
+    uint32_t rank;     /* an index in the job's ranks */
     row_id collective; /* in that rank's table */
 };
 
@@ -64,7 +65,7 @@ struct job_match {
     const struct match_part *parts; /* by rank */
 };
 
-/* A capture that belongs to the job, but has no summary to go by. */
+/* A capture that belongs to the job, but has no digest to go by. */
 struct job_absence {
     int64_t rank;
     size_t capture;
@@ -91,8 +92,8 @@ struct job {
     size_t host_count;
     struct job_group *groups;
     size_t group_count;
-    struct key_map group_places; /* by hash */
-    struct job_match *matches;   /* by group, by pair of ranks for sends, and by time */
+    struct key_map group_indexes; /* by hash */
+    struct job_match *matches;    /* by group, by pair of ranks for sends, and by time */
     size_t match_count;
 };
 

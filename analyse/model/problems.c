@@ -21,7 +21,7 @@ struct entry {
     struct tally tally;
 };
 
-struct diagnostics {
+struct problem_log {
     struct memory *memory;
     const char *root;
     pthread_mutex_t lock;
@@ -30,57 +30,57 @@ struct diagnostics {
     size_t count, capacity;
 };
 
-struct diagnostics *diagnostics_create(struct memory *memory, const char *root)
+struct problem_log *problem_log_create(struct memory *memory, const char *root)
 {
-    struct diagnostics *diagnostics = ALLOCATE(memory, struct diagnostics, 1);
-    *diagnostics = (struct diagnostics){.memory = memory, .root = root, .lock = PTHREAD_MUTEX_INITIALIZER};
-    for (size_t i = 0; i < COUNT_OF(diagnostics->places); i++)
-        diagnostics->places[i] = byte_map_empty(memory);
-    return diagnostics;
+    struct problem_log *problem_log = ALLOCATE(memory, struct problem_log, 1);
+    *problem_log = (struct problem_log){.memory = memory, .root = root, .lock = PTHREAD_MUTEX_INITIALIZER};
+    for (size_t i = 0; i < COUNT_OF(problem_log->places); i++)
+        problem_log->places[i] = byte_map_empty(memory);
+    return problem_log;
 }
 
-static struct entry *entry_for(struct diagnostics *diagnostics, int problem, const char *name)
+static struct entry *entry_for(struct problem_log *problem_log, int problem, const char *name)
 {
-    struct byte_entry *place = byte_map_at(&diagnostics->places[problem], name, strlen(name));
+    struct byte_entry *place = byte_map_at(&problem_log->places[problem], name, strlen(name));
     if (place->value == KEY_ABSENT) {
-        place->value = (uint32_t)diagnostics->count++;
-        diagnostics->entries = memory_grow(diagnostics->memory, diagnostics->entries, &diagnostics->capacity,
-                                           diagnostics->count, sizeof(struct entry));
-        diagnostics->entries[place->value] = (struct entry){.problem = problem, .name = place->key};
+        place->value = (uint32_t)problem_log->count++;
+        problem_log->entries = memory_grow(problem_log->memory, problem_log->entries, &problem_log->capacity,
+                                           problem_log->count, sizeof(struct entry));
+        problem_log->entries[place->value] = (struct entry){.problem = problem, .name = place->key};
     }
-    return &diagnostics->entries[place->value];
+    return &problem_log->entries[place->value];
 }
 
-void diagnostics_raise(struct diagnostics *diagnostics, enum problem problem, uint64_t count, const char *file)
+void problems_raise(struct problem_log *problem_log, enum problem problem, uint64_t count, const char *file)
 {
     if (!count)
         return;
     file = file ? file : "";
-    if (starts_with(file, diagnostics->root) && file[strlen(diagnostics->root)] == '/')
-        file += strlen(diagnostics->root) + 1;
-    pthread_mutex_lock(&diagnostics->lock);
-    entry_for(diagnostics, (int)problem, file)->count += count;
-    pthread_mutex_unlock(&diagnostics->lock);
+    if (starts_with(file, problem_log->root) && file[strlen(problem_log->root)] == '/')
+        file += strlen(problem_log->root) + 1;
+    pthread_mutex_lock(&problem_log->lock);
+    entry_for(problem_log, (int)problem, file)->count += count;
+    pthread_mutex_unlock(&problem_log->lock);
 }
 
-void diagnostics_tally(struct diagnostics *diagnostics, const char *kind, struct tally tally)
+void problems_tally(struct problem_log *problem_log, const char *kind, struct tally tally)
 {
-    pthread_mutex_lock(&diagnostics->lock);
-    struct tally *sum = &entry_for(diagnostics, INPUT, kind)->tally;
+    pthread_mutex_lock(&problem_log->lock);
+    struct tally *sum = &entry_for(problem_log, INPUT, kind)->tally;
     sum->bytes += tally.bytes;
     sum->used += tally.used;
     sum->skipped += tally.skipped;
     sum->rejected += tally.rejected;
-    pthread_mutex_unlock(&diagnostics->lock);
+    pthread_mutex_unlock(&problem_log->lock);
 }
 
-bool diagnostics_found_damage(struct diagnostics *diagnostics)
+bool problems_include_damage(struct problem_log *problem_log)
 {
     bool found = false;
-    pthread_mutex_lock(&diagnostics->lock);
+    pthread_mutex_lock(&problem_log->lock);
     for (size_t problem = 0; problem < PROBLEM_COUNT; problem++)
-        found |= diagnostics->places[problem].count && PROBLEM_SCHEMAS[problem].severity == DAMAGE;
-    pthread_mutex_unlock(&diagnostics->lock);
+        found |= problem_log->places[problem].count && PROBLEM_SCHEMAS[problem].severity == DAMAGE;
+    pthread_mutex_unlock(&problem_log->lock);
     return found;
 }
 
@@ -90,39 +90,39 @@ static int compare_entries(const void *a, const void *b)
     return left->problem != right->problem ? left->problem - right->problem : strcmp(left->name, right->name);
 }
 
-static struct entry *sorted_entries(struct diagnostics *diagnostics, size_t *count)
+static struct entry *sorted_entries(struct problem_log *problem_log, size_t *count)
 {
-    pthread_mutex_lock(&diagnostics->lock);
-    *count = diagnostics->count;
-    struct entry *entries = ALLOCATE(diagnostics->memory, struct entry, *count);
+    pthread_mutex_lock(&problem_log->lock);
+    *count = problem_log->count;
+    struct entry *entries = ALLOCATE(problem_log->memory, struct entry, *count);
     if (*count)
-        memcpy(entries, diagnostics->entries, *count * sizeof *entries);
-    pthread_mutex_unlock(&diagnostics->lock);
+        memcpy(entries, problem_log->entries, *count * sizeof *entries);
+    pthread_mutex_unlock(&problem_log->lock);
     qsort(entries, *count, sizeof *entries, compare_entries);
     return entries;
 }
 
-json_t *diagnostics_problems(struct diagnostics *diagnostics, bool damage)
+json_t *problems_list(struct problem_log *problem_log, bool damage)
 {
     size_t count;
-    struct entry *entries = sorted_entries(diagnostics, &count);
+    struct entry *entries = sorted_entries(problem_log, &count);
     json_t *list = json_array();
     for (const struct entry *entry = entries; entry < entries + count && entry->problem != INPUT; entry++) {
         const struct problem_schema *schema = &PROBLEM_SCHEMAS[entry->problem];
         if ((schema->severity == DAMAGE) == damage)
             json_array_append_new(list,
                                   json_pack("{ss sI so ss ss}", "code", schema->code, "count", (json_int_t)entry->count,
-                                            "file", json_of_bytes(diagnostics->memory, entry->name), "meaning",
+                                            "file", json_of_bytes(problem_log->memory, entry->name), "meaning",
                                             schema->meaning, "advice", schema->advice));
     }
-    memory_free(diagnostics->memory, entries);
+    memory_free(problem_log->memory, entries);
     return list;
 }
 
-json_t *diagnostics_inputs(struct diagnostics *diagnostics)
+json_t *problems_list_inputs(struct problem_log *problem_log)
 {
     size_t count;
-    struct entry *entries = sorted_entries(diagnostics, &count);
+    struct entry *entries = sorted_entries(problem_log, &count);
     json_t *list = json_array();
     for (const struct entry *entry = entries; entry < entries + count; entry++) {
         struct tally tally = entry->tally;
@@ -133,6 +133,6 @@ json_t *diagnostics_inputs(struct diagnostics *diagnostics)
                                                   (json_int_t)tally.used, "skipped", (json_int_t)tally.skipped,
                                                   "rejected", (json_int_t)tally.rejected));
     }
-    memory_free(diagnostics->memory, entries);
+    memory_free(problem_log->memory, entries);
     return list;
 }

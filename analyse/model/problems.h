@@ -26,17 +26,17 @@ struct tally {
     uint64_t bytes, used, skipped, rejected;
 };
 
-struct diagnostics;
+struct problem_log;
 
 /* Files below `root` are named relative to it. The budget owns the result. */
-struct diagnostics *diagnostics_create(struct memory *memory, const char *root);
+struct problem_log *problem_log_create(struct memory *memory, const char *root);
 /* A count of 0 does nothing. The file may be NULL, and is copied. */
-void diagnostics_raise(struct diagnostics *diagnostics, enum problem problem, uint64_t count, const char *file);
-void diagnostics_tally(struct diagnostics *diagnostics, const char *kind, struct tally tally);
+void problems_raise(struct problem_log *problem_log, enum problem problem, uint64_t count, const char *file);
+void problems_tally(struct problem_log *problem_log, const char *kind, struct tally tally);
 
-bool diagnostics_found_damage(struct diagnostics *diagnostics);
+bool problems_include_damage(struct problem_log *problem_log);
 /* New arrays, in an order that does not depend on timing. */
-json_t *diagnostics_problems(struct diagnostics *diagnostics, bool damage);
-json_t *diagnostics_inputs(struct diagnostics *diagnostics);
+json_t *problems_list(struct problem_log *problem_log, bool damage);
+json_t *problems_list_inputs(struct problem_log *problem_log);
 
 #endif

@@ -4,28 +4,29 @@
 
 static bool keeps(const struct profile *profile, const int64_t *starts, const int64_t *ends, int64_t time)
 {
-    size_t begun = count_at_most(starts, profile->window->count, time);
+    size_t begun = count_at_most(starts, profile->selection->count, time);
     return begun && time < ends[begun - 1];
 }
 
 bool keeps_host_time(const struct profile *profile, int64_t time)
 {
-    return !has_trait(profile, TRAIT_WINDOW) ||
-           keeps(profile, profile->window->host_start, profile->window->host_end, time);
+    return !has_trait(profile, TRAIT_SELECTION) ||
+           keeps(profile, profile->selection->host_start, profile->selection->host_end, time);
 }
 
 bool keeps_device_time(const struct profile *profile, int64_t time)
 {
-    return !has_trait(profile, TRAIT_WINDOW) || keeps(profile, profile->window->start, profile->window->end, time);
+    return !has_trait(profile, TRAIT_SELECTION) ||
+           keeps(profile, profile->selection->start, profile->selection->end, time);
 }
 
-void narrow_to_window(const struct profile *profile, int64_t *start, int64_t *end)
+void narrow_to_selection(const struct profile *profile, int64_t *start, int64_t *end)
 {
-    if (!has_trait(profile, TRAIT_WINDOW))
+    if (!has_trait(profile, TRAIT_SELECTION))
         return;
-    const struct window_table *window = profile->window;
-    *start = window->count ? MAX(*start, window->start[0]) : *start;
-    *end = window->count ? MIN(*end, window->end[0]) : *start;
+    const struct selection_table *selection = profile->selection;
+    *start = selection->count ? MAX(*start, selection->start[0]) : *start;
+    *end = selection->count ? MIN(*end, selection->end[0]) : *start;
 }
 
 struct device_shift_row shift_of_device(const struct profile *profile, uint32_t device)

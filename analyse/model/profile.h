@@ -15,7 +15,7 @@ struct profile {
     struct memory *memory;
     struct strings *strings;
     const struct facts *facts;
-    struct diagnostics *diagnostics;
+    struct problem_log *problem_log;
     uint64_t raw_bytes; /* of the whole capture, for sizing what depends on it */
     struct worker *worker;
     union {
@@ -42,11 +42,11 @@ static inline bool has_trait(const struct profile *profile, enum trait trait)
     return profile->facts->traits & trait;
 }
 
-/* Whether --steps or --time keeps what starts then. These read the table `window`. */
+/* Whether --steps or --time keeps what starts then. These read the table `selection`. */
 bool keeps_host_time(const struct profile *profile, int64_t time);
 bool keeps_device_time(const struct profile *profile, int64_t time);
 /* For a capture without steps: narrows a span to what --time keeps. --steps keeps nothing of it. */
-void narrow_to_window(const struct profile *profile, int64_t *start, int64_t *end);
+void narrow_to_selection(const struct profile *profile, int64_t *start, int64_t *end);
 
 /* Reads the table `device_shift`. A device that is not in it has a shift of 0. */
 struct device_shift_row shift_of_device(const struct profile *profile, uint32_t device);

@@ -8,13 +8,13 @@
 #define WORD sizeof(uint32_t)
 #define HEAD_BYTES (MAGIC_BYTES + 2 * WORD)
 
-#define SAVED(name) " " #name
-const char SAVED_TABLES[] = ""
+#define DIGEST(name) " " #name
+const char DIGEST_TABLES[] = ""
 #include "schemas/digest.def"
     ;
-#undef SAVED
+#undef DIGEST
 
-#define SAVED(name) TABLE_##name,
+#define DIGEST(name) TABLE_##name,
 static const enum table_id TABLES[] = {
 #include "schemas/digest.def"
 };
@@ -68,7 +68,7 @@ static void encode_strings(const struct profile *profile, const string_id *ids, 
     }
 }
 
-void summary_encode(const struct profile *profile, struct buffer *out)
+void digest_encode(const struct profile *profile, struct buffer *out)
 {
     struct key_map numbers = {.memory = profile->memory};
     struct buffer texts = {.memory = profile->memory};
@@ -93,7 +93,7 @@ void summary_encode(const struct profile *profile, struct buffer *out)
     key_map_free(&numbers);
 }
 
-bool summary_check(const struct buffer *bytes, uint32_t *checksum, struct error *error)
+bool digest_check(const struct buffer *bytes, uint32_t *checksum, struct error *error)
 {
     if (bytes->length < HEAD_BYTES + WORD || memcmp(bytes->bytes, MAGIC, MAGIC_BYTES) != 0)
         return error_set(error, "it is not a summary");
@@ -189,8 +189,8 @@ static const struct facts *restore_facts(const struct profile *profile)
     return facts;
 }
 
-bool summary_decode(const struct buffer *bytes, struct memory *memory, struct strings *strings, struct profile *profile,
-                    struct error *error)
+bool digest_decode(const struct buffer *bytes, struct memory *memory, struct strings *strings, struct profile *profile,
+                   struct error *error)
 {
     *profile = (struct profile){.memory = memory, .strings = strings};
     struct reading reading = {bytes->bytes + HEAD_BYTES, bytes->bytes + bytes->length - WORD};

@@ -111,9 +111,9 @@ static void place(struct walk *walk, struct open_span *span, int64_t time)
 
 static int64_t selected_time(const struct profile *profile, int64_t start, int64_t end)
 {
-    if (!has_trait(profile, TRAIT_WINDOW))
+    if (!has_trait(profile, TRAIT_SELECTION))
         return end - start;
-    const struct window_table *windows = profile->window;
+    const struct selection_table *windows = profile->selection;
     int64_t sum = 0;
     for (size_t row = MAX(count_at_most(windows->host_start, windows->count, start), 1) - 1;
          row < windows->count && windows->host_start[row] < end; row++) {
@@ -262,7 +262,7 @@ static void add_kernels(struct walk *walk)
     memory_free(profile->memory, launchers);
 }
 
-void report_call_paths(struct profile *profile)
+void rank_call_paths(struct profile *profile)
 {
     struct memory *memory = profile->memory;
     const struct key_map empty = {.memory = memory};

@@ -137,7 +137,8 @@ static void draw_strip(struct profile *profile)
         }
         chosen = MIN(chosen, PART_IDLE);
         owed[chosen] -= length / STRIP_SLICES;
-        strip_slice_add(profile->strip_slice, (struct strip_slice_row){(uint8_t)chosen, .step = step});
+        step_overview_slice_add(profile->step_overview_slice,
+                                (struct step_overview_slice_row){(uint8_t)chosen, .step = step});
     }
 }
 
@@ -162,7 +163,7 @@ static void draw_curves(struct profile *profile)
     add_host_curves(&curve);
 }
 
-void report_curves(struct profile *profile)
+void rank_curves(struct profile *profile)
 {
-    for_each_account(profile, draw_curves, "strip_slice curve_point");
+    for_each_account(profile, draw_curves, "step_overview_slice curve_point");
 }

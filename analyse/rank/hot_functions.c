@@ -64,7 +64,7 @@ static void list_hot_stacks(struct profile *profile, const struct key_map *hot)
     memory_free(profile->memory, items);
 }
 
-void rank_hot_functions(struct profile *profile, const struct hot_settings *settings)
+void list_hot_functions(struct profile *profile, const struct hot_settings *settings)
 {
     struct hot_function_table *functions = profile->hot_function;
     int64_t sum = sum_by_leaf(profile);
@@ -82,8 +82,8 @@ void rank_hot_functions(struct profile *profile, const struct hot_settings *sett
     key_map_free(&hot);
 }
 
-void report_hot_functions(struct profile *profile)
+void rank_hot_functions(struct profile *profile)
 {
     if (profile->perf_stack->count)
-        rank_hot_functions(profile, &(struct hot_settings){DEFAULT_HOT_THRESHOLD, NULL});
+        list_hot_functions(profile, &(struct hot_settings){DEFAULT_HOT_THRESHOLD, NULL});
 }

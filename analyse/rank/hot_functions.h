@@ -12,6 +12,6 @@ struct hot_settings {
 };
 
 /* The pass that fills hot_function and hot_stack, with other settings than the defaults. */
-void rank_hot_functions(struct profile *profile, const struct hot_settings *settings);
+void list_hot_functions(struct profile *profile, const struct hot_settings *settings);
 
 #endif

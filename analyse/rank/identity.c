@@ -24,7 +24,7 @@ static string_id describe_arguments(const struct profile *profile, const json_t 
     return id;
 }
 
-void report_identity(struct profile *profile)
+void rank_identity(struct profile *profile)
 {
     const struct facts *facts = profile->facts;
     const json_t *arguments = json_object_get(facts->metadata, "distributed_args");
@@ -74,7 +74,7 @@ static void add_runs(struct profile *profile, struct group_run_row run, const js
     memory_free(profile->memory, ranks);
 }
 
-void report_group_runs(struct profile *profile)
+void rank_group_runs(struct profile *profile)
 {
     const char *id;
     json_t *group, *groups = json_object_get(profile->facts->metadata, "parallel_group_info");
@@ -107,7 +107,7 @@ static void read_role(const struct profile *profile, row_id part, row_id collect
         role->peer = NO_ID;
 }
 
-void report_collective_roles(struct profile *profile)
+void rank_collective_roles(struct profile *profile)
 {
     const struct step_range_table *steps = profile->step_range;
     struct step_finder finder = step_finder_for(profile->memory, steps->start, steps->end, steps->count, true);

@@ -254,13 +254,14 @@ static struct intervals pauses_of(const struct profile *profile)
 static void sum_by_place(struct profile *profile)
 {
     const struct idle_cause_table *causes = profile->idle_cause;
-    struct idle_place_table *places = profile->idle_place;
+    struct idle_location_table *places = profile->idle_location;
     struct key_map rows = {.memory = profile->memory};
     for (row_id cause = 0; cause < causes->count; cause++) {
         row_id row = key_map_number(&rows, causes->place[cause]);
         if (row == places->count)
-            idle_place_add(places, (struct idle_place_row){causes->stage[cause], causes->place[cause],
-                                                           causes->op[cause], .function = causes->function[cause]});
+            idle_location_add(places,
+                              (struct idle_location_row){causes->stage[cause], causes->place[cause], causes->op[cause],
+                                                         .function = causes->function[cause]});
         places->ms[row] += causes->ms[cause];
         places->op_ms[row] += causes->op[cause] == places->op[row] ? causes->ms[cause] : 0;
         places->before_receive_ms[row] += causes->before_receive_ms[cause];
@@ -333,7 +334,7 @@ static void charge_idle_time(struct profile *profile)
     memory_free(profile->memory, charger.queued);
 }
 
-void report_idle_causes(struct profile *profile)
+void rank_idle_causes(struct profile *profile)
 {
-    for_each_account(profile, charge_idle_time, "idle_cause idle_place queued_gap wait_site");
+    for_each_account(profile, charge_idle_time, "idle_cause idle_location queued_gap wait_site");
 }

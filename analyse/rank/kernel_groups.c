@@ -117,7 +117,7 @@ static void group_kernels(struct profile *profile)
     memory_free(profile->memory, finder.launchers);
 }
 
-void report_kernel_groups(struct profile *profile)
+void rank_kernel_groups(struct profile *profile)
 {
     for_each_account(profile, group_kernels, "kernel_group kernel_type");
 }

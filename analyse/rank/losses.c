@@ -60,7 +60,7 @@ static unsigned losses_by(const json_t *problem)
 
 static unsigned known_losses(const struct profile *profile)
 {
-    json_t *problems = diagnostics_problems(profile->diagnostics, true);
+    json_t *problems = problems_list(profile->problem_log, true);
     unsigned losses = 0;
     for (size_t i = 0; i < json_array_size(problems); i++)
         losses |= losses_by(json_array_get(problems, i));
@@ -68,7 +68,7 @@ static unsigned known_losses(const struct profile *profile)
     return losses;
 }
 
-void report_log_losses(struct profile *profile)
+void rank_log_losses(struct profile *profile)
 {
     const struct task_event_table *events = profile->task_event;
     for (row_id gap = 0; gap < profile->log_gap->count; gap++) {
@@ -100,7 +100,7 @@ struct stream_state {
 static void lose_launches_without_task(struct profile *profile, bool is_damaged)
 {
     const struct task_table *tasks = profile->task;
-    const struct track_table *tracks = profile->track;
+    const struct task_issue_table *issues = profile->task_issue;
     row_id *task_of = no_rows(profile->memory, profile->launch->count);
     struct key_map streams = {.memory = profile->memory}, devices = streams;
     for (row_id task = tasks->count; task--;) {
@@ -117,11 +117,11 @@ static void lose_launches_without_task(struct profile *profile, bool is_damaged)
     bool is_loss = lacking && (is_damaged || (double)lacking >= SIGNIFICANT_SHARE * (double)expected);
     struct stream_state *states = NULL;
     for (row_id launch = 0; is_loss && launch < profile->launch->count; launch++) {
-        row_id track = profile->launch->track[launch], task = task_of[launch];
-        if (key_map_get(&devices, tracks->device[track]) == KEY_ABSENT)
+        row_id issue = profile->launch->issue[launch], task = task_of[launch];
+        if (key_map_get(&devices, issues->device[issue]) == KEY_ABSENT)
             continue;
         size_t known = streams.count;
-        size_t stream = key_map_number(&streams, key_of_pair(tracks->device[track], tracks->stream[track]));
+        size_t stream = key_map_number(&streams, key_of_pair(issues->device[issue], issues->stream[issue]));
         states = memory_grow(profile->memory, states, &capacity, stream + 1, sizeof *states);
         struct stream_state *state = &states[stream];
         if (stream == known)
@@ -133,7 +133,7 @@ static void lose_launches_without_task(struct profile *profile, bool is_damaged)
             *state = (struct stream_state){tasks->end[task], NO_ROW};
         } else if (state->open == NO_ROW && must_run(profile, launch)) {
             state->open = profile->lost_stretch->count;
-            lose(profile, MAX(state->reached, tracks->time[track]), INT64_MAX);
+            lose(profile, MAX(state->reached, issues->time[issue]), INT64_MAX);
         }
     }
     memory_free(profile->memory, states);
@@ -154,14 +154,14 @@ static void lose_unexplained_tasks(struct profile *profile)
                               (tasks->kind[task] > TASK_OTHER_KERNEL || tasks->kernel[task] != NO_ROW)) ||
                              tasks->kernel[task] != NO_ROW;
     for (row_id part = 0; part < parts->count; part++)
-        is_explained[parts->task[part]] = parts->is_described[part] || has_trait(profile, TRAIT_NO_DETAILS);
+        is_explained[parts->task[part]] = parts->is_described[part] || has_trait(profile, TRAIT_CANN_LEVEL0);
     for (row_id task = 0; task < tasks->count; task++)
         if (!is_explained[task])
             lose(profile, tasks->start[task], tasks->end[task]);
     memory_free(profile->memory, is_explained);
 }
 
-void report_losses(struct profile *profile)
+void rank_losses(struct profile *profile)
 {
     const struct task_table *tasks = profile->task;
     unsigned losses = known_losses(profile);

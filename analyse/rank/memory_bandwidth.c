@@ -45,7 +45,7 @@ static void add_round(struct profile *profile, const struct round *round, int64_
                                                        counts[CAPTURE_IMC_IA], counts[CAPTURE_IMC_IO]});
 }
 
-void report_memory_bandwidth(struct profile *profile)
+void rank_memory_bandwidth(struct profile *profile)
 {
     const struct imc_count_table *rows = profile->imc_count;
     struct key_map latest = {.memory = profile->memory};

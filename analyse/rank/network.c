@@ -151,7 +151,7 @@ static struct network_rate_row rate_between(const struct profile *profile, const
         .note = note ? intern(profile, note) : NO_STRING};
     rate.total_mb = rate.tx_mb + rate.rx_mb;
     rate.is_congested = of[ROCE_TX] >= FEWEST_PACKETS_TO_JUDGE && rate.congestion > CONGESTION_THRESHOLD;
-    diagnostics_raise(profile->diagnostics, PROBLEM_counter_reset, growth.was_reset, NULL);
+    problems_raise(profile->problem_log, PROBLEM_counter_reset, growth.was_reset, NULL);
     return rate;
 }
 
@@ -167,10 +167,10 @@ static void take_traffic(struct profile *profile, struct series *series, row_id 
         rate.label = series->label;
         series->last_rate = network_rate_add(profile->network_rate, rate);
         const char *where = text_of(profile, series->label);
-        diagnostics_raise(profile->diagnostics, PROBLEM_network_congestion, rate.is_congested, where);
-        diagnostics_raise(profile->diagnostics, PROBLEM_network_retransmission, (uint64_t)MAX(rate.retransmissions, 0),
-                          where);
-        diagnostics_raise(profile->diagnostics, PROBLEM_network_error, (uint64_t)MAX(rate.errors, 0), where);
+        problems_raise(profile->problem_log, PROBLEM_network_congestion, rate.is_congested, where);
+        problems_raise(profile->problem_log, PROBLEM_network_retransmission, (uint64_t)MAX(rate.retransmissions, 0),
+                       where);
+        problems_raise(profile->problem_log, PROBLEM_network_error, (uint64_t)MAX(rate.errors, 0), where);
     }
     series->traffic = *now;
 }
@@ -197,7 +197,7 @@ static void take_link(struct profile *profile, struct series *series, row_id row
             is_up = now->has[LINK_UP] ? now->values[LINK_UP] != 0 : NO_INTEGER;
     link_state_add(profile->link_state, (struct link_state_row){now->time, readings->device[row], readings->port[row],
                                                                 series->label, is_up, flaps});
-    diagnostics_raise(profile->diagnostics, PROBLEM_link_flap, (uint64_t)flaps, text_of(profile, series->label));
+    problems_raise(profile->problem_log, PROBLEM_link_flap, (uint64_t)flaps, text_of(profile, series->label));
     series->link = *now;
     series->unplaced_flaps += flaps;
     if (series->last_rate != NO_ROW) {
@@ -222,7 +222,7 @@ static struct reading reading_at(const struct profile *profile, const struct key
     return reading;
 }
 
-void report_network(struct profile *profile)
+void rank_network(struct profile *profile)
 {
     const struct network_reading_table *readings = profile->network_reading;
     if (!readings->count)

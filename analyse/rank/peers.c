@@ -49,7 +49,7 @@ static void mark_plane(struct profile *profile, row_id first, row_id end, string
     }
 }
 
-void report_task_roles(struct profile *profile)
+void rank_task_roles(struct profile *profile)
 {
     struct task_role_table *roles = profile->task_role;
     if (!profile->collective_task->count || profile->loss->kinds[0] & LOSS_NAMES)
@@ -68,12 +68,12 @@ void report_task_roles(struct profile *profile)
 struct surveyor {
     struct profile *profile;
     struct coverage waiting, computing;
-    struct key_map seats, exchanges, waits, links, latest_steps;
+    struct key_map memberships, exchanges, waits, links, latest_steps;
     struct sort_item *long_waits; /* of the current collective */
     size_t wait_count, wait_capacity;
-    row_id collective, seat, step;
+    row_id collective, membership, step;
     enum exchange exchange;
-    row_id first_seat; /* that the step used, until it uses another; then NO_ROW */
+    row_id first_group; /* that the step used, until it uses another; then NO_ROW */
 };
 
 static int64_t listed_rank(const struct surveyor *surveyor, uint32_t member)
@@ -85,18 +85,19 @@ static int64_t listed_rank(const struct surveyor *surveyor, uint32_t member)
     return json_is_integer(rank) && json_integer_value(rank) >= 0 ? json_integer_value(rank) : NO_INTEGER;
 }
 
-static void take_seat(struct surveyor *surveyor)
+static void join_group(struct surveyor *surveyor)
 {
     struct profile *profile = surveyor->profile;
     const struct collective_table *collectives = profile->collective;
     row_id collective = surveyor->collective;
-    surveyor->seat = key_map_number(&surveyor->seats, collectives->group_hash[collective]);
-    if (surveyor->seat == profile->group_seat->count)
-        group_seat_add(profile->group_seat,
-                       (struct group_seat_row){.group_hash = collectives->group_hash[collective], .member = NO_ID});
+    surveyor->membership = key_map_number(&surveyor->memberships, collectives->group_hash[collective]);
+    if (surveyor->membership == profile->group_membership->count)
+        group_membership_add(
+            profile->group_membership,
+            (struct group_membership_row){.group_hash = collectives->group_hash[collective], .member = NO_ID});
     if (collectives->rank_count[collective] <= INT32_MAX)
-        profile->group_seat->size[surveyor->seat] =
-            MAX(profile->group_seat->size[surveyor->seat], collectives->rank_count[collective]);
+        profile->group_membership->size[surveyor->membership] =
+            MAX(profile->group_membership->size[surveyor->membership], collectives->rank_count[collective]);
     uint32_t *exchange = key_map_at(&surveyor->exchanges, collectives->type[collective]);
     if (*exchange == KEY_ABSENT)
         *exchange = exchange_of(text_of(profile, collectives->type[collective]));
@@ -111,11 +112,11 @@ static void add_payload(struct surveyor *surveyor, row_id part, double bytes, in
     if (bytes < SMALLEST_PAYLOAD || duration <= 0)
         return;
     uint32_t size_class = (uint32_t)MIN(ilogb(bytes / SMALLEST_PAYLOAD) / 2, LAST_SIZE_CLASS);
-    uint32_t member = parts->remote_rank[part], kind = surveyor->seat << 10 | (parts->link[part] & 0xFF) << 2;
+    uint32_t member = parts->remote_rank[part], kind = surveyor->membership << 10 | (parts->link[part] & 0xFF) << 2;
     row_id row = key_map_number(&surveyor->links, key_of_pair(member, kind | size_class));
     if (row == links->count)
         link_use_add(links,
-                     (struct link_use_row){profile->group_seat->group_hash[surveyor->seat], member,
+                     (struct link_use_row){profile->group_membership->group_hash[surveyor->membership], member,
                                            listed_rank(surveyor, member), parts->link[part], .size_class = size_class});
     int64_t start = profile->task->start[parts->task[part]];
     links->transfers[row]++;
@@ -129,16 +130,17 @@ static void survey_plane(struct surveyor *surveyor, row_id first, row_id end)
 {
     struct profile *profile = surveyor->profile;
     const struct collective_task_table *parts = profile->collective_task;
-    struct group_seat_table *seats = profile->group_seat;
+    struct group_membership_table *memberships = profile->group_membership;
     for (row_id part = first; part < end; part++) {
         if (!has_peer(parts, part))
             continue;
         row_id task = parts->task[part];
         int64_t start = profile->task->start[task], duration = profile->task->end[task] - start;
-        seats->member[surveyor->seat] = parts->local_rank[part];
+        memberships->member[surveyor->membership] = parts->local_rank[part];
         if (surveyor->exchange != EXCHANGE_COLLECTIVE)
-            (parts->remote_rank[part] > parts->local_rank[part] ? seats->meets_higher
-                                                                : seats->meets_lower)[surveyor->seat] = true;
+            (parts->remote_rank[part] > parts->local_rank[part]
+                 ? memberships->has_next_stage
+                 : memberships->has_previous_stage)[surveyor->membership] = true;
         if (parts->rdma[part] == RDMA_SEND_PAYLOAD) {
             struct transfer transfer = whole_transfer(profile, part, end);
             double estimate = parts->estimated_us[part];
@@ -161,13 +163,13 @@ static void blame(struct surveyor *surveyor, uint32_t member, struct interval wa
 {
     struct profile *profile = surveyor->profile;
     struct peer_wait_table *waits = profile->peer_wait;
-    row_id row = key_map_number(&surveyor->waits, key_of_pair(member, surveyor->seat << 2 | surveyor->exchange));
+    row_id row = key_map_number(&surveyor->waits, key_of_pair(member, surveyor->membership << 2 | surveyor->exchange));
     if (row == waits->count)
-        peer_wait_add(waits, (struct peer_wait_row){profile->group_seat->group_hash[surveyor->seat], member,
+        peer_wait_add(waits, (struct peer_wait_row){profile->group_membership->group_hash[surveyor->membership], member,
                                                     listed_rank(surveyor, member), .exchange = surveyor->exchange});
     double exposed = (double)covered(&surveyor->waiting, wait.start, wait.end);
     waits->ms[row] += exposed;
-    waits->first_group_ms[row] += surveyor->first_seat == NO_ROW ? 0 : exposed;
+    waits->first_group_ms[row] += surveyor->first_group == NO_ROW ? 0 : exposed;
     waits->alone_ms[row] += (double)covered(&surveyor->waiting, others_until, wait.end);
     uint32_t *latest_step = key_map_at(&surveyor->latest_steps, row);
     waits->steps[row] += *latest_step != surveyor->step;
@@ -227,7 +229,7 @@ static void survey_peers(struct profile *profile)
     struct surveyor surveyor = {profile,
                                 coverage_of(profile, 1 << PART_PEER_WAIT),
                                 coverage_of(profile, 1 << PART_COMPUTE),
-                                .seats = empty,
+                                .memberships = empty,
                                 .exchanges = empty,
                                 .waits = empty,
                                 .links = empty,
@@ -238,9 +240,9 @@ static void survey_peers(struct profile *profile)
         row_id step = accounted_step_at(profile, collectives->start[collective]);
         bool counts = step != NO_ROW && is_accounted_device(profile, collectives->device[collective]);
         if (counts) {
-            take_seat(&surveyor);
-            surveyor.first_seat =
-                step != surveyor.step || surveyor.seat == surveyor.first_seat ? surveyor.seat : NO_ROW;
+            join_group(&surveyor);
+            surveyor.first_group =
+                step != surveyor.step || surveyor.membership == surveyor.first_group ? surveyor.membership : NO_ROW;
             surveyor.step = step;
         }
         for (row_id end; first < parts->count && parts->collective[first] == collective; first = end) {
@@ -252,7 +254,7 @@ static void survey_peers(struct profile *profile)
             blame_last_arrivals(&surveyor);
     }
     turn_totals_into_means(profile);
-    struct key_map *maps[] = {&surveyor.seats, &surveyor.exchanges, &surveyor.waits, &surveyor.links,
+    struct key_map *maps[] = {&surveyor.memberships, &surveyor.exchanges, &surveyor.waits, &surveyor.links,
                               &surveyor.latest_steps};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         key_map_free(maps[i]);
@@ -261,7 +263,7 @@ static void survey_peers(struct profile *profile)
     memory_free(profile->memory, surveyor.long_waits);
 }
 
-void report_peers(struct profile *profile)
+void rank_peers(struct profile *profile)
 {
-    for_each_account(profile, survey_peers, "group_seat peer_wait link_use");
+    for_each_account(profile, survey_peers, "group_membership peer_wait link_use");
 }

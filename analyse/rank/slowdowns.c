@@ -7,9 +7,9 @@
 #define TRAFFIC_CONTRAST 1.5
 #define FEWEST_SAMPLES 2
 
-static void add_hindrance(struct profile *profile, enum hindrance_kind kind, double total, string_id detail)
+static void add_slowdown(struct profile *profile, enum slowdown_kind kind, double total, string_id detail)
 {
-    hindrance_add(profile->hindrance, (struct hindrance_row){kind, ms_per_step(profile, total), .detail = detail});
+    slowdown_add(profile->slowdown, (struct slowdown_row){kind, ms_per_step(profile, total), .detail = detail});
 }
 
 static bool is_on_ai_cpu(const struct profile *profile, row_id task, string_id core)
@@ -37,10 +37,10 @@ static void find_ai_cpu_time(struct profile *profile)
     }
     struct intervals alone = intervals_without(&on_cpu, &on_cores);
     if (alone.count)
-        add_hindrance(profile, HINDRANCE_AI_CPU, (double)intervals_length(&alone),
-                      strings_printf(profile->strings, "%zu call%s in all; the longest is %s", calls,
-                                     calls == 1 ? "" : "s",
-                                     text_of(profile, type_or_name(profile, tasks->kernel[longest]))));
+        add_slowdown(profile, SLOWDOWN_AI_CPU, (double)intervals_length(&alone),
+                     strings_printf(profile->strings, "%zu call%s in all; the longest is %s", calls,
+                                    calls == 1 ? "" : "s",
+                                    text_of(profile, type_or_name(profile, tasks->kernel[longest]))));
     intervals_free(&alone);
     intervals_free(&on_cpu);
     intervals_free(&on_cores);
@@ -67,9 +67,9 @@ static void find_frequency_drops(struct profile *profile)
         until = points->time[row];
     }
     if (lost > 0)
-        add_hindrance(profile, HINDRANCE_FREQUENCY, lost,
-                      strings_printf(profile->strings, "from %lld MHz to as low as %lld MHz", (long long)highest,
-                                     (long long)lowest));
+        add_slowdown(profile, SLOWDOWN_FREQUENCY, lost,
+                     strings_printf(profile->strings, "from %lld MHz to as low as %lld MHz", (long long)highest,
+                                    (long long)lowest));
     coverage_free(&computing);
 }
 
@@ -89,8 +89,8 @@ static void find_congestion(struct profile *profile)
         worst = fmax(worst, rates->congestion[row]);
     }
     if (affected)
-        add_hindrance(profile, HINDRANCE_NETWORK, (double)affected,
-                      strings_printf(profile->strings, "up to %.3g pause frames for each packet sent", worst));
+        add_slowdown(profile, SLOWDOWN_NETWORK, (double)affected,
+                     strings_printf(profile->strings, "up to %.3g pause frames for each packet sent", worst));
     coverage_free(&communicating);
 }
 
@@ -121,15 +121,15 @@ static void find_memory_pressure(struct profile *profile)
     }
     if (MIN(busy.samples, calm.samples) >= FEWEST_SAMPLES && busy.idle / busy.time > calm.idle / calm.time &&
         busy.megabytes / busy.time >= TRAFFIC_CONTRAST * calm.megabytes / calm.time)
-        add_hindrance(profile, HINDRANCE_MEMORY, busy.idle - busy.time * calm.idle / calm.time,
-                      strings_printf(profile->strings, "idle %.0f%% of the time at %.1f GB/s, and %.0f%% at %.1f GB/s",
-                                     100 * busy.idle / busy.time, busy.megabytes / busy.time / 1e3,
-                                     100 * calm.idle / calm.time, calm.megabytes / calm.time / 1e3));
+        add_slowdown(profile, SLOWDOWN_MEMORY, busy.idle - busy.time * calm.idle / calm.time,
+                     strings_printf(profile->strings, "idle %.0f%% of the time at %.1f GB/s, and %.0f%% at %.1f GB/s",
+                                    100 * busy.idle / busy.time, busy.megabytes / busy.time / 1e3,
+                                    100 * calm.idle / calm.time, calm.megabytes / calm.time / 1e3));
     coverage_free(&idle);
     coverage_free(&all);
 }
 
-static void find_hindrances(struct profile *profile)
+static void find_slowdowns(struct profile *profile)
 {
     if (!profile->step_account->count || profile->account->device[0] == NO_ID)
         return;
@@ -142,7 +142,7 @@ static void find_hindrances(struct profile *profile)
         find_memory_pressure(profile);
 }
 
-void report_hindrances(struct profile *profile)
+void rank_slowdowns(struct profile *profile)
 {
-    for_each_account(profile, find_hindrances, "hindrance");
+    for_each_account(profile, find_slowdowns, "slowdown");
 }

@@ -259,7 +259,7 @@ static struct sort_item *working_devices(const struct profile *profile, size_t *
     return devices;
 }
 
-void report_step_accounts(struct profile *profile)
+void rank_step_accounts(struct profile *profile)
 {
     struct account_row account = describe_process(profile);
     size_t count;

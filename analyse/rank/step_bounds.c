@@ -42,21 +42,21 @@ static void count_operators(const struct profile *profile, const struct step_fin
 static void count_launches(const struct profile *profile, const struct step_finder *marks, struct content *contents)
 {
     const struct dispatch_table *dispatches = profile->dispatch;
-    const struct launch_arrow_table *work = profile->launch_arrow;
+    const struct launch_work_table *work = profile->launch_work;
     int64_t *latest = ALLOCATE(profile->memory, int64_t, profile->step->count);
     for (row_id row = 0; row < dispatches->count; row++) {
-        row_id call = dispatches->call[row], enqueue = dispatches->enqueue[row], arrow = dispatches->work[row];
+        row_id call = dispatches->call[row], enqueue = dispatches->enqueue[row], work_row = dispatches->work[row];
         row_id step = step_at(marks, enqueue == NO_ROW ? profile->call->start[call] : profile->enqueue->start[enqueue]);
         if (step == NO_ROW)
             continue;
         contents[step].launches++;
         add_to_ending(contents[step].last_launches, profile->call->api[call]);
-        if (arrow == NO_ROW)
+        if (work_row == NO_ROW)
             continue;
-        row_id task = work->task[arrow], collective = work->collective[arrow];
+        row_id task = work->task[work_row], collective = work->collective[work_row];
         uint32_t device = task == NO_ROW ? profile->collective->device[collective] : profile->task->device[task];
         uint32_t model = task == NO_ROW ? profile->collective->model[collective] : profile->task->model[task];
-        latest[step] = work->end[arrow] + shift_of_device(profile, device).shift;
+        latest[step] = work->end[work_row] + shift_of_device(profile, device).shift;
         /* What was captured into a graph may first run many steps later. */
         if (model == NO_ID)
             contents[step].reach = MAX(contents[step].reach, latest[step]);
@@ -154,7 +154,7 @@ static struct interval whole_window(const struct profile *profile)
               shift_of_device(profile, collectives->device[row]).shift);
     for (row_id op = 0; op < profile->op->count; op++)
         widen(&window, profile->op->start[op], profile->op->end[op], 0);
-    narrow_to_window(profile, &window.start, &window.end);
+    narrow_to_selection(profile, &window.start, &window.end);
     return window;
 }
 
@@ -178,7 +178,7 @@ static void bound_window(struct profile *profile, const struct intervals *lost)
     intervals_free(&intact);
 }
 
-void report_step_bounds(struct profile *profile)
+void rank_step_bounds(struct profile *profile)
 {
     struct intervals lost = lost_time(profile);
     (profile->step->count ? bound_marked_steps : bound_window)(profile, &lost);

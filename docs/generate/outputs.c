@@ -9,14 +9,14 @@ static const struct {
     unsigned trait;
     const char *with, *without;
 } PHRASES[] = {
-    {TRAIT_BARE, "bare PROF folders", "not bare PROF folders"},
+    {TRAIT_MSPROF_LAYOUT, "bare PROF folders", "not bare PROF folders"},
     {TRAIT_CANN, "with CANN data", "without CANN data"},
     {TRAIT_FRAMEWORK, "with torch_npu's records", "without torch_npu's records"},
-    {TRAIT_NO_DETAILS, "at CANN level 0", "not at CANN level 0"},
-    {TRAIT_PRUNED, "at Level0", "not at Level0"},
+    {TRAIT_CANN_LEVEL0, "at CANN level 0", "not at CANN level 0"},
+    {TRAIT_TORCH_LEVEL0, "at Level0", "not at Level0"},
     {TRAIT_LEVEL_NONE, "at Level_none", "not at Level_none"},
     {TRAIT_CONTEXTS, "chips with mix kernels", "chips without mix kernels"},
-    {TRAIT_WINDOW, "with `--steps` or `--time`", "without `--steps` and `--time`"},
+    {TRAIT_SELECTION, "with `--steps` or `--time`", "without `--steps` and `--time`"},
     {TRAIT_COLLECTED, "from npucollect", "not from npucollect"},
     {TRAIT_MSPTI, "from mspti", "not from mspti"},
     {TRAIT_KINETO, "from PyTorch's own trace", "not from PyTorch's own trace"},

@@ -1,4 +1,4 @@
-/* The outputs that are no plain view, for FUNCTION_WRITER. cli/outputs.def says which tables each one reads. */
+/* The outputs that are no plain view, for FUNCTION_WRITER. schemas/outputs.def says which tables each one reads. */
 #ifndef EXPORT_CORE_FUNCTIONS_H
 #define EXPORT_CORE_FUNCTIONS_H
 

@@ -22,12 +22,12 @@ static size_t split_tests(const char *where, struct test_text tests[MOST_TESTS])
     return count;
 }
 
-static const char *time_of(const struct selection *selection)
+static const char *time_of(const struct row_filter *selection)
 {
     return selection->host_time ? selection->host_time : selection->device_time;
 }
 
-bool selection_declare(const struct selection *selection, unsigned traits, struct table_set *reads)
+bool selection_declare(const struct row_filter *selection, unsigned traits, struct table_set *reads)
 {
     if (!selection->table || !condition_holds(selection->only, traits))
         return false;
@@ -35,14 +35,14 @@ bool selection_declare(const struct selection *selection, unsigned traits, struc
     struct test_text tests[MOST_TESTS];
     for (size_t i = split_tests(selection->where, tests); i--;)
         value_declare(selection->table, tests[i].value, reads);
-    if (time_of(selection) && traits & TRAIT_WINDOW) {
+    if (time_of(selection) && traits & TRAIT_SELECTION) {
         value_declare(selection->table, time_of(selection), reads);
-        table_set_add(reads, "window");
+        table_set_add(reads, "selection");
     }
     return true;
 }
 
-struct rows rows_bind(const struct profile *profile, const struct selection *selection)
+struct rows rows_bind(const struct profile *profile, const struct row_filter *selection)
 {
     struct rows rows = {.profile = profile};
     if (!condition_holds(selection->only, profile->facts->traits))
@@ -54,7 +54,7 @@ struct rows rows_bind(const struct profile *profile, const struct selection *sel
         rows.tests[i] = value_bind(profile, selection->table, tests[i].value);
         rows.negated[i] = tests[i].negated;
     }
-    if (time_of(selection) && has_trait(profile, TRAIT_WINDOW)) {
+    if (time_of(selection) && has_trait(profile, TRAIT_SELECTION)) {
         rows.time = value_bind(profile, selection->table, time_of(selection));
         rows.keeps_time = selection->host_time ? keeps_host_time : keeps_device_time;
     }

@@ -17,8 +17,8 @@ struct rows {
 };
 
 /* Returns false, and declares nothing, if the traits switch the view off. */
-bool selection_declare(const struct selection *selection, unsigned traits, struct table_set *reads);
-struct rows rows_bind(const struct profile *profile, const struct selection *selection);
+bool selection_declare(const struct row_filter *selection, unsigned traits, struct table_set *reads);
+struct rows rows_bind(const struct profile *profile, const struct row_filter *selection);
 
 /* Lists the selected ones among the BATCH_ROWS rows from `first` on, and returns how many they are. */
 size_t rows_batch(const struct rows *rows, size_t first, row_id out[BATCH_ROWS]);

@@ -8,7 +8,7 @@
 
 static bool write_bytes(struct sink *sink, const void *bytes, size_t length, struct error *error)
 {
-    digester_add(&sink->written, bytes, length);
+    content_hasher_add(&sink->written, bytes, length);
     reserve_up_to(&sink->reservation, sink->file, sink->written.size);
     return write_fully(sink->file, bytes, length) || error_system(error, "cannot write %s", sink->name);
 }
@@ -104,5 +104,5 @@ struct content sink_content(const struct sink *sink)
 {
     if (!sink->created)
         return (struct content){0};
-    return sink->written.size ? digester_result(&sink->written) : content_of_file(sink->path);
+    return sink->written.size ? content_hasher_result(&sink->written) : content_of_file(sink->path);
 }

@@ -2,7 +2,7 @@
 #ifndef EXPORT_CORE_SINK_H
 #define EXPORT_CORE_SINK_H
 
-#include "analyse/base/digest.h"
+#include "analyse/base/content_hash.h"
 #include "analyse/base/error.h"
 #include "analyse/base/reservation.h"
 #include "analyse/base/workers.h"
@@ -12,7 +12,7 @@ struct sink {
     const char *name; /* what errors call it */
     bool created, is_open;
     int file;
-    struct digester written;
+    struct content_hasher written;
     struct reservation reservation;
     /* Set before the first write. The file is one gzip member, because older readers stop at a second one. */
     bool is_gzip;

@@ -66,7 +66,7 @@ static void describe_row(struct csv_row *row, const struct csv_view *view, const
         else if (!cell->only_if_filled || rows_exist(rows, &value))
             add_cell(row, cell->name, cell->prefix, value, absent);
     }
-    const char *line_end = has_trait(row->profile, TRAIT_BARE) ? "\n" : "\r\n";
+    const char *line_end = has_trait(row->profile, TRAIT_MSPROF_LAYOUT) ? "\n" : "\r\n";
     emitter_literal(&row->emitter, line_end);
     buffer_add_text(&row->headings, line_end);
 }

@@ -22,10 +22,10 @@ struct entry {
     string_id users, step, group, name;
 };
 
-bool write_summary(const struct profile *profile, struct sink *sink, struct error *error)
+bool write_digest(const struct profile *profile, struct sink *sink, struct error *error)
 {
     struct buffer bytes = {.memory = profile->memory};
-    summary_encode(profile, &bytes);
+    digest_encode(profile, &bytes);
     bool written = sink_drain(sink, &bytes, error);
     buffer_free(&bytes);
     return written;
@@ -130,7 +130,7 @@ static bool write_section(struct nest *nest, const struct entry *entries, const 
                           struct sink *sink, struct error *error)
 {
     struct buffer *out = &nest->out;
-    struct key_map places = {.memory = out->memory};
+    struct key_map indexes = {.memory = out->memory};
     struct rank_totals *totals = NULL;
     size_t capacity = 0;
     bool written = true;
@@ -142,25 +142,25 @@ static bool write_section(struct nest *nest, const struct entry *entries, const 
         } else if (previous->rank == entry->rank) {
             continue;
         }
-        size_t known = places.count, place = key_map_number(&places, (uint64_t)entry->rank->rank);
-        totals = memory_grow(out->memory, totals, &capacity, place + 1, sizeof *totals);
-        if (place == known)
-            totals[place] = (struct rank_totals){entry->rank->rank, comm_totals_empty(out->memory)};
+        size_t known = indexes.count, index = key_map_number(&indexes, (uint64_t)entry->rank->rank);
+        totals = memory_grow(out->memory, totals, &capacity, index + 1, sizeof *totals);
+        if (index == known)
+            totals[index] = (struct rank_totals){entry->rank->rank, comm_totals_empty(out->memory)};
         open_number(out, entry->rank->rank);
-        json_add_comm_op(out, &entry->rank->profile, entry->op, &totals[place].sums);
+        json_add_comm_op(out, &entry->rank->profile, entry->op, &totals[index].sums);
         written = out->length < DRAIN_FROM || sink_drain(sink, out, error);
     }
     buffer_add_text(out, "}, \"Total Op Info@");
     json_add_part(out, nest->strings, entries[items->row].group);
     buffer_add_text(out, "\": {");
-    for (size_t place = 0; totals && place < places.count; place++) {
-        open_number(out, totals[place].rank);
-        json_add_comm_totals(out, &totals[place].sums, TOTALS_OF_CLUSTER);
-        comm_totals_free(&totals[place].sums);
+    for (size_t index = 0; totals && index < indexes.count; index++) {
+        open_number(out, totals[index].rank);
+        json_add_comm_totals(out, &totals[index].sums, TOTALS_OF_CLUSTER);
+        comm_totals_free(&totals[index].sums);
     }
     json_close(out);
     memory_free(out->memory, totals);
-    key_map_free(&places);
+    key_map_free(&indexes);
     return written;
 }
 

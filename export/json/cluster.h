@@ -5,7 +5,7 @@
 #include "analyse/model/job.h"
 #include "export/core/functions.h"
 
-output_function write_summary;
+output_function write_digest;
 
 /* The profile is the job's own, with the tables cluster_*. */
 typedef bool job_function(const struct job *job, const struct profile *profile, struct sink *sink, struct error *error);

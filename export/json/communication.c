@@ -25,7 +25,7 @@ static bool write_section(const struct profile *profile, const struct sort_item 
         json_add_comm_op(out, profile, items[i].row, &totals);
         written = out->length < DRAIN_FROM || sink_drain(sink, out, error);
     }
-    bool is_flat = has_trait(profile, TRAIT_BARE);
+    bool is_flat = has_trait(profile, TRAIT_MSPROF_LAYOUT);
     if (count) {
         json_open(out, is_flat ? FLAT_TOTAL : "Total Op Info");
         json_add_comm_totals(out, &totals, is_flat ? TOTALS_OF_MSPROF : TOTALS_OF_RANK);
@@ -116,7 +116,7 @@ static void open_link(struct buffer *out, const struct profile *profile, struct 
 
 static void add_link(struct buffer *out, const struct profile *profile, row_id pick)
 {
-    const struct comm_pick_table *picks = profile->comm_pick;
+    const struct link_matrix_entry_table *picks = profile->link_matrix_entry;
     open_link(out, profile,
               (struct comm_link_row){NO_ROW, picks->source[pick], picks->destination[pick], picks->transport[pick],
                                      picks->size[pick], picks->time[pick], picks->bandwidth[pick]});
@@ -125,7 +125,7 @@ static void add_link(struct buffer *out, const struct profile *profile, row_id p
     json_close(out);
 }
 
-static bool is_in_section(const struct comm_pick_table *picks, row_id pick, string_id step, string_id kind)
+static bool is_in_section(const struct link_matrix_entry_table *picks, row_id pick, string_id step, string_id kind)
 {
     return pick < picks->count && picks->step_name[pick] == step && picks->kind[pick] == kind;
 }
@@ -134,7 +134,7 @@ static bool is_in_section(const struct comm_pick_table *picks, row_id pick, stri
 static row_id add_matrix_section(struct buffer *out, const struct profile *profile, row_id pick, string_id step,
                                  const char *kind_name)
 {
-    const struct comm_pick_table *picks = profile->comm_pick;
+    const struct link_matrix_entry_table *picks = profile->link_matrix_entry;
     string_id kind = intern(profile, kind_name);
     json_open(out, kind_name);
     while (is_in_section(picks, pick, step, kind)) {
@@ -150,7 +150,7 @@ static row_id add_matrix_section(struct buffer *out, const struct profile *profi
 
 bool write_communication_matrix(const struct profile *profile, struct sink *sink, struct error *error)
 {
-    const struct comm_pick_table *picks = profile->comm_pick;
+    const struct link_matrix_entry_table *picks = profile->link_matrix_entry;
     if (!picks->count)
         return true;
     struct buffer out = {.memory = profile->memory};

@@ -117,7 +117,7 @@ static void add_kernels(json_t *entry, const struct diagnosis *diagnosis, const 
 
 static json_t *describe_rank(const struct diagnosis *diagnosis, const struct rank_means *rank)
 {
-    const struct idle_place_table *places = rank->profile->idle_place;
+    const struct idle_location_table *places = rank->profile->idle_location;
     json_t *entry = identify(rank), *stages = json_object(), *list = json_array();
     json_object_set_new(entry, "name", json_string(name_account(diagnosis, rank)));
     json_object_set_new(entry, "steps", json_integer(rank->profile->step_account->count));

@@ -21,7 +21,7 @@ json_t *describe_capture(const struct profile *profile)
         json_array_append_new(devices, json_integer(facts->devices[i].id));
     json_t *about = json_pack("{si ss}", "format", METADATA_FORMAT, "version", NPUPROF_VERSION);
     json_object_set_new(about, "status",
-                        json_string(diagnostics_found_damage(profile->diagnostics) ? "partial" : "complete"));
+                        json_string(problems_include_damage(profile->problem_log) ? "partial" : "complete"));
     json_object_set_new(about, "rank", integer_or_null(facts->rank, facts->rank >= 0));
     json_object_set_new(about, "host", json_of_bytes(profile->memory, facts->host_name));
     json_object_set_new(about, "devices", devices);
@@ -33,9 +33,9 @@ json_t *describe_capture(const struct profile *profile)
     json_object_set_new(about, "start_ns", integer_or_null(facts->start, facts->start));
     json_object_set_new(about, "end_ns", integer_or_null(facts->end, facts->end != NO_INTEGER));
     json_object_set_new(about, "clocks", json_deep_copy(facts->clocks));
-    json_object_set_new(about, "inputs", diagnostics_inputs(profile->diagnostics));
-    json_object_set_new(about, "problems", diagnostics_problems(profile->diagnostics, true));
-    json_object_set_new(about, "notes", diagnostics_problems(profile->diagnostics, false));
+    json_object_set_new(about, "inputs", problems_list_inputs(profile->problem_log));
+    json_object_set_new(about, "problems", problems_list(profile->problem_log, true));
+    json_object_set_new(about, "notes", problems_list(profile->problem_log, false));
     return about;
 }
 

@@ -74,18 +74,18 @@ static const char *shade(struct markup *page, double share)
 static bool has_strip(const struct diagnosis *diagnosis, size_t place)
 {
     const struct profile *profile = diagnosis->ranks[place].profile;
-    return is_listed(diagnosis, place) && profile->strip_slice->count &&
-           profile->strip_slice->step[0] < profile->step_account->count;
+    return is_listed(diagnosis, place) && profile->step_overview_slice->count &&
+           profile->step_overview_slice->step[0] < profile->step_account->count;
 }
 
 static double strip_ms(const struct rank_means *rank)
 {
-    return rank->profile->step_account->total_ms[rank->profile->strip_slice->step[0]];
+    return rank->profile->step_account->total_ms[rank->profile->step_overview_slice->step[0]];
 }
 
 static int64_t strip_number(const struct rank_means *rank)
 {
-    return rank->profile->step_account->number[rank->profile->strip_slice->step[0]];
+    return rank->profile->step_account->number[rank->profile->step_overview_slice->step[0]];
 }
 
 static const char *short_label(struct markup *page, const struct rank_means *rank)
@@ -99,7 +99,7 @@ static const char *short_label(struct markup *page, const struct rank_means *ran
 
 static void draw_strip(struct markup *page, const struct rank_means *rank, double y, double longest, bool names_step)
 {
-    const struct strip_slice_table *slices = rank->profile->strip_slice;
+    const struct step_overview_slice_table *slices = rank->profile->step_overview_slice;
     double width = (WIDTH - MARGIN) * strip_ms(rank) / longest / MAX(slices->count, 1);
     label(page, MARGIN - 6, y + 13, "end", short_label(page, rank));
     for (row_id first = 0, end; first < slices->count; first = end) {

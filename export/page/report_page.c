@@ -118,9 +118,9 @@ static const char *unit_of(const struct rank_means *rank)
     return rank->profile->account->has_marks[0] ? "ms a step" : "ms";
 }
 
-static void write_idle_places(struct markup *page, const struct diagnosis *diagnosis, const struct rank_means *rank)
+static void write_idle_locations(struct markup *page, const struct diagnosis *diagnosis, const struct rank_means *rank)
 {
-    const struct idle_place_table *places = rank->profile->idle_place;
+    const struct idle_location_table *places = rank->profile->idle_location;
     if (!places->count)
         return;
     LEAF(page, "h2",
@@ -178,7 +178,7 @@ static void write_evidence(struct markup *page, const struct diagnosis *diagnosi
     uint32_t subjects[MOST_SUBJECTS];
     size_t count = 0;
     for (row_id row = 0; row < findings->count && count < MOST_SUBJECTS; row++) {
-        bool is_new = findings->evidence[row] == evidence && findings->subject[row] != NO_PLACE;
+        bool is_new = findings->evidence[row] == evidence && findings->subject[row] != NO_INDEX;
         for (size_t i = 0; i < count; i++)
             is_new &= subjects[i] != findings->subject[row];
         if (is_new)
@@ -240,7 +240,7 @@ static void write_details(struct markup *page, const char *folder, const struct 
         if (focus->has_device)
             write_step_tables(page, diagnosis, focus);
         write_evidence(page, diagnosis, EVIDENCE_KERNELS, write_kernels);
-        write_evidence(page, diagnosis, EVIDENCE_IDLE, write_idle_places);
+        write_evidence(page, diagnosis, EVIDENCE_IDLE, write_idle_locations);
         chart_link_matrix(page, diagnosis);
         chart_curves(page, job, focus->profile, name_account(diagnosis, focus));
     } else {

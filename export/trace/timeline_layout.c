@@ -5,9 +5,9 @@
 /* Until an arrow's end has found its slice, this is its duration. It sorts it behind the slices of its time. */
 #define SEEKS_SLICE (-1)
 /* More slices than this overlap only in damaged data, and trying ever more tracks would take quadratic time. */
-#define MOST_TRACKS_A_STRAND 256
+#define MOST_TRACKS_A_THREAD 256
 
-/* Until the sweep, the column track holds each mark's strand. */
+/* Until the sweep, the column track holds each mark's thread. */
 struct arranger {
     struct layout layout;
     const struct profile *profile;
@@ -36,31 +36,32 @@ static void name_lanes(struct tracks *tracks, const struct trace_view *view)
 {
     struct rows rows = rows_bind(tracks->profile, &view->rows);
     for (size_t first = 0; first < rows.total; first += BATCH_ROWS) {
-        row_id batch[BATCH_ROWS], strands[BATCH_ROWS];
-        tracks_find_strands(tracks, view, NULL, batch, rows_batch(&rows, first, batch), strands);
+        row_id batch[BATCH_ROWS], view_threads[BATCH_ROWS];
+        tracks_find_view_threads(tracks, view, NULL, batch, rows_batch(&rows, first, batch), view_threads);
     }
 }
 
 /* What the device's own counter has stamped. Samplers count on the host's clock. */
-static int64_t shift_of_strand(const struct arranger *arranger, row_id strand)
+static int64_t shift_of_view_thread(const struct arranger *arranger, row_id view_thread)
 {
     const struct tracks *tracks = &arranger->layout.tracks;
-    const struct track_process *process = &tracks->processes[tracks->strands[strand].process];
+    const struct track_process *process = &tracks->processes[tracks->view_threads[view_thread].process];
     bool is_shifted = process->layer == LAYER_HARDWARE || process->layer == LAYER_COMMUNICATION ||
                       process->layer == LAYER_OVERLAP || process->layer == LAYER_FREQUENCY;
     return is_shifted ? shift_of_device(arranger->profile, (uint32_t)process->device).shift : 0;
 }
 
-static void add_mark(struct arranger *arranger, char phase, row_id mark, row_id strand, int64_t time, int64_t duration)
+static void add_mark(struct arranger *arranger, char phase, row_id mark, row_id view_thread, int64_t time,
+                     int64_t duration)
 {
     struct layout *layout = &arranger->layout;
-    time += shift_of_strand(arranger, strand);
+    time += shift_of_view_thread(arranger, view_thread);
     int64_t start = corrected_time(arranger->clock, time);
     layout->time[mark] = start;
     layout->earliest = MIN(layout->earliest, start);
     layout->duration[mark] =
         phase == 'X' ? MAX(corrected_time(arranger->clock, time + MAX(duration, 0)) - start, 0) : SEEKS_SLICE;
-    layout->track[mark] = phase == 'C' ? tracks_next(&layout->tracks, strand, NO_ROW) : strand;
+    layout->track[mark] = phase == 'C' ? tracks_next(&layout->tracks, view_thread, NO_ROW) : view_thread;
     if (phase != 'C')
         arranger->items[arranger->count++] = (struct sort_item){signed_key(start), mark};
 }
@@ -73,15 +74,15 @@ static void add_marks(struct arranger *arranger, const struct series *series)
     struct value time = value_bind(profile, series->view->rows.table, event->time);
     struct value duration = value_bind(profile, series->view->rows.table, event->duration ? event->duration : "0");
     for (size_t first = 0; first < rows.total; first += BATCH_ROWS) {
-        row_id batch[BATCH_ROWS], strands[BATCH_ROWS];
+        row_id batch[BATCH_ROWS], view_threads[BATCH_ROWS];
         int64_t times[BATCH_ROWS], durations[BATCH_ROWS];
         size_t count = rows_batch(&rows, first, batch);
-        tracks_find_strands(&arranger->layout.tracks, series->view, event, batch, count, strands);
+        tracks_find_view_threads(&arranger->layout.tracks, series->view, event, batch, count, view_threads);
         value_fetch(&time, batch, count, times);
         value_fetch(&duration, batch, count, durations);
         for (size_t i = 0; i < count; i++)
             if (times[i] != NO_INTEGER)
-                add_mark(arranger, event->phase, series->first + batch[i], strands[i], times[i], durations[i]);
+                add_mark(arranger, event->phase, series->first + batch[i], view_threads[i], times[i], durations[i]);
     }
 }
 
@@ -96,12 +97,12 @@ static bool fits(struct track *track, bool is_flat, int64_t start, int64_t end)
 static void place_slice(struct layout *layout, row_id slice)
 {
     struct tracks *tracks = &layout->tracks;
-    row_id strand = layout->track[slice], number = tracks_next(tracks, strand, NO_ROW);
+    row_id view_thread = layout->track[slice], number = tracks_next(tracks, view_thread, NO_ROW);
     int64_t start = layout->time[slice], end = start + layout->duration[slice];
-    for (size_t tried = 1;
-         !fits(&tracks->items[number], tracks->strands[strand].is_flat, start, end) && tried < MOST_TRACKS_A_STRAND;
+    for (size_t tried = 1; !fits(&tracks->items[number], tracks->view_threads[view_thread].is_flat, start, end) &&
+                           tried < MOST_TRACKS_A_THREAD;
          tried++)
-        number = tracks_next(tracks, strand, number);
+        number = tracks_next(tracks, view_thread, number);
     struct track *track = &tracks->items[number];
     row_id before = track->latest;
     if (track->depth && layout->time[before] >= start && layout->time[before] + layout->duration[before] >= end) {
@@ -122,7 +123,7 @@ static void place_slice(struct layout *layout, row_id slice)
 static void find_slice(struct layout *layout, row_id end)
 {
     const struct track *tracks = layout->tracks.items;
-    row_id number = layout->tracks.strands[layout->track[end]].first_track;
+    row_id number = layout->tracks.view_threads[layout->track[end]].first_track;
     while (number != NO_ROW &&
            (tracks[number].latest == NO_ROW || layout->time[tracks[number].latest] < layout->time[end]))
         number = tracks[number].next;

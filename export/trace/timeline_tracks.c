@@ -11,7 +11,7 @@ static const struct role {
 struct tracks tracks_empty(const struct profile *profile)
 {
     struct key_map empty = {.memory = profile->memory};
-    return (struct tracks){.profile = profile, .process_rows = empty, .strand_rows = empty};
+    return (struct tracks){.profile = profile, .process_rows = empty, .view_thread_rows = empty};
 }
 
 void tracks_free(struct tracks *tracks)
@@ -19,11 +19,11 @@ void tracks_free(struct tracks *tracks)
     struct memory *memory = tracks->profile->memory;
     for (size_t i = 0; i < tracks->count; i++)
         memory_free(memory, tracks->items[i].open_ends);
-    const void *blocks[] = {tracks->processes, tracks->strands, tracks->items, tracks->pids, tracks->tids};
+    const void *blocks[] = {tracks->processes, tracks->view_threads, tracks->items, tracks->pids, tracks->tids};
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         memory_free(memory, blocks[i]);
     key_map_free(&tracks->process_rows);
-    key_map_free(&tracks->strand_rows);
+    key_map_free(&tracks->view_thread_rows);
 }
 
 static uint8_t role_of(const struct trace_view *view)
@@ -34,7 +34,7 @@ static uint8_t role_of(const struct trace_view *view)
     return 0;
 }
 
-static row_id strand_for(struct tracks *tracks, int64_t pid, uint32_t thread, uint8_t role)
+static row_id view_thread_for(struct tracks *tracks, int64_t pid, uint32_t thread, uint8_t role)
 {
     struct memory *memory = tracks->profile->memory;
     size_t known = tracks->process_rows.count;
@@ -44,35 +44,38 @@ static row_id strand_for(struct tracks *tracks, int64_t pid, uint32_t thread, ui
             memory_grow(memory, tracks->processes, &tracks->process_capacity, known + 1, sizeof *tracks->processes);
         tracks->processes[process] = (struct track_process){.device = NO_INTEGER};
     }
-    known = tracks->strand_rows.count;
-    row_id strand = key_map_number(&tracks->strand_rows, key_of_pair(process * COUNT_OF(ROLES) + role, thread));
-    if (strand == known) {
-        tracks->strands =
-            memory_grow(memory, tracks->strands, &tracks->strand_capacity, known + 1, sizeof *tracks->strands);
-        tracks->strands[strand] = (struct strand){process, thread, role, .order = thread, .first_track = NO_ROW};
+    known = tracks->view_thread_rows.count;
+    row_id view_thread =
+        key_map_number(&tracks->view_thread_rows, key_of_pair(process * COUNT_OF(ROLES) + role, thread));
+    if (view_thread == known) {
+        tracks->view_threads = memory_grow(memory, tracks->view_threads, &tracks->view_thread_capacity, known + 1,
+                                           sizeof *tracks->view_threads);
+        tracks->view_threads[view_thread] =
+            (struct view_thread){process, thread, role, .order = thread, .first_track = NO_ROW};
     }
-    return strand;
+    return view_thread;
 }
 
-static void name_strand(struct tracks *tracks, const struct trace_view *view, row_id row, struct strand *strand)
+static void name_view_thread(struct tracks *tracks, const struct trace_view *view, row_id row,
+                             struct view_thread *view_thread)
 {
     const struct profile *profile = tracks->profile;
     const struct lane *lane = &view->lane;
-    struct track_process *process = &tracks->processes[strand->process];
-    strand->is_flat = lane->device && !strand->role;
+    struct track_process *process = &tracks->processes[view_thread->process];
+    view_thread->is_flat = lane->device && !view_thread->role;
     if (process->name == NO_STRING) {
         struct value device = value_bind(profile, view->rows.table, lane->device ? lane->device : "");
         *process = (struct track_process){intern(profile, lane_process_name(profile, view)), lane->layer,
                                           value_at(&device, row), 0};
     }
-    if (strand->name == NO_STRING && lane->thread_name.value) {
-        strand->name = lane_thread_name(profile, view, row);
-        strand->order = lane_thread_order(profile, view, row);
+    if (view_thread->name == NO_STRING && lane->thread_name.value) {
+        view_thread->name = lane_thread_name(profile, view, row);
+        view_thread->order = lane_thread_order(profile, view, row);
     }
 }
 
-void tracks_find_strands(struct tracks *tracks, const struct trace_view *view, const struct event *event,
-                         const row_id *rows, size_t count, row_id *strands)
+void tracks_find_view_threads(struct tracks *tracks, const struct trace_view *view, const struct event *event,
+                              const row_id *rows, size_t count, row_id *view_threads)
 {
     const struct profile *profile = tracks->profile;
     bool is_own = event && event->pid;
@@ -85,39 +88,39 @@ void tracks_find_strands(struct tracks *tracks, const struct trace_view *view, c
     uint8_t role = role_of(view);
     for (size_t i = 0; i < count; i++) {
         if (i && pids[i] == pids[i - 1] && threads[i] == threads[i - 1]) {
-            strands[i] = strands[i - 1];
+            view_threads[i] = view_threads[i - 1];
             continue;
         }
-        strands[i] = strand_for(tracks, pids[i], (uint32_t)threads[i], role);
+        view_threads[i] = view_thread_for(tracks, pids[i], (uint32_t)threads[i], role);
         if (!is_own && view->lane.process)
-            name_strand(tracks, view, rows[i], &tracks->strands[strands[i]]);
+            name_view_thread(tracks, view, rows[i], &tracks->view_threads[view_threads[i]]);
     }
 }
 
-row_id tracks_next(struct tracks *tracks, row_id strand, row_id previous)
+row_id tracks_next(struct tracks *tracks, row_id view_thread, row_id previous)
 {
-    row_id *link = previous == NO_ROW ? &tracks->strands[strand].first_track : &tracks->items[previous].next;
+    row_id *link = previous == NO_ROW ? &tracks->view_threads[view_thread].first_track : &tracks->items[previous].next;
     if (*link != NO_ROW)
         return *link;
     row_id track = *link = (row_id)tracks->count++;
     tracks->items =
         memory_grow(tracks->profile->memory, tracks->items, &tracks->capacity, tracks->count, sizeof *tracks->items);
-    tracks->items[track] = (struct track){strand, NO_ROW, .latest = NO_ROW};
+    tracks->items[track] = (struct track){view_thread, NO_ROW, .latest = NO_ROW};
     return track;
 }
 
 /* By layer and process, then as the views order the threads. */
-static struct sort_item *strands_in_order(const struct tracks *tracks)
+static struct sort_item *view_threads_in_order(const struct tracks *tracks)
 {
     struct memory *memory = tracks->profile->memory;
-    size_t count = tracks->strand_rows.count;
+    size_t count = tracks->view_thread_rows.count;
     struct sort_item *items = ALLOCATE(memory, struct sort_item, count);
     for (size_t i = 0; i < count; i++)
-        items[i] = (struct sort_item){(uint64_t)tracks->strands[i].order * COUNT_OF(ROLES) + tracks->strands[i].role,
-                                      (row_id)i};
+        items[i] = (struct sort_item){
+            (uint64_t)tracks->view_threads[i].order * COUNT_OF(ROLES) + tracks->view_threads[i].role, (row_id)i};
     sort_items(memory, items, count);
     for (size_t i = 0; i < count; i++) {
-        row_id process = tracks->strands[items[i].row].process;
+        row_id process = tracks->view_threads[items[i].row].process;
         items[i].key = key_of_pair(tracks->processes[process].layer, process);
     }
     sort_items(memory, items, count);
@@ -143,10 +146,11 @@ static string_id process_title(const struct profile *profile, const struct track
     return strings_printf(profile->strings, "%s%s%s (NPU %lld)", label, gap, name, (long long)process->device);
 }
 
-static string_id track_title(const struct profile *profile, const struct strand *strand, size_t place)
+static string_id track_title(const struct profile *profile, const struct view_thread *view_thread, size_t place)
 {
-    string_id name = strand->name ? strand->name : strings_printf(profile->strings, "Thread %u", strand->thread);
-    name = strings_printf(profile->strings, "%s%s", text_of(profile, name), ROLES[strand->role].suffix);
+    string_id name =
+        view_thread->name ? view_thread->name : strings_printf(profile->strings, "Thread %u", view_thread->thread);
+    name = strings_printf(profile->strings, "%s%s", text_of(profile, name), ROLES[view_thread->role].suffix);
     return place ? strings_printf(profile->strings, "%s (overlap %zu)", text_of(profile, name), place) : name;
 }
 
@@ -156,12 +160,12 @@ void tracks_number(struct tracks *tracks, const char *label, uint32_t *next_numb
     const struct profile *profile = tracks->profile;
     tracks->pids = ALLOCATE(profile->memory, uint32_t, tracks->count);
     tracks->tids = ALLOCATE(profile->memory, uint32_t, tracks->count);
-    struct sort_item *order = strands_in_order(tracks);
-    for (size_t i = 0; i < tracks->strand_rows.count; i++) {
-        const struct strand *strand = &tracks->strands[order[i].row];
-        struct track_process *process = &tracks->processes[strand->process];
+    struct sort_item *order = view_threads_in_order(tracks);
+    for (size_t i = 0; i < tracks->view_thread_rows.count; i++) {
+        const struct view_thread *view_thread = &tracks->view_threads[order[i].row];
+        struct track_process *process = &tracks->processes[view_thread->process];
         size_t place = 0;
-        for (row_id track = strand->first_track; track != NO_ROW; track = tracks->items[track].next, place++) {
+        for (row_id track = view_thread->first_track; track != NO_ROW; track = tracks->items[track].next, place++) {
             if (!process->number) {
                 process->number = (*next_number)++;
                 announce(out, "process", process->number, process->number,
@@ -172,7 +176,7 @@ void tracks_number(struct tracks *tracks, const char *label, uint32_t *next_numb
                 continue;
             tracks->tids[track] = (*next_number)++;
             announce(out, "thread", process->number, tracks->tids[track],
-                     strings_get(profile->strings, track_title(profile, strand, place)));
+                     strings_get(profile->strings, track_title(profile, view_thread, place)));
         }
     }
     memory_free(profile->memory, order);

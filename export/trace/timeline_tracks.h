@@ -1,5 +1,5 @@
 /*
- * The processes and threads of one rank in a timeline. A strand is a thread as the views name it. It is drawn as one
+ * The processes and threads of one rank in a timeline. A thread is a thread as the views name it. It is drawn as one
  * track, and as further ones for the slices that would overlap there without nesting. All get new small numbers.
  */
 #ifndef EXPORT_TRACE_TIMELINE_TRACKS_H
@@ -14,7 +14,7 @@ struct track_process {
     uint32_t number;
 };
 
-struct strand {
+struct view_thread {
     row_id process;
     uint32_t thread;
     uint8_t role; /* 0, or a kind of slice that is kept apart from the thread's others */
@@ -25,7 +25,7 @@ struct strand {
 };
 
 struct track {
-    row_id strand, next; /* the next track of the strand, or NO_ROW */
+    row_id view_thread, next; /* the next track of the thread, or NO_ROW */
     bool has_slices;
     int64_t *open_ends; /* of the slices that have begun, the outermost first */
     size_t depth, capacity;
@@ -35,22 +35,22 @@ struct track {
 /* Start with tracks_empty; the owner calls tracks_free. */
 struct tracks {
     const struct profile *profile;
-    struct key_map process_rows, strand_rows;
+    struct key_map process_rows, view_thread_rows;
     struct track_process *processes;
-    struct strand *strands;
+    struct view_thread *view_threads;
     struct track *items;
-    size_t count, capacity, process_capacity, strand_capacity;
+    size_t count, capacity, process_capacity, view_thread_capacity;
     uint32_t *pids, *tids; /* for each track, after tracks_number */
 };
 
 struct tracks tracks_empty(const struct profile *profile);
 void tracks_free(struct tracks *tracks);
 
-/* Gives the strand of each row: that of the event or, if that is NULL or has none of its own, that of the view. */
-void tracks_find_strands(struct tracks *tracks, const struct trace_view *view, const struct event *event,
-                         const row_id *rows, size_t count, row_id *strands);
-/* The strand's track behind `previous`, or its first for NO_ROW. It is made if need be, which moves the items. */
-row_id tracks_next(struct tracks *tracks, row_id strand, row_id previous);
+/* Gives the thread of each row: that of the event or, if that is NULL or has none of its own, that of the view. */
+void tracks_find_view_threads(struct tracks *tracks, const struct trace_view *view, const struct event *event,
+                              const row_id *rows, size_t count, row_id *view_threads);
+/* The thread's track behind `previous`, or its first for NO_ROW. It is made if need be, which moves the items. */
+row_id tracks_next(struct tracks *tracks, row_id view_thread, row_id previous);
 
 /* Numbers what is in use from `*next_number` on, and appends the events that name it, each behind a comma. */
 void tracks_number(struct tracks *tracks, const char *label, uint32_t *next_number, struct buffer *out);

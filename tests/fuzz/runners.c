@@ -18,15 +18,15 @@ static void ignore_progress(void *context, double share)
 static void run_captures(struct memory *memory, char *folder, char *output)
 {
     struct settings settings;
-    struct sites sites;
+    struct capture_locations locations;
     struct error error;
     if (!parse_settings(memory, WORDS(folder, "-o", output), &settings, &error) ||
-        !find_captures(memory, folder, &sites, &error))
+        !find_captures(memory, folder, &locations, &error))
         abort();
-    for (size_t i = 0; i < sites.count; i++)
-        analyse_capture(&settings,
-                        &(struct assignment){.site = &sites.items[i], .threads = 1, .progress = ignore_progress},
-                        &error);
+    for (size_t i = 0; i < locations.count; i++)
+        analyse_capture(
+            &settings, &(struct assignment){.location = &locations.items[i], .threads = 1, .progress = ignore_progress},
+            &error);
 }
 
 static struct buffer bytes_in(struct memory *memory, const char *folder)

@@ -32,7 +32,7 @@ TEST(every_table_that_an_output_reads_has_a_producer)
     for (const struct output *output = OUTPUTS; output < OUTPUTS + OUTPUT_COUNT; output++)
         for (size_t step = 0; step < output->writer->step_count(output); step++)
             for (unsigned bit = 0; bit < 32; bit++)
-                output->writer->declare(output, step, 1U << bit | TRAIT_CANN | TRAIT_DEVICE | TRAIT_WINDOW, &read);
-    CU_ASSERT(read.has[TABLE_task] && read.has[TABLE_window]);
+                output->writer->declare(output, step, 1U << bit | TRAIT_CANN | TRAIT_DEVICE | TRAIT_SELECTION, &read);
+    CU_ASSERT(read.has[TABLE_task] && read.has[TABLE_selection]);
     CU_ASSERT(is_subset(&read, &written));
 }

@@ -64,9 +64,9 @@ static void add_wait(struct profile *profile, int64_t start, int64_t end, uint32
 static void run_passes(struct profile *profile)
 {
     loss_add(profile->loss, (struct loss_row){0});
-    void (*const passes[])(struct profile *) = {report_step_bounds, report_task_roles, report_step_accounts,
-                                                report_idle_causes, report_peers,      report_kernel_groups,
-                                                report_hindrances,  report_curves,     report_findings};
+    void (*const passes[])(struct profile *) = {rank_step_bounds, rank_task_roles, rank_step_accounts,
+                                                rank_idle_causes, rank_peers,      rank_kernel_groups,
+                                                rank_slowdowns,   rank_curves,     rank_findings};
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         passes[i](profile);
 }
@@ -82,9 +82,9 @@ static double finding_ms(const struct profile *profile, const char *kind)
 
 static double idle_ms(const struct profile *profile, const char *place)
 {
-    for (row_id row = 0; row < profile->idle_place->count; row++)
-        if (text_equal(text_of(profile, profile->idle_place->place[row]), place))
-            return profile->idle_place->ms[row];
+    for (row_id row = 0; row < profile->idle_location->count; row++)
+        if (text_equal(text_of(profile, profile->idle_location->place[row]), place))
+            return profile->idle_location->ms[row];
     return -1;
 }
 
@@ -227,7 +227,8 @@ static struct profile busy_rank(struct memory *memory, struct strings *strings, 
         step_account_add(profile.step_account,
                          (struct step_account_row){1000000 + step, .total_ms = 9e4, .compute_ms = 1, .idle_ms = 9e4});
     for (uint8_t slice = 0; slice < 200; slice++)
-        strip_slice_add(profile.strip_slice, (struct strip_slice_row){.part = slice % PART_COUNT});
+        step_overview_slice_add(profile.step_overview_slice,
+                                (struct step_overview_slice_row){.part = slice % PART_COUNT});
     for (int64_t peer = rank % 16; peer < world; peer += 16)
         link_use_add(profile.link_use, (struct link_use_row){.rank = peer, .link = LINK_HCCS, .mb = 20, .ms = 1});
     kernel_group_add(profile.kernel_group, (struct kernel_group_row){name, name, .calls = 1, .ms = 1});

@@ -44,8 +44,7 @@ static struct anchor read_anchor(struct capture *capture, const struct cann_fold
     if (anchor.is_known)
         find_number(buffer_text(&text), "cntvct_diff", &anchor.counter_delay);
     if (is_needed && (is_cut || !anchor.is_known))
-        diagnostics_raise(capture->diagnostics, exists ? PROBLEM_invalid_side_file : PROBLEM_missing_side_file, 1,
-                          path);
+        problems_raise(capture->problem_log, exists ? PROBLEM_invalid_side_file : PROBLEM_missing_side_file, 1, path);
     buffer_free(&text);
     anchor.monotonic = MIN(anchor.monotonic, LATEST_TIME / 4);
     return anchor.is_known ? anchor : (struct anchor){0};

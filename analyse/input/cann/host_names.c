@@ -29,9 +29,9 @@ void names_free(struct names *names)
 void names_report_lost(const struct names *names, const struct capture *capture)
 {
     if (capture_lacks_part_of(capture, KIND_HASHES))
-        diagnostics_raise(capture->diagnostics, PROBLEM_missing_name, names->unknown_hashes.count, KIND_HASHES);
+        problems_raise(capture->problem_log, PROBLEM_missing_name, names->unknown_hashes.count, KIND_HASHES);
     if (capture_lacks_part_of(capture, KIND_TYPES))
-        diagnostics_raise(capture->diagnostics, PROBLEM_missing_name, names->unknown_types.count, KIND_TYPES);
+        problems_raise(capture->problem_log, PROBLEM_missing_name, names->unknown_types.count, KIND_TYPES);
 }
 
 string_id name_of_number(struct names *names, uint64_t number)

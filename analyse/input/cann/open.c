@@ -71,7 +71,7 @@ static void list_raw_files(struct capture *capture, struct cann_folder *folder)
     struct listing listing = {0};
     struct error error;
     if (is_folder(data) && !list_folder(capture->memory, data, &listing, &error))
-        diagnostics_raise(capture->diagnostics, PROBLEM_unreadable_file, 1, data);
+        problems_raise(capture->problem_log, PROBLEM_unreadable_file, 1, data);
     uint64_t bytes_before = capture->raw_bytes;
     for (size_t i = 0; i < listing.count; i++) {
         const char *name = listing.names[i];
@@ -89,7 +89,7 @@ static void list_raw_files(struct capture *capture, struct cann_folder *folder)
     }
     folder->has_data = capture->raw_bytes > bytes_before;
     if (folder->is_device && !folder->has_data)
-        diagnostics_raise(capture->diagnostics, PROBLEM_missing_device_data, 1, folder->path);
+        problems_raise(capture->problem_log, PROBLEM_missing_device_data, 1, folder->path);
     listing_free(capture->memory, &listing);
 }
 
@@ -190,7 +190,7 @@ static bool describe_process(struct capture *capture, struct error *error)
     facts->host_mac = mac[strspn(mac, "0-:")] ? mac : "";
     facts->host_boot = capture->host.wall_offset;
     facts->cann_version = json_text_at(device_info, "cannVersion");
-    if (capture->site->is_bare)
+    if (capture->location->is_bare)
         facts->rank = MAX(json_integer_at(info, "rank_id", -1), -1);
     facts->start = informed->start;
     facts->end = informed->end;
@@ -200,7 +200,7 @@ static bool describe_process(struct capture *capture, struct error *error)
     facts->level = json_text_at(sample, *json_text_at(sample, "profLevel") ? "profLevel" : "prof_level");
     facts->traits |= TRAIT_CANN | TRAIT_DEVICE | (facts->chip->log != LOG_HWTS ? TRAIT_CONTEXTS : 0);
     if (text_equal(facts->level, "l0") || text_equal(facts->level, "level0"))
-        facts->traits |= TRAIT_NO_DETAILS;
+        facts->traits |= TRAIT_CANN_LEVEL0;
     return true;
 }
 
@@ -219,9 +219,9 @@ static void set_stamp(struct capture *capture)
 
 static bool go_without_cann(struct capture *capture, struct error *error)
 {
-    if (capture->site->is_bare || !is_folder(path_join(capture->memory, capture->site->path, "FRAMEWORK")))
+    if (capture->location->is_bare || !is_folder(path_join(capture->memory, capture->location->path, "FRAMEWORK")))
         return error_set(error, "%s has no readable info.json, so its chip is unknown", capture->prof_path);
-    diagnostics_raise(capture->diagnostics, PROBLEM_missing_device_data, 1, capture->prof_path);
+    problems_raise(capture->problem_log, PROBLEM_missing_device_data, 1, capture->prof_path);
     for (size_t i = 0; i < capture->facts.device_count; i++)
         json_decref(capture->devices[i].sample);
     capture->devices = NULL;
@@ -259,7 +259,7 @@ bool open_cann(struct capture *capture, struct error *error)
     if (!describe_process(capture, error))
         return false;
     if (!host->has_data && capture_bytes_of(capture, "stars_soc.data") + capture_bytes_of(capture, "hwts.data"))
-        diagnostics_raise(capture->diagnostics, PROBLEM_missing_host_data, 1, host->path);
+        problems_raise(capture->problem_log, PROBLEM_missing_host_data, 1, host->path);
     borrow_side_files(capture, host);
     for (size_t i = 0; i < capture->facts.device_count; i++)
         borrow_side_files(capture, &capture->devices[i]);

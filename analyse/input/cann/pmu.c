@@ -68,7 +68,7 @@ static void read_kind(const struct capture *capture, struct profile *profile, co
 {
     /* Sampled counters have another layout, and belong to no task. */
     if (!profile->facts->device_count || !*profile->facts->devices[0].pmu[SIDE_CUBE].group) {
-        diagnostics_raise(profile->diagnostics, PROBLEM_unread_kind, capture_bytes_of(capture, kind) > 0, kind);
+        problems_raise(profile->problem_log, PROBLEM_unread_kind, capture_bytes_of(capture, kind) > 0, kind);
         return;
     }
     struct reader reader = reader_open(

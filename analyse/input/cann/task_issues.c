@@ -8,17 +8,17 @@
 #define LENGTH_WITH_KERNEL 24
 #define LENGTH_WITH_BLOCKS 40
 
-struct tracks {
+struct issues {
     struct profile *profile;
     struct names names;
     struct key_map kinds;
 };
 
-static uint8_t kind_of(struct tracks *tracks, string_id type)
+static uint8_t kind_of(struct issues *issues, string_id type)
 {
-    uint32_t *kind = key_map_at(&tracks->kinds, type);
+    uint32_t *kind = key_map_at(&issues->kinds, type);
     if (*kind == KEY_ABSENT) {
-        const char *name = text_of(tracks->profile, type);
+        const char *name = text_of(issues->profile, type);
         *kind = starts_with(name, "KERNEL") ? TASK_OTHER_KERNEL : TASK_OTHER;
         for (const struct enumerator *known = TASK_KINDS; known->name; known++)
             if (text_equal(known->name, name))
@@ -33,19 +33,19 @@ static string_id three_sizes(const struct profile *profile, struct record record
                           record_u16(record, offset + 4));
 }
 
-static void read_track(struct tracks *tracks, struct reader *reader)
+static void read_task_issue(struct issues *issues, struct reader *reader)
 {
-    struct profile *profile = tracks->profile;
+    struct profile *profile = issues->profile;
     struct record record = reader->record;
     uint32_t type = record_u32(record, 32), length = record_u32(record, 12);
     bool on_dpu = record_u16(record, 24) >> 12 == 1;
-    struct track_row track = {.time = host_time(reader),
-                              .thread = host_thread(reader),
-                              .device = record_u16(record, 24) & 0xFFF,
-                              .stream = record_u16(record, 26),
-                              .task =
-                                  has_wide_task_ids(profile->facts) ? record_u32(record, 28) : record_u16(record, 28),
-                              .blocks = NO_ID};
+    struct task_issue_row issue = {.time = host_time(reader),
+                                   .thread = host_thread(reader),
+                                   .device = record_u16(record, 24) & 0xFFF,
+                                   .stream = record_u16(record, 26),
+                                   .task = has_wide_task_ids(profile->facts) ? record_u32(record, 28)
+                                                                             : record_u16(record, 28),
+                                   .blocks = NO_ID};
     if (on_dpu || type == TYPE_MAINTENANCE) {
         reader_skip(reader);
         return;
@@ -53,21 +53,21 @@ static void read_track(struct tracks *tracks, struct reader *reader)
     if (type == TYPE_FLIP) {
         bool destroyed = record_u16(record, 30) == 0xFFFF;
         host_flip_add(profile->host_flip,
-                      (struct host_flip_row){track.time, track.device, track.stream, destroyed ? NO_ID : track.task});
+                      (struct host_flip_row){issue.time, issue.device, issue.stream, destroyed ? NO_ID : issue.task});
         return;
     }
-    track.type = name_of_type(&tracks->names, LEVEL_RUNTIME, type);
-    track.kind = kind_of(tracks, track.type);
+    issue.type = name_of_type(&issues->names, LEVEL_RUNTIME, type);
+    issue.kind = kind_of(issues, issue.type);
     if (length >= LENGTH_WITH_KERNEL && record_u64(record, 40))
-        track.kernel = name_of_hash(&tracks->names, record_u64(record, 40));
-    if (length == LENGTH_WITH_BLOCKS && track.kind == TASK_SIMT) {
-        track.grid_size = three_sizes(profile, record, 48);
-        track.block_size = three_sizes(profile, record, 54);
+        issue.kernel = name_of_hash(&issues->names, record_u64(record, 40));
+    if (length == LENGTH_WITH_BLOCKS && issue.kind == TASK_SIMT) {
+        issue.grid_size = three_sizes(profile, record, 48);
+        issue.block_size = three_sizes(profile, record, 54);
     } else if (length == LENGTH_WITH_BLOCKS) {
-        track.blocks = record_u16(record, 48);
-        track.mix_blocks = track.blocks * (record_u8(record, 52) & 7);
+        issue.blocks = record_u16(record, 48);
+        issue.mix_blocks = issue.blocks * (record_u8(record, 52) & 7);
     }
-    track_add(profile->track, track);
+    task_issue_add(profile->task_issue, issue);
 }
 
 static bool has_task_log(const struct capture *capture, const struct cann_folder *folder)
@@ -83,10 +83,10 @@ static bool has_task_log(const struct capture *capture, const struct cann_folder
 /* On any device if `folder` is NULL. */
 static bool has_launched_kernels(const struct profile *profile, const struct cann_folder *folder)
 {
-    const struct track_table *tracks = profile->track;
-    for (row_id row = 0; row < tracks->count; row++)
-        if (tracks->kind[row] <= TASK_SIMT && tracks->time[row] >= profile->facts->start &&
-            (!folder || tracks->device[row] == folder->device))
+    const struct task_issue_table *issues = profile->task_issue;
+    for (row_id row = 0; row < issues->count; row++)
+        if (issues->kind[row] <= TASK_SIMT && issues->time[row] >= profile->facts->start &&
+            (!folder || issues->device[row] == folder->device))
             return true;
     return false;
 }
@@ -98,26 +98,26 @@ static void check_task_logs(const struct capture *capture, const struct profile 
         text_equal(json_text_at(capture->host.sample, "stars_acsq_task"), "off"))
         return;
     if (!capture->facts.device_count && has_launched_kernels(profile, NULL))
-        diagnostics_raise(profile->diagnostics, PROBLEM_missing_device_data, 1, capture->prof_path);
+        problems_raise(profile->problem_log, PROBLEM_missing_device_data, 1, capture->prof_path);
     for (const struct cann_folder *folder = capture->devices; folder < capture->devices + capture->facts.device_count;
          folder++)
         if (folder->has_data && !has_task_log(capture, folder) && has_launched_kernels(profile, folder))
-            diagnostics_raise(profile->diagnostics, PROBLEM_missing_device_data, 1, folder->path);
+            problems_raise(profile->problem_log, PROBLEM_missing_device_data, 1, folder->path);
 }
 
-void decode_tracks(const struct capture *capture, struct profile *profile)
+void decode_task_issues(const struct capture *capture, struct profile *profile)
 {
-    struct tracks tracks = {profile, names_for(profile), {.memory = profile->memory}};
+    struct issues issues = {profile, names_for(profile), {.memory = profile->memory}};
     struct reader reader = reader_open(capture, "compact.task_track", &COMPACT_FRAMING);
-    table_reserve(&profile->track->any, reader_estimate(&reader, 0));
+    table_reserve(&profile->task_issue->any, reader_estimate(&reader, 0));
     while (reader_next(&reader))
-        read_track(&tracks, &reader);
+        read_task_issue(&issues, &reader);
     reader_close(&reader);
     check_task_logs(capture, profile);
-    names_report_lost(&tracks.names, capture);
-    names_free(&tracks.names);
-    key_map_free(&tracks.kinds);
-    table_sort(&profile->track->any, profile->track->time);
+    names_report_lost(&issues.names, capture);
+    names_free(&issues.names);
+    key_map_free(&issues.kinds);
+    table_sort(&profile->task_issue->any, profile->task_issue->time);
     table_sort(&profile->host_flip->any, profile->host_flip->time);
 }
 

@@ -52,8 +52,7 @@ static void report_jumps(struct profile *profile, const struct gap_finder *finde
     if (finder->jumps > 1 + finder->steps / STEPS_FOR_A_JUMP)
         table_resize(&profile->log_gap->any, finder->first_gap);
     else if (finder->stream)
-        diagnostics_raise(profile->diagnostics, PROBLEM_lost_task_record, finder->skipped,
-                          finder->stream->slices->path);
+        problems_raise(profile->problem_log, PROBLEM_lost_task_record, finder->skipped, finder->stream->slices->path);
 }
 
 static inline void watch_losses(struct profile *profile, struct gap_finder *finder, const struct reader *reader)

@@ -12,7 +12,7 @@ static bool is_whole(struct profile *profile, struct range_ends ends)
 {
     bool is_open = ends.first == NO_ROW ? ends.last != NO_ROW
                                         : profile->activity_mark->is_start[ends.first] && ends.last == NO_ROW;
-    diagnostics_raise(profile->diagnostics, PROBLEM_unfinished_range, is_open, NULL);
+    problems_raise(profile->problem_log, PROBLEM_unfinished_range, is_open, NULL);
     return ends.first != NO_ROW && !is_open;
 }
 

@@ -139,7 +139,7 @@ static void finish_reading(struct sheet *sheet)
     for (row_id counter = reading->first; counter < counters->count; counter++)
         counters->time[counter] = reading->time;
     network_reading_add(sheet->profile->network_reading, *reading);
-    diagnostics_raise(sheet->profile->diagnostics, PROBLEM_unreadable_cell, sheet->unreadable_cells, sheet->path);
+    problems_raise(sheet->profile->problem_log, PROBLEM_unreadable_cell, sheet->unreadable_cells, sheet->path);
     sheet->rounded_rows += reading->is_rounded;
     sheet->tally.used++;
 }
@@ -177,7 +177,7 @@ static int is_padding(unsigned char letter)
 
 static void read_sheet(struct sheet *sheet)
 {
-    struct diagnostics *diagnostics = sheet->profile->diagnostics;
+    struct problem_log *problem_log = sheet->profile->problem_log;
     struct error ignored;
     struct csv_parser parser;
     struct text_stream text = text_stream_open(sheet->profile->memory, open_regular(sheet->path, &ignored));
@@ -196,12 +196,12 @@ static void read_sheet(struct sheet *sheet)
     csv_fini(&parser, take_cell, take_row, sheet);
     csv_free(&parser);
     sheet->tally.bytes = text.bytes;
-    diagnostics_raise(diagnostics, PROBLEM_unreadable_file, text.failed, sheet->path);
-    diagnostics_raise(diagnostics, PROBLEM_no_network_header, !sheet->has_header && !text.failed, sheet->path);
-    diagnostics_raise(diagnostics, PROBLEM_unreadable_network_row, sheet->tally.rejected, sheet->path);
-    diagnostics_raise(diagnostics, PROBLEM_failed_query, sheet->short_rows, sheet->path);
-    diagnostics_raise(diagnostics, PROBLEM_rounded_counter, sheet->rounded_rows, sheet->path);
-    diagnostics_tally(diagnostics, KIND_HCCN_CSV, sheet->tally);
+    problems_raise(problem_log, PROBLEM_unreadable_file, text.failed, sheet->path);
+    problems_raise(problem_log, PROBLEM_no_network_header, !sheet->has_header && !text.failed, sheet->path);
+    problems_raise(problem_log, PROBLEM_unreadable_network_row, sheet->tally.rejected, sheet->path);
+    problems_raise(problem_log, PROBLEM_failed_query, sheet->short_rows, sheet->path);
+    problems_raise(problem_log, PROBLEM_rounded_counter, sheet->rounded_rows, sheet->path);
+    problems_tally(problem_log, KIND_HCCN_CSV, sheet->tally);
     text_stream_close(&text);
 }
 

@@ -26,8 +26,8 @@ static bool is_usable(struct source *source, int64_t start, int64_t end)
     if (start >= EARLIEST_TIME && end >= EARLIEST_TIME)
         return collected_fields_fit(&source->reader, is_time(end) && start <= end);
     reader_skip(&source->reader.records);
-    diagnostics_raise(source->profile->diagnostics, start && end ? PROBLEM_unanchored_record : PROBLEM_unfinished_task,
-                      1, source->reader.stream.slices->path);
+    problems_raise(source->profile->problem_log, start && end ? PROBLEM_unanchored_record : PROBLEM_unfinished_task, 1,
+                   source->reader.stream.slices->path);
     return false;
 }
 

@@ -108,13 +108,13 @@ static bool has_process_capture(struct memory *memory, const char *path, const j
     return found;
 }
 
-bool is_collected_capture(struct memory *memory, const struct listing *listing, struct site *site)
+bool is_collected_capture(struct memory *memory, const struct listing *listing, struct capture_location *location)
 {
     if (has_collected_manifest(listing)) {
-        json_t *manifest = read_manifest(memory, site->path, ".");
-        site->rank = MAX(json_integer_at(manifest, "rank", site->rank), -1);
-        bool is_part_of_others = *site->relative && is_of_host(manifest) &&
-                                 has_process_capture(memory, site->path, manifest,
+        json_t *manifest = read_manifest(memory, location->path, ".");
+        location->rank = MAX(json_integer_at(manifest, "rank", location->rank), -1);
+        bool is_part_of_others = *location->relative && is_of_host(manifest) &&
+                                 has_process_capture(memory, location->path, manifest,
                                                      has_entry(listing, CAPTURE_PERF_DATA_FILE) ||
                                                          has_entry(listing, CAPTURE_PERF_TEXT_FILE));
         json_decref(manifest);
@@ -122,19 +122,19 @@ bool is_collected_capture(struct memory *memory, const struct listing *listing, 
     }
     uint32_t device;
     for (size_t i = 0; i < listing->count; i++)
-        site->may_hold_others |= is_hccn_csv_name(listing->names[i], &device);
-    return site->may_hold_others ||
-           (ends_with(site->path, CAPTURE_PROCESS_SUFFIX) &&
+        location->may_hold_others |= is_hccn_csv_name(listing->names[i], &device);
+    return location->may_hold_others ||
+           (ends_with(location->path, CAPTURE_PROCESS_SUFFIX) &&
             (has_entry(listing, CAPTURE_EVENTS_FILE) || has_entry(listing, CAPTURE_MSPTI_FILE) ||
              has_entry(listing, CAPTURE_TORCH_FILE)));
 }
 
-bool is_trace_capture(struct memory *memory, const char *file, const char *relative, struct site *site)
+bool is_trace_capture(struct memory *memory, const char *file, const char *relative, struct capture_location *location)
 {
     size_t stem = torch_trace_stem(file);
     struct torch_trace_head head = stem ? read_torch_trace_head(memory, file) : (struct torch_trace_head){0};
     if (head.is_trace)
-        *site = (struct site){
+        *location = (struct capture_location){
             .path = memory_printf(memory, "%.*s" TRACE_FOLDER_SUFFIX, (int)stem, file),
             .relative = memory_printf(memory, "%.*s" TRACE_FOLDER_SUFFIX, (int)torch_trace_stem(relative), relative),
             .rank = head.rank,
@@ -198,7 +198,7 @@ static void add_host_samples(struct capture *capture, struct collected *collecte
                              struct outcomes *outcomes)
 {
     struct memory *memory = capture->memory;
-    struct siblings siblings = siblings_of(memory, capture->site->path);
+    struct siblings siblings = siblings_of(memory, capture->location->path);
     collected->other_pids = ALLOCATE(memory, uint32_t, siblings.listing.count);
     for (size_t i = 0; i < siblings.listing.count; i++) {
         const char *name = siblings.listing.names[i];
@@ -215,7 +215,7 @@ static void add_host_samples(struct capture *capture, struct collected *collecte
                 outcomes_add(outcomes, folder, &files, have_equal(host, manifest, "session"));
                 listing_free(memory, &files);
             } else {
-                diagnostics_raise(capture->diagnostics, PROBLEM_unreadable_file, 1, folder);
+                problems_raise(capture->problem_log, PROBLEM_unreadable_file, 1, folder);
             }
         }
         json_decref(host);
@@ -256,14 +256,14 @@ static void take_facts(struct capture *capture, const json_t *manifest)
 static bool take_manifest(struct capture *capture, struct collected *collected, const struct listing *listing,
                           struct error *error)
 {
-    const char *path = path_join(capture->memory, capture->site->path, CAPTURE_MANIFEST_FILE);
+    const char *path = path_join(capture->memory, capture->location->path, CAPTURE_MANIFEST_FILE);
     json_t *manifest = capture_read_json(capture, path, false);
     int64_t version = json_integer_at(manifest, "version", CAPTURE_FORMAT_VERSION);
     if (manifest && version == CAPTURE_FORMAT_VERSION) {
         take_facts(capture, manifest);
-        diagnostics_raise(capture->diagnostics, PROBLEM_unfinished_capture, !json_object_get(manifest, "end_ns"), path);
+        problems_raise(capture->problem_log, PROBLEM_unfinished_capture, !json_object_get(manifest, "end_ns"), path);
         struct outcomes outcomes = {.capture = capture};
-        outcomes_add(&outcomes, capture->site->path, listing, true);
+        outcomes_add(&outcomes, capture->location->path, listing, true);
         collected->starts_with_step = json_is_true(json_object_get(manifest, "starts_with_step"));
         if (!is_of_host(manifest)) {
             collected->since = json_integer_at(manifest, "opened_ns", json_integer_at(manifest, "start_ns", 0));
@@ -296,9 +296,9 @@ bool open_collected(struct capture *capture, const struct listing *listing, stru
     capture->collected = collected;
     size_t vendor_streams = capture->stream_count;
     bool has_manifest = has_collected_manifest(listing);
-    if (capture->site->trace)
-        capture_add_slice(capture, KIND_TORCH_TRACE, NULL, false, capture->site->trace, 0);
-    add_files(capture, capture->site->path, listing, has_manifest);
+    if (capture->location->trace)
+        capture_add_slice(capture, KIND_TORCH_TRACE, NULL, false, capture->location->trace, 0);
+    add_files(capture, capture->location->path, listing, has_manifest);
     bool needs_manifest = collected_file(capture, KIND_EVENTS, 0) || collected_file(capture, KIND_MSPTI, 0);
     if ((has_manifest || needs_manifest) && !take_manifest(capture, collected, listing, error))
         return false;

@@ -22,10 +22,10 @@ struct collected {
     size_t other_pid_count;
 };
 
-/* Whether a folder with these entries is a capture by npucollect's files alone. May set the site's rank. */
-bool is_collected_capture(struct memory *memory, const struct listing *listing, struct site *site);
-/* Whether a file is a trace by torch.profiler. Its site is then a folder beside it, which need not exist. */
-bool is_trace_capture(struct memory *memory, const char *file, const char *relative, struct site *site);
+/* Whether a folder with these entries is a capture by npucollect's files alone. May set the location's rank. */
+bool is_collected_capture(struct memory *memory, const struct listing *listing, struct capture_location *location);
+/* Whether a file is a trace by torch.profiler. Its location is then a folder beside it, which need not exist. */
+bool is_trace_capture(struct memory *memory, const char *file, const char *relative, struct capture_location *location);
 /* Adds those files' streams, traits and facts. It runs after the vendor's side files have been read. */
 bool open_collected(struct capture *capture, const struct listing *listing, struct error *error);
 

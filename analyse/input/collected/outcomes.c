@@ -46,7 +46,7 @@ void outcomes_add(struct outcomes *outcomes, const char *folder, const struct li
         struct error ignored;
         const char *path = path_join(memory, folder, name);
         json_t *outcome = read_json_file(memory, path, &ignored);
-        diagnostics_raise(outcomes->capture->diagnostics, PROBLEM_unreadable_file, !outcome, path);
+        problems_raise(outcomes->capture->problem_log, PROBLEM_unreadable_file, !outcome, path);
         for (size_t state = 0; state < COUNT_OF(STATES); state++)
             if (text_equal(json_text_at(outcome, "state"), STATES[state].name))
                 add(outcomes, state, memory_printf(memory, "%s: %.1000s", source, json_text_at(outcome, "text")));
@@ -63,6 +63,6 @@ void outcomes_raise(struct outcomes *outcomes, const json_t *warnings)
             memory_printf(outcomes->capture->memory, CAPTURE_MANIFEST_FILE ": %.1000s", first ? first : "");
     }
     for (size_t state = 0; state < COUNT_OF(STATES); state++)
-        diagnostics_raise(outcomes->capture->diagnostics, STATES[state].problem, outcomes->states[state].count,
-                          outcomes->states[state].text);
+        problems_raise(outcomes->capture->problem_log, STATES[state].problem, outcomes->states[state].count,
+                       outcomes->states[state].text);
 }

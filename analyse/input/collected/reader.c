@@ -5,7 +5,7 @@ static const struct framing FRAMING = {
 
 static void raise_here(const struct collected_reader *reader, enum problem problem, uint64_t count)
 {
-    diagnostics_raise(reader->capture->diagnostics, problem, count, reader->stream.slices->path);
+    problems_raise(reader->capture->problem_log, problem, count, reader->stream.slices->path);
 }
 
 /* The general reader would join the files of a kind, so it is shown a capture that has only one. */

@@ -203,7 +203,7 @@ static void drop_unstamped(struct trace *trace, struct table *table, const int64
     for (row_id row = 0; row < table->count; row++)
         if (!is_unstamped(trace, start[row], end[row]))
             kept[count++] = row;
-    diagnostics_raise(trace->profile->diagnostics, PROBLEM_unstamped_record, table->count - count, trace->path);
+    problems_raise(trace->profile->problem_log, PROBLEM_unstamped_record, table->count - count, trace->path);
     trace->tally.used -= table->count - count;
     trace->tally.skipped += table->count - count;
     table_select(table, kept, count);
@@ -252,16 +252,16 @@ void decode_torch_trace(const struct capture *capture, struct profile *profile)
     byte_map_free(&trace.lists);
     buffer_free(&trace.text);
 
-    diagnostics_raise(profile->diagnostics, file < 0 ? PROBLEM_unreadable_file : PROBLEM_cut_record, !is_whole,
-                      trace.path);
-    diagnostics_raise(profile->diagnostics, PROBLEM_invalid_record, trace.tally.rejected, trace.path);
-    diagnostics_raise(profile->diagnostics, PROBLEM_foreign_event, trace.foreign_events, trace.path);
-    diagnostics_raise(profile->diagnostics, PROBLEM_unclear_event, trace.unclear_events, trace.path);
+    problems_raise(profile->problem_log, file < 0 ? PROBLEM_unreadable_file : PROBLEM_cut_record, !is_whole,
+                   trace.path);
+    problems_raise(profile->problem_log, PROBLEM_invalid_record, trace.tally.rejected, trace.path);
+    problems_raise(profile->problem_log, PROBLEM_foreign_event, trace.foreign_events, trace.path);
+    problems_raise(profile->problem_log, PROBLEM_unclear_event, trace.unclear_events, trace.path);
     trace.tally.rejected += trace.unclear_events;
     drop_unstamped(&trace, &profile->op->any, profile->op->start, profile->op->end);
     drop_unstamped(&trace, &profile->frame->any, profile->frame->start, profile->frame->end);
     drop_unstamped(&trace, &profile->memory_event->any, profile->memory_event->time, profile->memory_event->time);
-    diagnostics_tally(profile->diagnostics, KIND_TORCH_TRACE, trace.tally);
+    problems_tally(profile->problem_log, KIND_TORCH_TRACE, trace.tally);
 
     add_base(profile->op->start, profile->op->count, trace.base_time);
     add_base(profile->op->end, profile->op->count, trace.base_time);

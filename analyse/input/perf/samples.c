@@ -128,21 +128,21 @@ struct perf_tally fold_perf_text(struct profile *profile, struct text_stream *te
 
 static void read_file(struct folder *folder, const struct raw_slice *file)
 {
-    struct diagnostics *diagnostics = folder->profile->diagnostics;
+    struct problem_log *problem_log = folder->profile->problem_log;
     struct perf_input input;
     struct error ignored;
     if (!perf_input_open(&input, folder->profile->memory, file->path, "perf", &ignored)) {
-        diagnostics_raise(diagnostics, PROBLEM_unread_perf_data, 1, file->path);
+        problems_raise(problem_log, PROBLEM_unread_perf_data, 1, file->path);
         return;
     }
     folder->foreign_samples = 0;
     struct perf_tally read = perf_text_read(&input.text, (struct perf_naming){0}, add_reading, folder);
-    diagnostics_raise(diagnostics, PROBLEM_unread_perf_data, !perf_input_close(&input, &ignored), file->path);
-    diagnostics_raise(diagnostics, PROBLEM_lost_perf_sample, read.lost, file->path);
-    diagnostics_raise(diagnostics, PROBLEM_invalid_record, read.unread_lines, file->path);
-    diagnostics_tally(diagnostics, KIND_PERF,
-                      (struct tally){file->size, read.samples - folder->foreign_samples,
-                                     read.other_events + folder->foreign_samples, read.unread_lines});
+    problems_raise(problem_log, PROBLEM_unread_perf_data, !perf_input_close(&input, &ignored), file->path);
+    problems_raise(problem_log, PROBLEM_lost_perf_sample, read.lost, file->path);
+    problems_raise(problem_log, PROBLEM_invalid_record, read.unread_lines, file->path);
+    problems_tally(problem_log, KIND_PERF,
+                   (struct tally){file->size, read.samples - folder->foreign_samples,
+                                  read.other_events + folder->foreign_samples, read.unread_lines});
 }
 
 /* npucollect samples the CPU clock, so a period is in ns. */

@@ -13,9 +13,9 @@ static void read_profiler_info(struct capture *capture, const struct listing *li
             name = listing->names[i];
     /* npucollect's own ACL captures have a PROF folder, and no PyTorch profiler. */
     bool is_optional = !(capture->facts.traits & TRAIT_FRAMEWORK) &&
-                       (!ends_with(capture->site->path, "_ascend_pt") || has_collected_manifest(listing));
+                       (!ends_with(capture->location->path, "_ascend_pt") || has_collected_manifest(listing));
     capture->profiler_info =
-        capture_read_json(capture, path_join(capture->memory, capture->site->path, name), is_optional);
+        capture_read_json(capture, path_join(capture->memory, capture->location->path, name), is_optional);
 }
 
 static bool lists_activity(const json_t *info, const char *name)
@@ -31,9 +31,9 @@ static bool lists_activity(const json_t *info, const char *name)
 static void check_activities(struct capture *capture)
 {
     if (!capture->host.path && lists_activity(capture->profiler_info, "ProfilerActivity.NPU"))
-        diagnostics_raise(capture->diagnostics, PROBLEM_missing_device_data, 1, NULL);
+        problems_raise(capture->problem_log, PROBLEM_missing_device_data, 1, NULL);
     if (!(capture->facts.traits & TRAIT_FRAMEWORK) && lists_activity(capture->profiler_info, "ProfilerActivity.CPU"))
-        diagnostics_raise(capture->diagnostics, PROBLEM_missing_framework, 1, NULL);
+        problems_raise(capture->problem_log, PROBLEM_missing_framework, 1, NULL);
 }
 
 static bool was_recorded(const struct capture *capture, const char *option)
@@ -52,7 +52,7 @@ static bool has_file_of(const struct capture *capture, const char *kind, bool ma
 
 static char *framework_path(const struct capture *capture, const char *kind)
 {
-    return memory_printf(capture->memory, "%s/FRAMEWORK/%s", capture->site->path, kind);
+    return memory_printf(capture->memory, "%s/FRAMEWORK/%s", capture->location->path, kind);
 }
 
 /* What has its name and is no file has been counted as unreadable. */
@@ -65,8 +65,8 @@ static bool lacks_file(const struct capture *capture, const char *kind, bool may
 
 static void require_file(struct capture *capture, const char *kind, bool may_be_empty)
 {
-    diagnostics_raise(capture->diagnostics, PROBLEM_missing_framework_file, lacks_file(capture, kind, may_be_empty),
-                      framework_path(capture, kind));
+    problems_raise(capture->problem_log, PROBLEM_missing_framework_file, lacks_file(capture, kind, may_be_empty),
+                   framework_path(capture, kind));
 }
 
 /* These files have no .done beside them, so only the settings and each other tell that one is lost. */
@@ -99,7 +99,7 @@ static bool holds_several_ranks(struct capture *capture, const struct listing *l
         count += is_info_name(listing->names[i], &rank) && rank >= 0;
     for (size_t i = 0; count > 1 && i < listing->count; i++)
         if (is_info_name(listing->names[i], &rank) && rank >= 0)
-            diagnostics_raise(capture->diagnostics, PROBLEM_mixed_ranks, 1, listing->names[i]);
+            problems_raise(capture->problem_log, PROBLEM_mixed_ranks, 1, listing->names[i]);
     return count > 1;
 }
 
@@ -109,8 +109,8 @@ static void describe_run(struct capture *capture)
     const json_t *info = capture->profiler_info;
     const json_t *settings = json_object_get(json_object_get(info, "config"), "experimental_config");
     const char *level = json_text_at(settings, "_profiler_level");
-    if (info ? !*level || text_equal(level, "Level0") : facts->traits & TRAIT_NO_DETAILS)
-        facts->traits |= TRAIT_PRUNED;
+    if (info ? !*level || text_equal(level, "Level0") : facts->traits & TRAIT_CANN_LEVEL0)
+        facts->traits |= TRAIT_TORCH_LEVEL0;
     if (text_equal(level, "Level_none"))
         facts->traits |= TRAIT_LEVEL_NONE;
     facts->level = *level ? level : facts->level;
@@ -120,7 +120,7 @@ static void describe_run(struct capture *capture)
         facts->cann_version = json_text_at(info, "cann_version");
 
     json_t *metadata =
-        capture_read_json(capture, path_join(capture->memory, capture->site->path, "profiler_metadata.json"), true);
+        capture_read_json(capture, path_join(capture->memory, capture->location->path, "profiler_metadata.json"), true);
     json_object_update(facts->metadata, metadata);
     json_decref(metadata);
 }
@@ -152,7 +152,7 @@ static void set_clock(struct capture *capture)
 bool open_framework(struct capture *capture, const struct listing *listing, struct error *error)
 {
     struct memory *memory = capture->memory;
-    char *folder = path_join(memory, capture->site->path, "FRAMEWORK");
+    char *folder = path_join(memory, capture->location->path, "FRAMEWORK");
     bool is_mixed = holds_several_ranks(capture, listing);
     if (!is_mixed && is_folder(folder)) {
         struct listing files;

@@ -112,8 +112,8 @@ static void read_tracer(const struct capture *capture, struct profile *profile)
     }
     reader_close(&reader);
     /* The names are written when profiling stops, so a job that was killed has none. */
-    diagnostics_raise(profile->diagnostics, named ? PROBLEM_unnamed_function : PROBLEM_missing_name,
-                      callees.places.count - named, "torch.python_tracer_hash");
+    problems_raise(profile->problem_log, named ? PROBLEM_unnamed_function : PROBLEM_missing_name,
+                   callees.places.count - named, "torch.python_tracer_hash");
     key_map_free(&callees.places);
     memory_free(profile->memory, callees.items);
 }

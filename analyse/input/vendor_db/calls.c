@@ -4,7 +4,7 @@
 #include "schemas/enumerations.h"
 
 /* The database keeps a call's level and name, and not its item. */
-static row_id add_stored_api(struct profile *profile, uint32_t level, string_id name)
+static row_id add_db_api(struct profile *profile, uint32_t level, string_id name)
 {
     const char *level_name = enumerator_name(API_LEVELS, level), *prefix = enumerator_name(API_LEVEL_PREFIXES, level);
     struct api_row api = {
@@ -17,7 +17,7 @@ static row_id add_stored_api(struct profile *profile, uint32_t level, string_id 
     return api_add(profile->api, api);
 }
 
-void load_calls(const struct capture *capture, struct profile *profile)
+void decode_db_calls(const struct capture *capture, struct profile *profile)
 {
     struct key_map apis = {.memory = profile->memory};
     struct loader loader = loader_for(capture, profile);
@@ -31,7 +31,7 @@ void load_calls(const struct capture *capture, struct profile *profile)
         string_id name = loaded_string(&loader, 5);
         row_id *api = key_map_at(&apis, key_of_pair(level, name));
         if (*api == NO_ROW)
-            *api = add_stored_api(profile, level, name);
+            *api = add_db_api(profile, level, name);
         call.api = *api;
         call_add(profile->call, call);
     }
@@ -48,7 +48,7 @@ struct key_map calls_by_connection(const struct profile *profile)
     return calls;
 }
 
-void load_markers(const struct capture *capture, struct profile *profile)
+void decode_db_markers(const struct capture *capture, struct profile *profile)
 {
     struct loader loader = loader_for(capture, profile);
     loader_open(&loader, "MSTX_EVENTS", "startNs endNs eventType message globalTid domainId connectionId");

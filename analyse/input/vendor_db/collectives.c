@@ -40,14 +40,14 @@ static void load_runs(struct loader *loader, struct profile *profile)
 static void load_group_hashes(const struct capture *capture, struct profile *profile)
 {
     struct collective_table *collectives = profile->collective;
-    const char *database = capture->site->database;
+    const char *database = capture->location->database;
     char *path = memory_printf(profile->memory, "%.*sanalysis.db", (int)(path_name(database) - database), database);
     struct key_map by_name = {.memory = profile->memory}, by_group = by_name;
     if (is_file(path)) {
-        struct stored_rows rows = stored_open(NULL, path, "CommAnalyzerTime", "hccl_op_name group_name");
-        while (stored_next(&rows))
-            *key_map_at(&by_name, intern(profile, stored_text(&rows, 0))) = intern(profile, stored_text(&rows, 1));
-        stored_close(&rows);
+        struct db_rows rows = db_rows_open(NULL, path, "CommAnalyzerTime", "hccl_op_name group_name");
+        while (db_rows_next(&rows))
+            *key_map_at(&by_name, intern(profile, db_text(&rows, 0))) = intern(profile, db_text(&rows, 1));
+        db_rows_close(&rows);
     }
     for (row_id row = 0; row < collectives->count; row++) {
         string_id *hash = key_map_at(&by_group, collectives->group[row]);
@@ -140,7 +140,7 @@ static void infer_group_sizes(struct profile *profile)
     key_map_free(&highest);
 }
 
-void load_collectives(const struct capture *capture, struct profile *profile)
+void decode_db_collectives(const struct capture *capture, struct profile *profile)
 {
     struct loader loader = loader_for(capture, profile);
     load_runs(&loader, profile);

@@ -6,7 +6,7 @@
 /* Newer releases add this to the queue's correlation ids. */
 #define QUEUE_CONNECTION_BASE ((int64_t)5 << 28)
 
-enum stored_type { STORED_OP = 50001, STORED_QUEUE = 50002, STORED_FRAME = 50003 };
+enum stored_type { DB_OP = 50001, DB_QUEUE = 50002, DB_FRAME = 50003 };
 enum { START, END, THREAD, LINKS, NAME, SEQUENCE, FORWARD_THREAD, TYPES, SHAPES, CALL_CHAIN, TYPE };
 
 struct framework_loader {
@@ -68,17 +68,17 @@ static void add_queue_marks(struct framework_loader *state, const struct op_row 
     queue_mark_add(profile->queue_mark, mark);
 }
 
-static void add_stored_span(struct framework_loader *state)
+static void add_db_span(struct framework_loader *state)
 {
     struct loader *loader = &state->loader;
     struct op_row op = {
         .pid = loaded_pid(loader, THREAD), .thread = loaded_id(loader, THREAD, 0), .name = loaded_string(loader, NAME)};
     if (!loaded_span(loader, START, &op.start, &op.end))
         return;
-    int64_t type = loaded_integer(loader, TYPE, STORED_OP);
-    if (type == STORED_QUEUE) {
+    int64_t type = loaded_integer(loader, TYPE, DB_OP);
+    if (type == DB_QUEUE) {
         add_queue_marks(state, &op);
-    } else if (type == STORED_FRAME) {
+    } else if (type == DB_FRAME) {
         frame_add(state->profile->frame,
                   (struct frame_row){op.start, op.end, op.pid, op.thread, op.name, .module_id = NO_INTEGER});
     } else {
@@ -114,7 +114,7 @@ static void order_frames(struct profile *profile)
     memory_free(memory, parents);
 }
 
-void load_framework(const struct capture *capture, struct profile *profile)
+void decode_db_framework(const struct capture *capture, struct profile *profile)
 {
     struct key_map empty = {.memory = profile->memory};
     struct framework_loader state = {profile, loader_for(capture, profile), empty, empty, empty};
@@ -124,7 +124,7 @@ void load_framework(const struct capture *capture, struct profile *profile)
                 "startNs endNs globalTid connectionId name sequenceNumber fwdThreadId inputDtypes inputShapes "
                 "callchainId type");
     while (loader_next(&state.loader))
-        add_stored_span(&state);
+        add_db_span(&state);
     loader_free(&state.loader);
     key_map_free(&state.stacks);
     key_map_free(&state.correlations);

@@ -3,20 +3,20 @@
 
 #include "analyse/model/sort.h"
 
-void load_strings(const struct capture *capture, struct profile *profile)
+void decode_db_strings(const struct capture *capture, struct profile *profile)
 {
-    struct stored_rows rows = stored_open(capture->diagnostics, capture->site->database, "STRING_IDS", "id value");
-    while (stored_next(&rows))
+    struct db_rows rows = db_rows_open(capture->problem_log, capture->location->database, "STRING_IDS", "id value");
+    while (db_rows_next(&rows))
         hash_name_add(profile->hash_name,
-                      (struct hash_name_row){stored_integer(&rows, 0, -1), intern(profile, stored_text(&rows, 1))});
+                      (struct hash_name_row){db_integer(&rows, 0, -1), intern(profile, db_text(&rows, 1))});
     rows.tally.bytes = capture->raw_bytes; /* the whole file is counted once */
-    stored_close(&rows);
+    db_rows_close(&rows);
 }
 
 struct loader loader_for(const struct capture *capture, const struct profile *profile)
 {
     struct loader loader = {
-        {.path = capture->site->database}, profile, {.memory = profile->memory}, intern(profile, "N/A")};
+        {.path = capture->location->database}, profile, {.memory = profile->memory}, intern(profile, "N/A")};
     for (row_id row = 0; profile->hash_name && row < profile->hash_name->count; row++)
         *key_map_at(&loader.texts, (uint64_t)profile->hash_name->key[row]) = profile->hash_name->text[row];
     return loader;
@@ -24,13 +24,13 @@ struct loader loader_for(const struct capture *capture, const struct profile *pr
 
 void loader_open(struct loader *loader, const char *table, const char *columns)
 {
-    stored_close(&loader->rows);
-    loader->rows = stored_open(loader->profile->diagnostics, loader->rows.path, table, columns);
+    db_rows_close(&loader->rows);
+    loader->rows = db_rows_open(loader->profile->problem_log, loader->rows.path, table, columns);
 }
 
 void loader_free(struct loader *loader)
 {
-    stored_close(&loader->rows);
+    db_rows_close(&loader->rows);
     key_map_free(&loader->texts);
 }
 
@@ -46,11 +46,11 @@ bool loaded_span(struct loader *loader, int column, int64_t *start, int64_t *end
     *end = loaded_integer(loader, column + 1, -1);
     bool is_span = *start >= 0 && *start <= *end && *end < LATEST_TIME;
     if (!is_span)
-        stored_reject(&loader->rows);
+        db_rows_reject(&loader->rows);
     return is_span;
 }
 
-void load_gc(const struct capture *capture, struct profile *profile)
+void decode_db_gc(const struct capture *capture, struct profile *profile)
 {
     struct loader loader = loader_for(capture, profile);
     loader_open(&loader, "GC_RECORD", "startNs endNs globalTid");
@@ -97,7 +97,7 @@ static void load_allocator_totals(struct loader *loader, struct profile *profile
     table_sort(&profile->ge_memory_event->any, profile->ge_memory_event->time);
 }
 
-void load_memory(const struct capture *capture, struct profile *profile)
+void decode_db_memory(const struct capture *capture, struct profile *profile)
 {
     struct loader loader = loader_for(capture, profile);
     load_allocator_totals(&loader, profile);
@@ -112,7 +112,7 @@ void load_memory(const struct capture *capture, struct profile *profile)
     loader_free(&loader);
 }
 
-void load_frequency(const struct capture *capture, struct profile *profile)
+void decode_db_frequency(const struct capture *capture, struct profile *profile)
 {
     struct loader loader = loader_for(capture, profile);
     loader_open(&loader, "AICORE_FREQ", "timestampNs deviceId freq");

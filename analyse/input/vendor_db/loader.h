@@ -7,7 +7,7 @@
 
 /* The rows of one table, with the texts that its string ids stand for. Reads the table hash_name. */
 struct loader {
-    struct stored_rows rows;
+    struct db_rows rows;
     const struct profile *profile;
     struct key_map texts;
     string_id not_available;
@@ -15,7 +15,7 @@ struct loader {
 
 /* The owner calls loader_free. */
 struct loader loader_for(const struct capture *capture, const struct profile *profile);
-/* Closes the table that was open. The columns are as for stored_open. */
+/* Closes the table that was open. The columns are as for db_rows_open. */
 void loader_open(struct loader *loader, const char *table, const char *columns);
 void loader_free(struct loader *loader);
 
@@ -26,12 +26,12 @@ bool loaded_span(struct loader *loader, int column, int64_t *start, int64_t *end
 
 static inline bool loader_next(struct loader *loader)
 {
-    return stored_next(&loader->rows);
+    return db_rows_next(&loader->rows);
 }
 
 static inline int64_t loaded_integer(const struct loader *loader, int column, int64_t otherwise)
 {
-    return stored_integer(&loader->rows, column, otherwise);
+    return db_integer(&loader->rows, column, otherwise);
 }
 
 static inline uint32_t loaded_id(const struct loader *loader, int column, uint32_t otherwise)

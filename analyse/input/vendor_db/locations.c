@@ -1,5 +1,5 @@
 /* Tells folders that hold only the vendor's databases from those whose raw data can be parsed again. */
-#include "analyse/base/digest.h"
+#include "analyse/base/content_hash.h"
 #include "analyse/base/key_map.h"
 #include "analyse/capture/database.h"
 #include "analyse/capture/remains.h"
@@ -38,104 +38,107 @@ static bool is_own_output(struct memory *memory, const char *database)
 }
 
 /* Of several exports by msprof the newest counts; PyTorch's databases are one rank each. */
-static void add_databases(struct memory *memory, const char *path, const struct listing *listing, struct site site,
-                          struct sites *sites)
+static void add_databases(struct memory *memory, const char *path, const struct listing *listing,
+                          struct capture_location location, struct capture_locations *locations)
 {
-    size_t first = sites->count;
+    size_t first = locations->count;
     for (size_t i = 0; i < listing->count; i++) {
         int64_t number;
         bool is_rank = is_database_name(listing->names[i], PYTORCH_STEM, &number) && number <= INT32_MAX;
         if (!is_rank && !is_database_name(listing->names[i], "msprof", &number))
             continue;
-        site.database = path_join(memory, path, listing->names[i]);
-        site.rank = is_rank ? number : -1;
-        if (!is_rank && sites->count > first && starts_with(path_name(sites->items[sites->count - 1].database), "ms"))
-            sites->count--;
-        sites->items = memory_grow(memory, sites->items, &sites->capacity, sites->count + 1, sizeof site);
-        sites->items[sites->count++] = site;
+        location.database = path_join(memory, path, listing->names[i]);
+        location.rank = is_rank ? number : -1;
+        if (!is_rank && locations->count > first &&
+            starts_with(path_name(locations->items[locations->count - 1].database), "ms"))
+            locations->count--;
+        locations->items =
+            memory_grow(memory, locations->items, &locations->capacity, locations->count + 1, sizeof location);
+        locations->items[locations->count++] = location;
     }
-    for (size_t i = first; i < sites->count; i++) {
-        struct site *added = &sites->items[i];
+    for (size_t i = first; i < locations->count; i++) {
+        struct capture_location *added = &locations->items[i];
         const char *name = path_name(added->database);
-        added->own_outputs = sites->count - first == 1 ? OWN_OUTPUT_FOLDER
-                                                       : memory_printf(memory, OWN_OUTPUT_FOLDER "/%.*s",
-                                                                       (int)(strlen(name) - strlen(".db")), name);
+        added->own_outputs = locations->count - first == 1 ? OWN_OUTPUT_FOLDER
+                                                           : memory_printf(memory, OWN_OUTPUT_FOLDER "/%.*s",
+                                                                           (int)(strlen(name) - strlen(".db")), name);
     }
 }
 
 /* Where FRAMEWORK was deleted, parsing CANN's data again would replace the only record of the operators. */
-static bool can_be_parsed(struct memory *memory, const struct listing *listing, struct site folder,
+static bool can_be_parsed(struct memory *memory, const struct listing *listing, struct capture_location folder,
                           const char *database)
 {
     if (is_filled(memory, folder.path, "FRAMEWORK") || is_collected_capture(memory, listing, &folder))
         return true;
     struct cann_data data = cann_data_in(memory, folder.path);
     return (data.on_host || data.filled_devices) &&
-           (is_own_output(memory, database) || !stored_has_rows(database, "PYTORCH_API"));
+           (is_own_output(memory, database) || !db_has_rows(database, "PYTORCH_API"));
 }
 
-bool add_parsed_sites(struct memory *memory, const struct listing *listing, struct site folder, bool looks_raw,
-                      struct sites *sites)
+bool add_vendor_db_locations(struct memory *memory, const struct listing *listing, struct capture_location folder,
+                             bool looks_raw, struct capture_locations *locations)
 {
-    size_t first = sites->count;
-    struct site site = {.path = folder.path, .relative = folder.relative};
+    size_t first = locations->count;
+    struct capture_location location = {.path = folder.path, .relative = folder.relative};
     char *inner = path_join(memory, folder.path, VENDOR_OUTPUT_FOLDER);
     if (is_folder(inner)) {
         struct listing outputs = entries_of(memory, inner);
-        add_databases(memory, inner, &outputs, site, sites);
+        add_databases(memory, inner, &outputs, location, locations);
         listing_free(memory, &outputs);
     }
     memory_free(memory, inner);
-    bool is_nested = sites->count > first;
+    bool is_nested = locations->count > first;
     if (!is_nested)
-        add_databases(memory, folder.path, listing, site, sites);
-    if (sites->count > first && looks_raw && can_be_parsed(memory, listing, folder, sites->items[first].database))
-        sites->count = first;
-    return sites->count > first && (is_nested || looks_raw);
+        add_databases(memory, folder.path, listing, location, locations);
+    if (locations->count > first && looks_raw &&
+        can_be_parsed(memory, listing, folder, locations->items[first].database))
+        locations->count = first;
+    return locations->count > first && (is_nested || looks_raw);
 }
 
 struct surroundings {
     bool has_raw_folders;
-    uint64_t info; /* the digest of its profiler_info files; 0 without any */
+    uint64_t info; /* the content hash of its profiler_info files; 0 without any */
 };
 
-static struct surroundings surroundings_of(struct memory *memory, const struct site *site)
+static struct surroundings surroundings_of(struct memory *memory, const struct capture_location *location)
 {
     struct surroundings around = {0};
-    struct listing listing = entries_of(memory, site->path);
+    struct listing listing = entries_of(memory, location->path);
     for (size_t i = 0; i < listing.count; i++) {
         const char *name = listing.names[i];
         around.has_raw_folders |= text_equal(name, "host") || text_equal(name, "FRAMEWORK") || is_prof_name(name);
         if (is_info_name(name, &(int64_t){0}))
-            around.info += content_of_file(path_join(memory, site->path, name)).digest;
+            around.info += content_of_file(path_join(memory, location->path, name)).content_hash;
     }
     listing_free(memory, &listing);
     return around;
 }
 
 /* A copy holds our database and no folder of raw data. Its profiler_info, if it has one, is that of another capture. */
-void drop_output_copies(struct memory *memory, struct sites *sites)
+void drop_output_copies(struct memory *memory, struct capture_locations *locations)
 {
-    bool *may_be_copy = ALLOCATE(memory, bool, sites->count), has_any = false;
-    for (size_t i = 0; i < sites->count; i++) {
-        const struct site *site = &sites->items[i];
-        may_be_copy[i] =
-            site->database && is_own_output(memory, site->database) && !surroundings_of(memory, site).has_raw_folders;
+    bool *may_be_copy = ALLOCATE(memory, bool, locations->count), has_any = false;
+    for (size_t i = 0; i < locations->count; i++) {
+        const struct capture_location *location = &locations->items[i];
+        may_be_copy[i] = location->database && is_own_output(memory, location->database) &&
+                         !surroundings_of(memory, location).has_raw_folders;
         has_any |= may_be_copy[i];
     }
     struct key_map seen = {.memory = memory};
-    for (size_t i = 0; has_any && i < sites->count; i++)
+    for (size_t i = 0; has_any && i < locations->count; i++)
         if (!may_be_copy[i])
-            *key_map_at(&seen, surroundings_of(memory, &sites->items[i]).info) = 0;
+            *key_map_at(&seen, surroundings_of(memory, &locations->items[i]).info) = 0;
     size_t kept = 0;
-    for (size_t i = 0; has_any && i < sites->count; i++) {
-        uint64_t info = may_be_copy[i] ? surroundings_of(memory, &sites->items[i]).info : 0;
+    for (size_t i = 0; has_any && i < locations->count; i++) {
+        uint64_t info = may_be_copy[i] ? surroundings_of(memory, &locations->items[i]).info : 0;
         if (!may_be_copy[i] || (info && key_map_get(&seen, info) == KEY_ABSENT))
-            sites->items[kept++] = sites->items[i];
+            locations->items[kept++] = locations->items[i];
         *key_map_at(&seen, info) = 0;
     }
     if (kept)
-        sites->count = kept;
+        locations->count = kept;
     key_map_free(&seen);
     memory_free(memory, may_be_copy);
 }

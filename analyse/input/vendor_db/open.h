@@ -8,18 +8,18 @@
 #include "analyse/capture/capture.h"
 
 /* The database, as a raw kind. */
-#define PARSED_KIND "database"
+#define KIND_VENDOR_DB "database"
 
 /*
- * Adds a site for each such database of a folder. `looks_raw` says that its entries are named like a raw capture's.
- * Returns whether those sites are all that the folder holds, so that it need not be searched further.
+ * Adds a location for each such database of a folder. `looks_raw` says that its entries are named like a raw capture's.
+ * Returns whether those locations are all that the folder holds, so that it need not be searched further.
  */
-bool add_parsed_sites(struct memory *memory, const struct listing *listing, struct site folder, bool looks_raw,
-                      struct sites *sites);
+bool add_vendor_db_locations(struct memory *memory, const struct listing *listing, struct capture_location folder,
+                             bool looks_raw, struct capture_locations *locations);
 /* What an earlier -o wrote below the searched folder repeats the other captures there, if there are any. */
-void drop_output_copies(struct memory *memory, struct sites *sites);
+void drop_output_copies(struct memory *memory, struct capture_locations *locations);
 
 /* Sets the traits and facts. A file that is no database of the vendor's is an error. */
-bool open_parsed(struct capture *capture, struct error *error);
+bool open_vendor_db(struct capture *capture, struct error *error);
 
 #endif

@@ -103,7 +103,7 @@ static void describe_task(struct task_loader *state, struct task_row *task)
             (double)profile->copy->bytes[task->copy] / (double)(task->end - task->start);
 }
 
-static void add_stored_task(struct task_loader *state, string_id marker_type)
+static void add_db_task(struct task_loader *state, string_id marker_type)
 {
     const struct loader *loader = &state->loader;
     struct profile *profile = state->profile;
@@ -158,7 +158,7 @@ static void mark_outer_tasks(struct profile *profile)
     key_map_free(&runs);
 }
 
-void load_tasks(const struct capture *capture, struct profile *profile)
+void decode_db_tasks(const struct capture *capture, struct profile *profile)
 {
     struct key_map empty = {.memory = profile->memory};
     struct task_loader state = {
@@ -171,7 +171,7 @@ void load_tasks(const struct capture *capture, struct profile *profile)
     loader_open(&state.loader, "TASK",
                 "startNs endNs deviceId connectionId globalTaskId taskType contextId streamId taskId modelId");
     while (loader_next(&state.loader))
-        add_stored_task(&state, marker_type);
+        add_db_task(&state, marker_type);
     loader_free(&state.loader);
     struct key_map *maps[] = {&state.kernels, &state.copies, &state.calls, &state.markers, &state.kinds};
     for (size_t i = 0; i < COUNT_OF(maps); i++)

@@ -81,7 +81,7 @@ static uint32_t name_roles(struct describer *describer, string_id name)
 /* At level 0 only the name is kept. `core` is NO_ID if unknown. */
 static struct description finish(struct describer *describer, struct kernel_row row, uint32_t core)
 {
-    if (has_trait(describer->profile, TRAIT_NO_DETAILS)) {
+    if (has_trait(describer->profile, TRAIT_CANN_LEVEL0)) {
         row = (struct kernel_row){.name = row.name, .model = row.model, .tensors = NO_ROW};
         core = NO_ID;
     }
@@ -100,7 +100,7 @@ static string_id item_of(const struct profile *profile, row_id call)
     return profile->api->item[profile->call->api[call]];
 }
 
-struct description describe_node(struct describer *describer, row_id track, struct placement place,
+struct description describe_node(struct describer *describer, row_id issue, struct placement place,
                                  string_id context_name)
 {
     const struct profile *profile = describer->profile;
@@ -110,7 +110,7 @@ struct description describe_node(struct describer *describer, row_id track, stru
     row_id attribute = attached_last(&describer->attributes, place.node);
     if (node != NO_ROW && nodes->core[node] == CORE_FFTS_PLUS)
         return (struct description){.outcome = DISCARDED};
-    if (node == NO_ROW && place.hccl == NO_ROW && !has_trait(profile, TRAIT_NO_DETAILS))
+    if (node == NO_ROW && place.hccl == NO_ROW && !has_trait(profile, TRAIT_CANN_LEVEL0))
         return (struct description){.outcome = UNDESCRIBED};
 
     struct kernel_row row = {.name = context_name != NO_STRING ? context_name : item_of(profile, place.node),
@@ -119,7 +119,7 @@ struct description describe_node(struct describer *describer, row_id track, stru
                              .attributes = attribute == NO_ROW ? NO_STRING : profile->node_attribute->text[attribute],
                              .model = NO_ID,
                              .tensors = tensors == NO_ROW ? NO_ROW : profile->tensor_info->tensors[tensors]};
-    uint32_t core = CORE_CUBE, kind = profile->track->kind[track];
+    uint32_t core = CORE_CUBE, kind = profile->task_issue->kind[issue];
     if (node != NO_ROW) {
         row.name = nodes->name[node];
         row.type = nodes->type[node];
@@ -138,18 +138,18 @@ struct description describe_node(struct describer *describer, row_id track, stru
     return finish(describer, row, core);
 }
 
-struct description describe_bare_kernel(struct describer *describer, row_id track)
+struct description describe_bare_kernel(struct describer *describer, row_id issue)
 {
     static const uint32_t CORES[] = {
         [TASK_AICORE] = CORE_CUBE,     [TASK_AIVEC] = CORE_VECTOR, [TASK_MIX_AIC] = CORE_MIX_AIC,
         [TASK_MIX_AIV] = CORE_MIX_AIV, [TASK_SIMT] = CORE_VECTOR,  [TASK_AICPU] = CORE_AI_CPU};
     const struct profile *profile = describer->profile;
-    const struct track_table *tracks = profile->track;
+    const struct task_issue_table *issues = profile->task_issue;
     const struct captured_op_table *ops = profile->captured_op;
-    if (tracks->kind[track] >= COUNT_OF(CORES))
+    if (issues->kind[issue] >= COUNT_OF(CORES))
         return (struct description){.outcome = UNDESCRIBED};
     row_id op = key_map_get(&describer->captured,
-                            id_of(profile, tracks->device[track], tracks->stream[track], tracks->task[track]));
+                            id_of(profile, issues->device[issue], issues->stream[issue], issues->task[issue]));
     if (op != NO_ROW)
         return finish(describer,
                       (struct kernel_row){.name = ops->name[op],
@@ -162,11 +162,11 @@ struct description describe_bare_kernel(struct describer *describer, row_id trac
                                           .mix_blocks = ops->mix_blocks[op],
                                           .tensors = ops->tensors[op]},
                       ops->core[op]);
-    string_id name = tracks->kernel[track];
+    string_id name = issues->kernel[issue];
     if (name == NO_STRING)
         return (struct description){.outcome = UNDESCRIBED};
     return finish(describer, (struct kernel_row){.name = name, .type = name, .model = NO_ID, .tensors = NO_ROW},
-                  CORES[tracks->kind[track]]);
+                  CORES[issues->kind[issue]]);
 }
 
 row_id add_kernel(struct describer *describer, const struct description *description, const struct launch_row *launch)
@@ -174,22 +174,22 @@ row_id add_kernel(struct describer *describer, const struct description *descrip
     if (description->outcome != DESCRIBED)
         return NO_ROW;
     struct profile *profile = describer->profile;
-    const struct track_table *tracks = profile->track;
-    row_id track = launch->track;
+    const struct task_issue_table *issues = profile->task_issue;
+    row_id issue = launch->issue;
     struct kernel_row row = description->row;
     row.global_task = profile->launch->count;
     row.model = row.model == NO_ID ? launch->model : row.model;
-    if (key_map_get(&describer->scheduler_streams, tracks->stream[track]) != KEY_ABSENT) {
+    if (key_map_get(&describer->scheduler_streams, issues->stream[issue]) != KEY_ABSENT) {
         row.is_stored = false;
         row.roles &= ~KERNEL_COMPUTES;
     }
-    row.grid_size = tracks->grid_size[track];
-    row.block_size = tracks->block_size[track];
-    if (tracks->blocks[track] != NO_ID) {
-        row.blocks = tracks->blocks[track];
-        row.mix_blocks = tracks->mix_blocks[track];
+    row.grid_size = issues->grid_size[issue];
+    row.block_size = issues->block_size[issue];
+    if (issues->blocks[issue] != NO_ID) {
+        row.blocks = issues->blocks[issue];
+        row.mix_blocks = issues->mix_blocks[issue];
     }
-    uint64_t id = id_of(profile, tracks->device[track], tracks->stream[track], tracks->task[track]);
+    uint64_t id = id_of(profile, issues->device[issue], issues->stream[issue], issues->task[issue]);
     row_id decided = key_map_get(&describer->run_time_blocks, batch_key(id, launch->batch));
     if (decided != NO_ROW) {
         row.blocks = profile->block_count->blocks[decided];

@@ -22,10 +22,10 @@ struct description {
 };
 
 /* `context_name` is the name in the node's context list, if it has one. */
-struct description describe_node(struct describer *describer, row_id track, struct placement place,
+struct description describe_node(struct describer *describer, row_id issue, struct placement place,
                                  string_id context_name);
 /* For a kernel that no node launched. */
-struct description describe_bare_kernel(struct describer *describer, row_id track);
+struct description describe_bare_kernel(struct describer *describer, row_id issue);
 
 /* Adds the kernel of the launch that will be added next. Returns NO_ROW unless it is DESCRIBED. */
 row_id add_kernel(struct describer *describer, const struct description *description, const struct launch_row *launch);

@@ -44,15 +44,15 @@ static void index_graphs(struct launcher *launcher)
     key_map_free(&counts);
 }
 
-static uint32_t model_of(const struct launcher *launcher, row_id track, uint32_t batch, row_id model_call)
+static uint32_t model_of(const struct launcher *launcher, row_id issue, uint32_t batch, row_id model_call)
 {
     const struct profile *profile = launcher->profile;
-    const struct track_table *tracks = profile->track;
+    const struct task_issue_table *issues = profile->task_issue;
     if (model_call != NO_ROW)
         return (uint32_t)profile->api->item_id[profile->call->api[model_call]];
-    row_id graph = key_map_get(&launcher->graphs, graph_key(tracks->device[track], tracks->stream[track], batch));
-    bool is_alive = graph != NO_ROW && profile->captured_stream->time[graph] <= tracks->time[track] &&
-                    tracks->time[track] <= launcher->graph_ends[graph];
+    row_id graph = key_map_get(&launcher->graphs, graph_key(issues->device[issue], issues->stream[issue], batch));
+    bool is_alive = graph != NO_ROW && profile->captured_stream->time[graph] <= issues->time[issue] &&
+                    issues->time[issue] <= launcher->graph_ends[graph];
     return is_alive ? profile->captured_stream->model[graph] : NO_ID;
 }
 
@@ -100,12 +100,12 @@ static void add_kernel_launches(struct launcher *launcher, struct launch_row lau
 {
     const struct profile *profile = launcher->profile;
     const struct node_context_table *contexts = profile->node_context;
-    uint8_t kind = profile->track->kind[launch.track];
+    uint8_t kind = profile->task_issue->kind[launch.issue];
     bool may_have_contexts = !has_wide_task_ids(profile->facts) && (kind <= TASK_SIMT || kind == TASK_FFTS_PLUS);
     row_id list =
         may_have_contexts && may_visit(launcher, place.node) ? last_context_list(launcher, place.node) : NO_ROW;
     struct description description =
-        describe_node(&launcher->describer, launch.track, place, list == NO_ROW ? NO_STRING : contexts->name[list]);
+        describe_node(&launcher->describer, launch.issue, place, list == NO_ROW ? NO_STRING : contexts->name[list]);
     for (row_id row = list; row != NO_ROW && description.outcome != DISCARDED; row = launcher->contexts.next[row]) {
         launch.context = contexts->context[row];
         add_launch(launcher, launch, &description);
@@ -173,14 +173,14 @@ static void add_collective_launches(struct launcher *launcher, struct launch_row
     launch_add(profile->launch, launch);
 }
 
-static void add_launches(struct launcher *launcher, row_id track, uint32_t batch, struct placement place)
+static void add_launches(struct launcher *launcher, row_id issue, uint32_t batch, struct placement place)
 {
     const struct profile *profile = launcher->profile;
-    uint8_t kind = profile->track->kind[track];
-    struct launch_row launch = {.track = track,
+    uint8_t kind = profile->task_issue->kind[issue];
+    struct launch_row launch = {.issue = issue,
                                 .batch = batch,
                                 .context = NO_ID,
-                                .model = model_of(launcher, track, batch, place.model),
+                                .model = model_of(launcher, issue, batch, place.model),
                                 .call = place.node,
                                 .kernel = NO_ROW,
                                 .collective = NO_ROW,
@@ -200,7 +200,7 @@ static void add_launches(struct launcher *launcher, row_id track, uint32_t batch
         launch.call = place.parent;
         if ((kind == TASK_MIX_AIC || kind == TASK_MIX_AIV) && !has_wide_task_ids(profile->facts))
             launch.context = 0;
-        struct description description = describe_bare_kernel(&launcher->describer, track);
+        struct description description = describe_bare_kernel(&launcher->describer, issue);
         add_launch(launcher, launch, &description);
     }
 }
@@ -208,14 +208,14 @@ static void add_launches(struct launcher *launcher, row_id track, uint32_t batch
 void link_launches(struct profile *profile)
 {
     struct memory *memory = profile->memory;
-    const struct track_table *tracks = profile->track;
+    const struct task_issue_table *issues = profile->task_issue;
     struct launcher launcher = {
         .profile = profile,
         .tree = call_tree_build(profile),
         .collectives = {.memory = memory},
         .graphs = {.memory = memory},
         .is_visited = ALLOCATE(memory, uint8_t, profile->call->count),
-        .revisits_left = SPARE_REVISITS + 16 * (int64_t)tracks->count,
+        .revisits_left = SPARE_REVISITS + 16 * (int64_t)issues->count,
         .context_infos =
             no_rows(memory, profile->hccl_info->count || profile->hccl_contexts->count ? CONTEXT_SLOTS : 0)};
     struct call_tree *tree = &launcher.tree;
@@ -226,16 +226,16 @@ void link_launches(struct profile *profile)
     launcher.hccl_infos = ATTACH(tree, ON_HCCL, profile->hccl_info);
     index_graphs(&launcher);
     table_reserve(&profile->launch->any,
-                  (size_t)tracks->count + profile->hccl_info->count + profile->node_context->count);
+                  (size_t)issues->count + profile->hccl_info->count + profile->node_context->count);
 
     uint32_t *batches =
-        assign_batches(profile, FLIPS_OF_HOST, STREAM_EVENTS(profile->host_flip), STREAM_EVENTS(tracks));
+        assign_batches(profile, FLIPS_OF_HOST, STREAM_EVENTS(profile->host_flip), STREAM_EVENTS(issues));
     struct span_cursor cursor = span_cursor_for(memory, tree->spans, tree->parent);
-    for (row_id track = 0; track < tracks->count; track++)
-        add_launches(&launcher, track, batches[track],
-                     call_tree_place(tree, &cursor, tracks->thread[track], tracks->time[track]));
+    for (row_id issue = 0; issue < issues->count; issue++)
+        add_launches(&launcher, issue, batches[issue],
+                     call_tree_place(tree, &cursor, issues->thread[issue], issues->time[issue]));
 
-    diagnostics_raise(profile->diagnostics, PROBLEM_overfull_call, launcher.overfull, NULL);
+    problems_raise(profile->problem_log, PROBLEM_overfull_call, launcher.overfull, NULL);
     span_cursor_free(&cursor);
     memory_free(memory, launcher.is_visited);
     memory_free(memory, batches);

@@ -8,7 +8,7 @@ struct matcher {
     const struct profile *profile;
     struct match *matches;
     uint32_t next_global_task;
-    uint64_t idle_launches, unlaunched_runs, ambiguous_runs;
+    uint64_t idle_launches, unlaunched_spans, ambiguous_spans;
 };
 
 /* Rows of one table with one key, in order of time. */
@@ -26,94 +26,96 @@ static struct group take_key(struct group *rest, uint64_t key)
     return taken;
 }
 
-static void merge_groups(struct matcher *matcher, struct group launches, struct group runs,
+static void merge_groups(struct matcher *matcher, struct group launches, struct group spans,
                          void (*join)(struct matcher *, struct group, struct group))
 {
     sort_items(matcher->profile->memory, launches.items, launches.count);
-    sort_items(matcher->profile->memory, runs.items, runs.count);
-    while (launches.count || runs.count) {
+    sort_items(matcher->profile->memory, spans.items, spans.count);
+    while (launches.count || spans.count) {
         uint64_t key =
-            MIN(launches.count ? launches.items->key : UINT64_MAX, runs.count ? runs.items->key : UINT64_MAX);
+            MIN(launches.count ? launches.items->key : UINT64_MAX, spans.count ? spans.items->key : UINT64_MAX);
         struct group of_launches = take_key(&launches, key);
-        join(matcher, of_launches, take_key(&runs, key));
+        join(matcher, of_launches, take_key(&spans, key));
     }
 }
 
 static int64_t launch_time(const struct profile *profile, row_id launch)
 {
-    return profile->track->time[profile->launch->track[launch]];
+    return profile->task_issue->time[profile->launch->issue[launch]];
 }
 
 /* One launch serves all its replays. Several with one id pair up in order, or else by time. */
-static void join_context(struct matcher *matcher, struct group launches, struct group runs)
+static void join_context(struct matcher *matcher, struct group launches, struct group spans)
 {
     const struct profile *profile = matcher->profile;
-    if (!runs.count) {
+    if (!spans.count) {
         for (size_t i = 0; i < launches.count; i++)
             matcher->idle_launches += profile->launch->kernel[launches.items[i].row] != NO_ROW;
         return;
     }
-    matcher->unlaunched_runs += launches.count ? 0 : runs.count;
-    matcher->ambiguous_runs += launches.count > 1 && profile->facts->uses_batches ? runs.count : 0;
+    matcher->unlaunched_spans += launches.count ? 0 : spans.count;
+    matcher->ambiguous_spans += launches.count > 1 && profile->facts->uses_batches ? spans.count : 0;
     uint32_t unlaunched_task = matcher->next_global_task, replay = 0;
     matcher->next_global_task += !launches.count;
-    for (size_t i = 0, current = 0; i < runs.count; i++) {
-        row_id run = runs.items[i].row;
+    for (size_t i = 0, current = 0; i < spans.count; i++) {
+        row_id span = spans.items[i].row;
         while (current + 1 < launches.count &&
-               (launches.count == runs.count
+               (launches.count == spans.count
                     ? current < i
-                    : launch_time(profile, launches.items[current + 1].row) <= profile->run->start[run])) {
+                    : launch_time(profile, launches.items[current + 1].row) <= profile->task_log_span->start[span])) {
             current++;
             replay = 0;
         }
-        struct match *match = &matcher->matches[run];
+        struct match *match = &matcher->matches[span];
         match->launch = launches.count ? launches.items[current].row : NO_ROW;
         match->global_task = launches.count ? match->launch : unlaunched_task;
-        match->is_warm_up = profile->facts->replays_dynamically && launches.count == 1 && runs.count > 1 && !i;
+        match->is_warm_up = profile->facts->replays_dynamically && launches.count == 1 && spans.count > 1 && !i;
         match->replay = replay++;
     }
 }
 
-static void join_task(struct matcher *matcher, struct group launches, struct group runs)
+static void join_task(struct matcher *matcher, struct group launches, struct group spans)
 {
     const struct profile *profile = matcher->profile;
     bool has_contexts = false, has_context_zero = false;
     for (size_t i = 0; i < launches.count; i++)
         launches.items[i].key = profile->launch->context[launches.items[i].row];
-    for (size_t i = 0; i < runs.count; i++) {
-        uint32_t context = key_context(profile->run->key[runs.items[i].row]);
-        runs.items[i].key = context;
+    for (size_t i = 0; i < spans.count; i++) {
+        uint32_t context = key_context(profile->task_log_span->key[spans.items[i].row]);
+        spans.items[i].key = context;
         has_contexts |= context != NO_ID;
         has_context_zero |= context == 0;
     }
-    for (size_t i = 0; i < runs.count; i++)
-        matcher->matches[runs.items[i].row] =
+    for (size_t i = 0; i < spans.count; i++)
+        matcher->matches[spans.items[i].row] =
             (struct match){.has_contexts = has_contexts, .has_context_zero = has_context_zero};
-    merge_groups(matcher, launches, runs, join_context);
+    merge_groups(matcher, launches, spans, join_context);
 }
 
-struct match *match_runs(const struct profile *profile, const uint32_t *batches)
+struct match *match_spans(const struct profile *profile, const uint32_t *batches)
 {
     struct memory *memory = profile->memory;
-    const struct track_table *tracks = profile->track;
+    const struct task_issue_table *issues = profile->task_issue;
     struct group launches = {ALLOCATE(memory, struct sort_item, profile->launch->count), profile->launch->count};
-    struct group runs = {ALLOCATE(memory, struct sort_item, profile->run->count), profile->run->count};
+    struct group spans = {ALLOCATE(memory, struct sort_item, profile->task_log_span->count),
+                          profile->task_log_span->count};
     for (row_id launch = 0; launch < launches.count; launch++) {
-        row_id track = profile->launch->track[launch];
+        row_id issue = profile->launch->issue[launch];
         int64_t key =
-            task_key(profile->facts, tracks->device[track], tracks->stream[track], tracks->task[track], NO_ID);
+            task_key(profile->facts, issues->device[issue], issues->stream[issue], issues->task[issue], NO_ID);
         launches.items[launch] =
             (struct sort_item){batch_key(key_without_context(key), profile->launch->batch[launch]), launch};
     }
-    for (row_id run = 0; run < runs.count; run++)
-        runs.items[run] = (struct sort_item){batch_key(key_without_context(profile->run->key[run]), batches[run]), run};
+    for (row_id span = 0; span < spans.count; span++)
+        spans.items[span] =
+            (struct sort_item){batch_key(key_without_context(profile->task_log_span->key[span]), batches[span]), span};
 
-    struct matcher matcher = {profile, ALLOCATE(memory, struct match, runs.count), profile->launch->count, 0, 0, 0};
-    merge_groups(&matcher, launches, runs, join_task);
-    diagnostics_raise(profile->diagnostics, PROBLEM_launch_without_task, matcher.idle_launches, NULL);
-    diagnostics_raise(profile->diagnostics, PROBLEM_task_without_launch, matcher.unlaunched_runs, NULL);
-    diagnostics_raise(profile->diagnostics, PROBLEM_ambiguous_task, matcher.ambiguous_runs, NULL);
+    struct matcher matcher = {profile, ALLOCATE(memory, struct match, spans.count), profile->launch->count, 0, 0, 0};
+    merge_groups(&matcher, launches, spans, join_task);
+    problems_raise(profile->problem_log, PROBLEM_launch_without_task, matcher.idle_launches, NULL);
+    problems_raise(profile->problem_log, PROBLEM_task_without_launch, matcher.unlaunched_spans, NULL);
+    problems_raise(profile->problem_log, PROBLEM_ambiguous_task, matcher.ambiguous_spans, NULL);
     memory_free(memory, launches.items);
-    memory_free(memory, runs.items);
+    memory_free(memory, spans.items);
     return matcher.matches;
 }

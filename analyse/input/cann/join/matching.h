@@ -13,6 +13,6 @@ struct match {
 };
 
 /* One match for each row of run, given its batch. Reads launch and track too. The caller frees the array. */
-struct match *match_runs(const struct profile *profile, const uint32_t *batches);
+struct match *match_spans(const struct profile *profile, const uint32_t *batches);
 
 #endif

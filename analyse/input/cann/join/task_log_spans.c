@@ -89,7 +89,7 @@ static void break_at_gaps(const struct profile *profile, struct pairing *pairing
     key_map_free(&repeating);
 }
 
-void link_runs(struct profile *profile)
+void link_task_log_spans(struct profile *profile)
 {
     struct memory *memory = profile->memory;
     const struct task_event_table *events = profile->task_event;
@@ -109,17 +109,18 @@ void link_runs(struct profile *profile)
     memory_free(memory, items);
 
     uint64_t unknown = 0;
-    table_reserve(&profile->run->any, events->count / 2);
+    table_reserve(&profile->task_log_span->any, events->count / 2);
     for (size_t i = 0; i < events->count; i++) {
         row_id start = by_time[i], end = pairing.end_of[start];
         if (end != NO_ROW && events->type[start] == NO_STRING)
             unknown++;
         else if (end != NO_ROW)
-            run_add(profile->run,
-                    (struct run_row){events->time[start], events->time[end], events->key[start], events->type[start]});
+            task_log_span_add(profile->task_log_span,
+                              (struct task_log_span_row){events->time[start], events->time[end], events->key[start],
+                                                         events->type[start]});
     }
-    diagnostics_raise(profile->diagnostics, PROBLEM_unfinished_task, pairing.unpaired, NULL);
-    diagnostics_raise(profile->diagnostics, PROBLEM_unknown_task_type, unknown, NULL);
+    problems_raise(profile->problem_log, PROBLEM_unfinished_task, pairing.unpaired, NULL);
+    problems_raise(profile->problem_log, PROBLEM_unknown_task_type, unknown, NULL);
     memory_free(memory, by_time);
     memory_free(memory, pairing.end_of);
 }

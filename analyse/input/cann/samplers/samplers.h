@@ -15,7 +15,7 @@ static inline bool is_in_session(const struct reader *reader, int64_t time)
 static inline void skip_unread_record(struct reader *reader)
 {
     reader_skip(reader);
-    diagnostics_raise(reader->capture->diagnostics, PROBLEM_unread_record, 1, reader->stream->slices[0].path);
+    problems_raise(reader->capture->problem_log, PROBLEM_unread_record, 1, reader->stream->slices[0].path);
 }
 
 /* 0 unless time has passed. */

@@ -11,14 +11,14 @@ struct ledger {
     string_id no_operator, between_operators, undescribed;
 };
 
-static void charge(struct ledger *ledger, struct step_cost_row cost)
+static void charge(struct ledger *ledger, struct step_time_by_name_row cost)
 {
-    struct step_cost_table *costs = ledger->profile->step_cost;
+    struct step_time_by_name_table *costs = ledger->profile->step_time_by_name;
     cost.step += ledger->first_step;
     const uint32_t key[] = {cost.step, cost.kind, cost.name, cost.shapes, cost.types};
     struct byte_entry *entry = byte_map_at(&ledger->rows, key, sizeof key);
     if (entry->value == KEY_ABSENT) {
-        entry->value = step_cost_add(costs, cost);
+        entry->value = step_time_by_name_add(costs, cost);
         return;
     }
     costs->time[entry->value] = add_durations(costs->time[entry->value], cost.time);
@@ -41,7 +41,7 @@ static void charge_kernel(struct ledger *ledger, row_id task, row_id step, int64
 {
     const struct profile *profile = ledger->profile;
     row_id kernel = profile->task->kernel[task], tensors = kernel == NO_ROW ? NO_ROW : profile->kernel->tensors[kernel];
-    struct step_cost_row cost = {step, COST_OPERATOR, launcher_of(ledger, task), .time = time, .calls = begins};
+    struct step_time_by_name_row cost = {step, COST_OPERATOR, launcher_of(ledger, task), .time = time, .calls = begins};
     charge(ledger, cost);
     cost.kind = COST_KERNEL;
     cost.name = kernel == NO_ROW ? ledger->undescribed : profile->kernel->name[kernel];
@@ -111,14 +111,14 @@ static void charge_operators(struct ledger *ledger)
             step = 0;
         string_id name = profile->op_time->is_listed[op] ? profile->op->name[op] : ledger->between_operators;
         if (step != NO_ROW)
-            charge(ledger,
-                   (struct step_cost_row){step, COST_HOST, name, .time = profile->op_time->host_self[op], .calls = 1});
+            charge(ledger, (struct step_time_by_name_row){step, COST_HOST, name,
+                                                          .time = profile->op_time->host_self[op], .calls = 1});
     }
     memory_free(profile->memory, accounts);
     step_finder_free(&finder);
 }
 
-void report_step_costs(struct profile *profile)
+void rank_step_times_by_name(struct profile *profile)
 {
     if (!profile->step_account->count)
         return;
