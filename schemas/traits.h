@@ -16,6 +16,8 @@ enum trait {
     TRAIT_KINETO = 1 << 10,       /* operators come from PyTorch's own trace */
     TRAIT_DEVICE = 1 << 11,       /* NPU activity was captured, by whatever means */
     TRAIT_VENDOR_DB = 1 << 12,    /* only the vendor's database is left, and no raw data */
+    TRAIT_VENDOR_TEXT = 1 << 13,  /* only the vendor's text exports are left */
+    TRAIT_GPU = 1 << 14,          /* device work comes from a GPU, by PyTorch's own trace */
 };
 
 /* Holds if the capture has every trait of `when` and none of `unless`. */

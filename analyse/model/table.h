@@ -6,6 +6,7 @@
 #define MODEL_TABLE_H
 
 #include "analyse/base/memory.h"
+#include "schemas/enumerations.h"
 
 #include <math.h>
 
@@ -24,6 +25,10 @@ struct column_schema {
     const char *name; /* NULL ends the list */
     enum column_type type;
     int target; /* of a REF column: the table whose rows it holds */
+    const char *doc;
+    const char *unit;               /* such as ns, bytes or GB/s; NULL for ids, counts and texts */
+    bool is_sorted;                 /* the rows are in ascending order of it */
+    const struct enumerator *names; /* of its values */
 };
 
 struct table_schema {

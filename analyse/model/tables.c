@@ -1,14 +1,19 @@
 #include "analyse/model/tables.h"
 
+#include "schemas/accounting.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
-#define I64(name) {#name, COLUMN_I64, 0},
-#define F64(name) {#name, COLUMN_F64, 0},
-#define U32(name) {#name, COLUMN_U32, 0},
-#define U8(name) {#name, COLUMN_U8, 0},
-#define STR(name) {#name, COLUMN_STR, 0},
-#define REF(name, table) {#name, COLUMN_REF, TABLE_##table},
+/* Columns list only the members that they need. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+#define I64(name, ...) {#name, COLUMN_I64, 0, __VA_ARGS__},
+#define F64(name, ...) {#name, COLUMN_F64, 0, __VA_ARGS__},
+#define U32(name, ...) {#name, COLUMN_U32, 0, __VA_ARGS__},
+#define U8(name, ...) {#name, COLUMN_U8, 0, __VA_ARGS__},
+#define STR(name, ...) {#name, COLUMN_STR, 0, __VA_ARGS__},
+#define REF(name, table, ...) {#name, COLUMN_REF, TABLE_##table, __VA_ARGS__},
 #define TABLE(name, purpose, columns) {#name, purpose, (const struct column_schema[]){columns{0}}},
 const struct table_schema TABLE_SCHEMAS[TABLE_COUNT] = {
 #include "schemas/tables.def"

@@ -13,12 +13,12 @@
 #include "analyse/model/table.h"
 #include "schemas/codes.h"
 
-#define I64(name) COLUMN(int64_t, name)
-#define F64(name) COLUMN(double, name)
-#define U32(name) COLUMN(uint32_t, name)
-#define U8(name) COLUMN(uint8_t, name)
-#define STR(name) COLUMN(string_id, name)
-#define REF(name, table) COLUMN(row_id, name)
+#define I64(name, ...) COLUMN(int64_t, name)
+#define F64(name, ...) COLUMN(double, name)
+#define U32(name, ...) COLUMN(uint32_t, name)
+#define U8(name, ...) COLUMN(uint8_t, name)
+#define STR(name, ...) COLUMN(string_id, name)
+#define REF(name, table, ...) COLUMN(row_id, name)
 
 #define TABLE(name, purpose, columns) TABLE_##name,
 enum table_id {

@@ -21,7 +21,7 @@ def entries(pattern, macro, texts):
 def problems(wanted):
     return ["| Code | What is counted | Cause and remedy |", "|---|---|---|"] + [
         f"| `{code}` | {meaning[0].upper()}{meaning[1:]} | {advice} |"
-        for code, severity, meaning, advice in sorted(entries("problems.def", "PROBLEM", 2)) if severity == wanted]
+        for code, severity, meaning, advice in sorted(entries("problems/*.def", "PROBLEM", 2)) if severity == wanted]
 
 
 def amount(expression, unit):
