@@ -56,6 +56,13 @@ enum pmu_part {
     PMU_MIX_SECOND, /* the whole other side */
 };
 
+/* Who says where the steps are. */
+enum step_source {
+    STEP_SOURCE_MARK,      /* PyTorch's ProfilerStep ranges, or an export's record of them */
+    STEP_SOURCE_COLLECTOR, /* the program's calls to npucollect */
+    STEP_SOURCE_GRAPH,     /* the marks around each run of a compiled graph */
+};
+
 enum queue_category { ENQUEUE_START, ENQUEUE_END, DEQUEUE_START, DEQUEUE_END };
 enum memory_event_kind { MEMORY_ALLOCATE, MEMORY_FREE, MEMORY_RETURN, MEMORY_INVALID };
 enum overlap_track { OVERLAP_COMPUTING, OVERLAP_COMMUNICATION, OVERLAP_EXPOSED, OVERLAP_FREE, OVERLAP_TRACK_COUNT };

@@ -16,15 +16,14 @@ static const struct chip CHIPS[] = {
      .pmu_family = PMU_910A, .l2 = {EVENTS(0x59), EVENTS(0x5b), EVENTS(0x5c)}, .ddr_word_bytes = 32},
     {4, "Ascend310P", LOG_HWTS, 38.4, .has_batches = true, .has_frequency_lane = true, .pmu_counters = 8,
      .pmu_family = PMU_310P, .l2 = {EVENTS(0x78, 0x79), EVENTS(0x6a), EVENTS(0x71)}, .ddr_word_bytes = 32},
-    {5, "Ascend910B", LOG_STARS, 50, .has_batches = true, .has_two_sides = true, .has_frequency_lane = true,
-     .pmu_counters = 8,
-     .pmu_family = PMU_910B, .l2 = STARS_L2},
+    {5, "Ascend910B", LOG_STARS, 50, .has_batches = true, .has_two_sides = true, .times_pmu_records = true,
+     .shows_unused_device = true, .has_frequency_lane = true, .pmu_counters = 8, .pmu_family = PMU_910B, .l2 = STARS_L2},
     {7, "Ascend310B", LOG_STARS, 48, .has_batches = true, .has_frequency_lane = true, .pmu_counters = 8,
      .pmu_family = PMU_310B, .l2 = STARS_L2, .ddr_word_bytes = 16},
-    {15, "Ascend950", LOG_STARS_WIDE, 1000, .has_two_sides = true, .pmu_counters = 10,
-     .pmu_family = PMU_950, .l2 = WIDE_L2},
-    {16, "UNKNOWN", LOG_STARS_WIDE, 1000, .has_two_sides = true, .pmu_counters = 10,
-     .pmu_family = PMU_950, .l2 = WIDE_L2},
+    {15, "Ascend950", LOG_STARS_WIDE, 1000, .has_two_sides = true, .times_pmu_records = true,
+     .shows_unused_device = true, .pmu_counters = 10, .pmu_family = PMU_950, .l2 = WIDE_L2},
+    {16, "UNKNOWN", LOG_STARS_WIDE, 1000, .has_two_sides = true, .times_pmu_records = true,
+     .shows_unused_device = true, .pmu_counters = 10, .pmu_family = PMU_950, .l2 = WIDE_L2},
 };
 /* clang-format on */
 

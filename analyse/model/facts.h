@@ -3,6 +3,7 @@
 #define MODEL_FACTS_H
 
 #include "analyse/base/ranges.h"
+#include "analyse/model/chip.h"
 #include "schemas/codes.h"
 #include "schemas/metrics.h"
 #include "schemas/traits.h"
@@ -12,30 +13,6 @@
 /* The device's place in a pid of the trace; the last value stands for the host. */
 #define HOST_DEVICE 31
 #define MOST_PMU_COUNTERS 10
-
-enum task_log_format { LOG_HWTS, LOG_STARS, LOG_STARS_WIDE };
-
-/* The events behind a hit rate. A list ends at its first NO_EVENT. */
-#define NO_EVENT 0xFFFF
-struct cache_events {
-    uint16_t requests[3], hits[3], misses[3];
-};
-
-/* Everything in which chips differ. capture/chips.c has the table. */
-struct chip {
-    unsigned platform;
-    const char *name;
-    enum task_log_format log;
-    double counter_mhz; /* nominal, for when info.json is lost */
-    bool has_batches;   /* flips tell the rounds of 16-bit task ids apart, given a recent driver */
-    bool has_two_sides; /* cube and vector cores count apart, under aic_ and aiv_ */
-    bool has_frequency_lane;
-    bool logs_aicpu_apart; /* AI CPU tasks are in ts_track, not in the task log */
-    unsigned pmu_counters;
-    enum pmu_family pmu_family;
-    struct cache_events l2;
-    unsigned ddr_word_bytes; /* what one DDR event moves */
-};
 
 struct event_list {
     uint32_t ids[MOST_PMU_COUNTERS]; /* position i names counter i */

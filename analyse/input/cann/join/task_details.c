@@ -81,7 +81,7 @@ void link_pmu(struct profile *profile)
     row_id task = NO_ROW;
     for (row_id record = 0; record < records->count; record++) {
         int64_t key = records->key[record], time = records->time[record];
-        if (time == NO_INTEGER || !profile->facts->chip->has_two_sides)
+        if (time == NO_INTEGER || !profile->facts->chip->times_pmu_records)
             task = next_task(&index, key);
         else if (task == NO_ROW || key != records->key[record - 1] || time < tasks->start[task] ||
                  time > tasks->end[task])
