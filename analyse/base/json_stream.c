@@ -14,13 +14,6 @@ static bool closes(char letter)
     return letter == '}' || letter == ']';
 }
 
-static struct text_span behind_blanks(const char *at, const char *end)
-{
-    while (at < end && is_blank(*at))
-        at++;
-    return (struct text_span){at, end};
-}
-
 static bool begins_value(struct text_span text)
 {
     static const char *const WORDS[] = {"true", "false", "null", "NaN", "Infinity"};
@@ -34,10 +27,10 @@ static bool begins_value(struct text_span text)
 
 static bool may_follow_string(const char *at, const char *end)
 {
-    struct text_span rest = behind_blanks(at, end);
+    struct text_span rest = {json_skip_blanks(at, end), end};
     if (rest.at == end || *rest.at == ':')
         return true;
-    struct text_span next = behind_blanks(rest.at + 1, end);
+    struct text_span next = {json_skip_blanks(rest.at + 1, end), end};
     if (*rest.at == ',')
         return begins_value(next);
     return closes(*rest.at) && (next.at == end || *next.at == ',' || closes(*next.at));
@@ -52,7 +45,7 @@ static bool ends_line(const char *at, const char *end)
 
 static const char *string_end(const char *at, const char *end)
 {
-    for (at++; at < end; at++) {
+    for (at++; (at = json_find_either(at, end, '"', '\\')) < end; at++) {
         if (*at == '"' && (may_follow_string(at + 1, end) || ends_line(at + 1, end)))
             return at + 1;
         at += *at == '\\' && at + 1 < end && !(at[1] == '"' && ends_line(at + 2, end));
@@ -65,7 +58,7 @@ const char *json_value_end(const char *at, const char *end)
     if (*at == '"')
         return string_end(at, end);
     if (*at != '{' && *at != '[') {
-        while (at < end && !is_blank(*at) && *at != ',' && !closes(*at))
+        while (at < end && (is_digit(*at) || (*at != ',' && !is_blank(*at) && !closes(*at))))
             at++;
         return at < end ? at : NULL;
     }
@@ -152,12 +145,16 @@ bool json_next_member(struct text_span *inside, struct text_span *key, struct te
     return json_next(inside, value);
 }
 
+static bool has_escape(struct text_span value)
+{
+    return json_find_either(value.at, value.end, '\\', '\\') < value.end;
+}
+
 void json_unquote(struct buffer *out, struct text_span value)
 {
     /* Escapes are rare. A string that jansson refuses, as it does invalid UTF-8, keeps them. */
-    json_t *string = span_find(value, "\\")
-                         ? json_loadb(value.at, span_length(value), JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL)
-                         : NULL;
+    json_t *string =
+        has_escape(value) ? json_loadb(value.at, span_length(value), JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL) : NULL;
     if (json_is_string(string))
         buffer_add(out, json_string_value(string), json_string_length(string));
     else
@@ -165,11 +162,42 @@ void json_unquote(struct buffer *out, struct text_span value)
     json_decref(string);
 }
 
+struct text_span json_text(struct buffer *scratch, struct text_span value)
+{
+    if (!has_escape(value))
+        return without_quotes(value);
+    scratch->length = 0;
+    json_unquote(scratch, value);
+    const char *text = buffer_text(scratch);
+    return (struct text_span){text, text + scratch->length};
+}
+
+/* Nearly every number has no sign, no exponent and few enough digits for 64 bits. False for the others. */
+static bool read_plain_number(struct text_span text, int decimals, uint64_t *value)
+{
+    const char *at = text.at;
+    uint64_t number = 0;
+    while (at < text.end && is_digit(*at))
+        number = 10 * number + (uint64_t)(*at++ - '0');
+    if (at == text.at || decimals < 0 || at - text.at + decimals > 19)
+        return false;
+    if (at < text.end && *at == '.')
+        for (at++; decimals && at < text.end && is_digit(*at); decimals--)
+            number = 10 * number + (uint64_t)(*at++ - '0');
+    for (; decimals; decimals--)
+        number *= 10;
+    *value = number;
+    return at == text.end;
+}
+
 int64_t json_fixed_point(struct text_span value, int decimals, int64_t otherwise)
 {
     uint64_t number;
-    bool is_negative;
-    if (!span_fixed_point(without_quotes(value), decimals, &number, &is_negative))
+    bool is_negative = false;
+    if (value.at == value.end)
+        return otherwise;
+    value = without_quotes(value);
+    if (!read_plain_number(value, decimals, &number) && !span_fixed_point(value, decimals, &number, &is_negative))
         return otherwise;
     return !number || ((int64_t)number < 0) == is_negative ? (int64_t)number : otherwise;
 }

@@ -30,7 +30,57 @@ bool json_next_member(struct text_span *inside, struct text_span *key, struct te
 
 /* Appends a string's text, or any other value as it is spelled. */
 void json_unquote(struct buffer *out, struct text_span value);
+/* The same as a span: of the value itself if nothing in it is escaped, which is quick, and else of `scratch`. */
+struct text_span json_text(struct buffer *scratch, struct text_span value);
 /* A number, or one in quotes, times 10^`decimals`. */
 int64_t json_fixed_point(struct text_span value, int decimals, int64_t otherwise);
+
+/* For scanners that walk the window themselves. */
+
+static inline struct text_span json_unread(const struct text_stream *stream)
+{
+    return (struct text_span){stream->window.bytes + stream->position, stream->window.bytes + stream->window.length};
+}
+
+static inline void json_move_to(struct text_stream *stream, const char *at)
+{
+    stream->position = (size_t)(at - stream->window.bytes);
+}
+
+static inline const char *json_skip_blanks(const char *at, const char *end)
+{
+    while (at < end && (uint8_t)*at <= ' ' && is_blank(*at))
+        at++;
+    return at;
+}
+
+static inline bool json_comes(const char *at, const char *end, const char *text)
+{
+    return span_starts_with((struct text_span){json_skip_blanks(at, end), end}, text);
+}
+
+/* Whether only blanks and commas come before the line's end. */
+static inline bool json_ends_line(struct text_span rest)
+{
+    while (rest.at < rest.end && *rest.at != '\n' && (is_blank(*rest.at) || *rest.at == ','))
+        rest.at++;
+    return span_starts_with(rest, "\n");
+}
+
+/* The first of either letter, or `end`. Most texts are too short for memchr to pay, so it takes a word at a time. */
+static inline const char *json_find_either(const char *at, const char *end, char one, char other)
+{
+    const uint64_t ones = 0x0101010101010101;
+    for (uint64_t word; end - at >= 8; at += 8) {
+        memcpy(&word, at, sizeof word);
+        uint64_t a = word ^ ones * (uint8_t)one, b = word ^ ones * (uint8_t)other;
+        uint64_t zero_bytes = (((a - ones) & ~a) | ((b - ones) & ~b)) & ones << 7;
+        if (zero_bytes)
+            return at + __builtin_ctzll(zero_bytes) / 8;
+    }
+    while (at < end && *at != one && *at != other)
+        at++;
+    return at;
+}
 
 #endif

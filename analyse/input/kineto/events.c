@@ -22,7 +22,8 @@ struct trace {
 };
 
 struct event {
-    struct text_span name, arguments;
+    const struct json_event *text;
+    struct text_span name;
     int64_t start, end;
     uint32_t pid, thread;
 };
@@ -59,10 +60,10 @@ static string_id list_value(struct trace *trace, struct text_span list)
 static bool add_op(struct trace *trace, const struct event *event)
 {
     enum { SEQUENCE, FORWARD_THREAD, TYPES, SHAPES, FLOPS, COUNT };
-    static const char *const KEYS[] = {"\"Sequence number\"", "\"Fwd thread id\"", "\"Input type\"", "\"Input Dims\"",
-                                       "\"flops\""};
+    static const struct text_span KEYS[] = {JSON_KEY("Sequence number"), JSON_KEY("Fwd thread id"),
+                                            JSON_KEY("Input type"), JSON_KEY("Input Dims"), JSON_KEY("flops")};
     struct text_span values[COUNT];
-    if (!torch_find_arguments(event->arguments, KEYS, COUNT, values))
+    if (!json_event_arguments(event->text, KEYS, COUNT, values))
         return false;
     op_add(trace->profile->op,
            (struct op_row){event->start, event->end, event->pid, event->thread,
@@ -78,9 +79,10 @@ static bool add_op(struct trace *trace, const struct event *event)
 static bool add_frame(struct trace *trace, const struct event *event)
 {
     enum { ID, PARENT, MODULE, COUNT };
-    static const char *const KEYS[] = {"\"Python id\"", "\"Python parent id\"", "\"Python module id\""};
+    static const struct text_span KEYS[] = {JSON_KEY("Python id"), JSON_KEY("Python parent id"),
+                                            JSON_KEY("Python module id")};
     struct text_span values[COUNT];
-    if (!torch_find_arguments(event->arguments, KEYS, COUNT, values))
+    if (!json_event_arguments(event->text, KEYS, COUNT, values))
         return false;
     frame_add(trace->profile->frame,
               (struct frame_row){event->start, event->end, event->pid, event->thread, text_value(trace, event->name),
@@ -98,10 +100,11 @@ static int64_t bytes_value(struct text_span value)
 static bool add_memory_event(struct trace *trace, const struct event *event)
 {
     enum { BYTES, ADDRESS, ALLOCATED, RESERVED, DEVICE_TYPE, DEVICE, COUNT };
-    static const char *const KEYS[] = {"\"Bytes\"",          "\"Addr\"",        "\"Total Allocated\"",
-                                       "\"Total Reserved\"", "\"Device Type\"", "\"Device Id\""};
+    static const struct text_span KEYS[] = {JSON_KEY("Bytes"),           JSON_KEY("Addr"),
+                                            JSON_KEY("Total Allocated"), JSON_KEY("Total Reserved"),
+                                            JSON_KEY("Device Type"),     JSON_KEY("Device Id")};
     struct text_span values[COUNT];
-    if (!torch_find_arguments(event->arguments, KEYS, COUNT, values))
+    if (!json_event_arguments(event->text, KEYS, COUNT, values))
         return false;
     int64_t size = bytes_value(values[BYTES]);
     bool on_cpu = json_fixed_point(values[DEVICE_TYPE], 0, CPU_DEVICE_TYPE) == CPU_DEVICE_TYPE;
@@ -122,7 +125,7 @@ static bool add_memory_event(struct trace *trace, const struct event *event)
     return true;
 }
 
-static void read_event(struct trace *trace, const struct torch_event *text)
+static void read_event(struct trace *trace, const struct json_event *text)
 {
     const struct text_span *members = text->members;
     struct text_span phase = members[EVENT_PHASE], category = members[EVENT_CATEGORY], name = members[EVENT_NAME];
@@ -146,8 +149,8 @@ static void read_event(struct trace *trace, const struct torch_event *text)
         trace->tally.rejected++;
         return;
     }
-    struct event event = {name,
-                          members[EVENT_ARGUMENTS],
+    struct event event = {text,
+                          name,
                           start,
                           start + duration,
                           (uint32_t)json_fixed_point(members[EVENT_PID], 0, 0),
@@ -179,7 +182,7 @@ static bool read_document(struct trace *trace, struct text_stream *text)
             trace->base_time = clamp_time(json_fixed_point(value, 0, 0));
         if (key != TORCH_EVENTS)
             continue;
-        for (struct torch_event event; torch_next_event(text, &event);)
+        for (struct json_event event; json_trace_next(text, &event);)
             read_event(trace, &event);
         if (!json_stream_leave(text))
             return false;

@@ -23,8 +23,8 @@ static int64_t integer_member(struct text_span object, const char *name)
 
 static void look_at_events(struct text_stream *text, struct torch_trace_head *head)
 {
-    struct torch_event event;
-    for (int i = 0; i < EVENTS_LOOKED_AT && torch_next_event(text, &event); i++) {
+    struct json_event event;
+    for (int i = 0; i < EVENTS_LOOKED_AT && json_trace_next(text, &event); i++) {
         if (!head->pid)
             head->pid = (uint32_t)MAX(MIN(json_fixed_point(event.members[EVENT_PID], 0, 0), INT32_MAX), 0);
         head->is_trace |= span_find(event.members[EVENT_ARGUMENTS], "\"External id\"") != NULL;
@@ -56,7 +56,7 @@ struct torch_trace_head read_torch_trace_head(struct memory *memory, const char 
             /* PyTorch writes the rank before the events, but a tool that saved the trace again may not have. */
             if (!head.is_trace || has_own_order || head.rank >= 0)
                 break;
-            for (struct torch_event event; torch_next_event(&text, &event);)
+            for (struct json_event event; json_trace_next(&text, &event);)
                 continue;
             json_stream_leave(&text);
         }
