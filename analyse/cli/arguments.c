@@ -1,83 +1,83 @@
 #include "analyse/cli/arguments.h"
 
-#include "export/terminal/terminal.h"
+#include "analyse/base/common.h"
 
-#include <stdlib.h>
-#include <strings.h>
+#include <assert.h>
+#include <getopt.h>
 
-static bool is_spelled(const char *name, const char *typed, size_t length)
+#define MOST_ROWS 64
+#define OPERAND 1      /* what getopt_long returns for one */
+#define FIRST_NAME 256 /* and for the long name of the first row */
+
+struct getopt_tables {
+    struct option names[MOST_ROWS + 1];
+    char letters[2 * MOST_ROWS + sizeof "-:"];
+};
+
+static struct getopt_tables tables_of(const struct option_row *rows)
 {
-    for (size_t i = 0; i < length; i++)
-        if (name[i] != (typed[i] == '_' ? '-' : typed[i]))
-            return false;
-    return !name[length];
+    /* Operands come in order, whatever POSIXLY_CORRECT says, and the messages are ours. */
+    struct getopt_tables tables = {.letters = "-:"};
+    char *end = strchr(tables.letters, '\0');
+    for (int i = 0; rows[i].name; i++) {
+        assert(i < MOST_ROWS);
+        tables.names[i] =
+            (struct option){rows[i].name, rows[i].value ? required_argument : no_argument, NULL, FIRST_NAME + i};
+        if (rows[i].letter)
+            *end++ = rows[i].letter;
+        if (rows[i].letter && rows[i].value)
+            *end++ = ':';
+    }
+    return tables;
 }
 
-/* Sets `attached` to a value in the same word, if there is one. */
-static const struct option *find_option(const struct option *options, const char *word, const char **attached)
+/* NULL for an unknown option, and for a word that only begins a name. */
+static const struct option_row *row_of(const struct option_row *rows, int code, const char *word)
 {
-    bool is_long = word[1] == '-';
-    size_t length = is_long ? strcspn(word + 2, "=") : 0;
-    const char *rest = word + 2 + length;
-    *attached = *rest ? rest + (*rest == '=') : NULL;
-    for (; options->name; options++)
-        if (is_long ? is_spelled(options->name, word + 2, length) : options->letter == word[1])
-            return options;
+    if (code >= FIRST_NAME)
+        return starts_with(word + 2, rows[code - FIRST_NAME].name) ? &rows[code - FIRST_NAME] : NULL;
+    for (; code && rows->name; rows++)
+        if (rows->letter == code)
+            return rows;
     return NULL;
 }
 
-bool parse_arguments(int count, char *const *words, const struct option *options, size_t most,
+static bool add_operand(struct operands *operands, size_t most, const char *word, struct error *error)
+{
+    if (operands->count == MIN(most, COUNT_OF(operands->items)))
+        return error_set(error, "unexpected argument %s", word);
+    operands->items[operands->count++] = word;
+    return true;
+}
+
+static bool take_option(const struct option_row *rows, int code, const char *word, struct error *error)
+{
+    const struct option_row *row = row_of(rows, code == '?' || code == ':' ? optopt : code, word);
+    if (!row)
+        return error_set(error, "unknown option %s", word);
+    if (code == '?')
+        return error_set(error, "--%s takes no value", row->name);
+    if (code == ':')
+        return error_set(error, "%s needs a value", word);
+    if (row->flag)
+        *row->flag = true;
+    else
+        *row->value = optarg + (optarg == word + 2 && *optarg == '='); /* -o=OUT does not name "=OUT" */
+    return true;
+}
+
+bool parse_arguments(int count, char *const *words, const struct option_row *rows, size_t most,
                      struct operands *operands, struct error *error)
 {
-    operands->count = 0;
-    bool only_operands = false;
-    for (int i = 0; i < count; i++) {
-        const char *word = words[i], *value;
-        if (!only_operands && text_equal(word, "--")) {
-            only_operands = true;
-            continue;
-        }
-        if (only_operands || word[0] != '-' || !word[1]) {
-            if (operands->count == MIN(most, COUNT_OF(operands->items)))
-                return error_set(error, "unexpected argument %s", word);
-            operands->items[operands->count++] = word;
-            continue;
-        }
-        const struct option *option = find_option(options, word, &value);
-        if (!option)
-            return error_set(error, "unknown option %s", word);
-        if (option->flag && value)
-            return error_set(error, "--%s takes no value", option->name);
-        if (option->flag)
-            *option->flag = true;
-        else if (value || i + 1 < count)
-            *option->value = value ? value : words[++i];
-        else
-            return error_set(error, "%s needs a value", word);
-    }
+    const struct getopt_tables tables = tables_of(rows);
+    *operands = (struct operands){0};
+    optind = 0;
+    for (int at = 1, code; (code = getopt_long(count, words, tables.letters, tables.names, NULL)) != -1; at = optind)
+        if (code == OPERAND ? !add_operand(operands, most, words[at], error)
+                            : !take_option(rows, code, words[at], error))
+            return false;
+    for (int at = optind; at < count; at++)
+        if (!add_operand(operands, most, words[at], error))
+            return false;
     return true;
-}
-
-bool parse_size(const char *text, size_t *bytes)
-{
-    char *unit;
-    double size = strtod(text, &unit);
-    const char *prefixes = "KMGT", *prefix = *unit ? strchr(prefixes, *unit & ~0x20) : NULL;
-    if (unit == text || !(size > 0))
-        return false;
-    if (prefix && *prefix) {
-        size *= (double)((uint64_t)1 << 10 * (prefix - prefixes + 1));
-        unit += 1 + (unit[1] == 'i');
-    }
-    if ((*unit && strcasecmp(unit, "B") != 0) || size > (double)(SIZE_MAX / 4))
-        return false;
-    *bytes = (size_t)size;
-    return true;
-}
-
-int usage_error(struct memory *memory, const char *verb, const struct error *error)
-{
-    print_message(memory, stderr, error->text);
-    fprintf(stderr, "Try 'npuanalyse %s%s--help'.\n", verb, *verb ? " " : "");
-    return EXIT_USAGE;
 }

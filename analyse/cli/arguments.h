@@ -1,14 +1,16 @@
-/* Reads a command line against a table of options. Long options take --a b and --a=b, with - or _ between words. */
+/*
+ * Reads a command line with getopt_long, against a table that says where each option goes. An option of several words
+ * has a row with - between them, and one with _. Abbreviations are refused, so a typo never selects another option.
+ */
 #ifndef CLI_ARGUMENTS_H
 #define CLI_ARGUMENTS_H
 
 #include "analyse/base/error.h"
-#include "analyse/base/memory.h"
 
-enum exit_status { EXIT_COMPLETE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_PARTIAL = 3, EXIT_SLOWER = 4 };
+#include <stddef.h>
 
 /* Exactly one of `value` and `flag` is set. */
-struct option {
+struct option_row {
     const char *name; /* without the dashes; NULL ends the table */
     char letter;      /* 0 if it has no short form */
     const char **value;
@@ -16,18 +18,12 @@ struct option {
 };
 
 struct operands {
-    const char *items[4];
+    const char *items[4]; /* NULL behind the last */
     size_t count;
 };
 
-/* Takes the words behind the program's name and the verb. At most `most` of them may be operands. */
-bool parse_arguments(int count, char *const *words, const struct option *options, size_t most,
+/* The first word is the name of the program or verb. At most `most` of the others may be operands. */
+bool parse_arguments(int count, char *const *words, const struct option_row *rows, size_t most,
                      struct operands *operands, struct error *error);
-
-/* Reads sizes such as 96M, 1.5G or 2GiB, in powers of 1024. */
-bool parse_size(const char *text, size_t *bytes);
-
-/* Prints the error and a pointer to --help, and returns EXIT_USAGE. `verb` may be "". */
-int usage_error(struct memory *memory, const char *verb, const struct error *error);
 
 #endif

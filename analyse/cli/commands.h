@@ -1,8 +1,8 @@
-/* The verbs of npuanalyse. Each takes the words behind its name, and returns the exit status. */
+/* The verbs of npuanalyse, from commands.def. Each takes the words from its name on, and returns the exit status. */
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
-#include "analyse/base/memory.h"
+#include "analyse/cli/exit_status.h"
 
 typedef int command_function(struct memory *memory, int count, char *const *words);
 
@@ -14,7 +14,11 @@ struct command {
 
 extern const struct command COMMANDS[];
 
-/* The first runs when no verb is given. */
-command_function run_analyse, run_trace, run_flame, run_diff;
+/* Runs when no verb is given. */
+command_function run_analyse;
+
+#define COMMAND(name, operands, purpose) command_function run_##name;
+#include "analyse/cli/commands.def"
+#undef COMMAND
 
 #endif

@@ -58,11 +58,12 @@ struct diff_request {
 static bool parse_diff(struct diff_request *request, int count, char *const *words, struct error *error)
 {
     const char *top = DEFAULT_TOP;
-    const struct option options[] = {{"fail-above", .value = &request->limit.text},
-                                     {"top", .value = &top},
-                                     {"quiet", 'q', .flag = &request->quiet},
-                                     COMMON_OPTIONS(request->common),
-                                     {0}};
+    const struct option_row options[] = {{"fail-above", .value = &request->limit.text},
+                                         {"fail_above", .value = &request->limit.text},
+                                         {"top", .value = &top},
+                                         {"quiet", 'q', .flag = &request->quiet},
+                                         COMMON_OPTIONS(request->common),
+                                         {0}};
     if (!parse_arguments(count, words, options, RUN_SIDES, &request->operands, error))
         return false;
     if (request->operands.count < RUN_SIDES && !request->common.help)

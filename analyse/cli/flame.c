@@ -50,23 +50,27 @@ static bool parse_flame(struct flame *flame, int count, char *const *words, stru
 {
     const char *not_needed;
     bool all = false;
-    const struct option options[] = {{"output-svg", 'o', &flame->svg, NULL},
-                                     {"output", 0, &flame->svg, NULL},
-                                     {"folded", 0, &flame->folded, NULL},
-                                     {"event", 0, &flame->naming.event, NULL},
-                                     {"config", 0, &flame->config, NULL},
-                                     {"perf-data", 0, &flame->input, NULL},
-                                     {"perf-bin", 0, &flame->perf, NULL},
-                                     {"flamegraph-path", 0, &not_needed, NULL},
-                                     {"pid", 0, NULL, &flame->naming.pid},
-                                     {"tid", 0, NULL, &flame->naming.tid},
-                                     {"kernel", 0, NULL, &flame->naming.kernel},
-                                     {"jit", 0, NULL, &flame->naming.jit},
-                                     {"addrs", 0, NULL, &flame->naming.addresses},
-                                     {"all", 0, NULL, &all},
-                                     {"quiet", 'q', NULL, &flame->quiet},
-                                     {"help", 'h', NULL, &flame->help},
-                                     {0}};
+    const struct option_row options[] = {{"output-svg", 'o', &flame->svg, NULL},
+                                         {"output_svg", 0, &flame->svg, NULL},
+                                         {"output", 0, &flame->svg, NULL},
+                                         {"folded", 0, &flame->folded, NULL},
+                                         {"event", 0, &flame->naming.event, NULL},
+                                         {"config", 0, &flame->config, NULL},
+                                         {"perf-data", 0, &flame->input, NULL},
+                                         {"perf_data", 0, &flame->input, NULL},
+                                         {"perf-bin", 0, &flame->perf, NULL},
+                                         {"perf_bin", 0, &flame->perf, NULL},
+                                         {"flamegraph-path", 0, &not_needed, NULL},
+                                         {"flamegraph_path", 0, &not_needed, NULL},
+                                         {"pid", 0, NULL, &flame->naming.pid},
+                                         {"tid", 0, NULL, &flame->naming.tid},
+                                         {"kernel", 0, NULL, &flame->naming.kernel},
+                                         {"jit", 0, NULL, &flame->naming.jit},
+                                         {"addrs", 0, NULL, &flame->naming.addresses},
+                                         {"all", 0, NULL, &all},
+                                         {"quiet", 'q', NULL, &flame->quiet},
+                                         {"help", 'h', NULL, &flame->help},
+                                         {0}};
     struct operands operands;
     if (!parse_arguments(count, words, options, 1, &operands, error))
         return false;

@@ -1,4 +1,3 @@
-#include "analyse/cli/arguments.h"
 #include "analyse/cli/commands.h"
 #include "analyse/cli/msprof_words.h"
 
@@ -6,19 +5,11 @@
 #include <sqlite3.h>
 #include <stdio.h>
 #include <sys/stat.h>
-#include <unistd.h>
-
-static void give_up(void *context, const char *cause)
-{
-    (void)context;
-    fprintf(stderr, "npuanalyse: %s\n", cause);
-    _exit(EXIT_FAILED);
-}
 
 static int dispatch(struct memory *memory, int count, char *const *words)
 {
-    for (const struct command *command = COMMANDS; command->name && count > 0; command++)
-        if (text_equal(words[0], command->name))
+    for (const struct command *command = COMMANDS; command->name && count > 1; command++)
+        if (text_equal(words[1], command->name))
             return command->run(memory, count - 1, words + 1);
     return are_msprof_words(count, words) ? run_msprof_words(memory, count, words) : run_analyse(memory, count, words);
 }
@@ -30,8 +21,8 @@ int main(int count, char **words)
     /* MindStudio Insight and msprof-analyze refuse files that anyone may write. */
     umask(umask(0) | S_IWOTH);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    struct memory *memory = memory_create(&(struct memory_settings){.exhausted = give_up});
-    int status = dispatch(memory, count - 1, words + 1);
+    struct memory *memory = memory_create(&(struct memory_settings){.exhausted = exit_exhausted});
+    int status = dispatch(memory, count, words);
     memory_destroy(memory);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("npuanalyse: cannot write to standard output");

@@ -1,7 +1,6 @@
 #include "analyse/cli/msprof_words.h"
 
 #include "analyse/base/buffer.h"
-#include "analyse/cli/arguments.h"
 #include "export/terminal/terminal.h"
 
 #include <ctype.h>
@@ -57,7 +56,7 @@ static const struct msprof_option *take_option(int count, char *const *words, in
 
 bool are_msprof_words(int count, char *const *words)
 {
-    for (int i = 0; i < count && !text_equal(words[i], "--"); i++) {
+    for (int i = 1; i < count && !text_equal(words[i], "--"); i++) {
         const char *value;
         const struct msprof_option *option = take_option(count, words, &i, &value);
         if (option && option->meaning == ACTION && text_equal(value, "on"))
@@ -76,8 +75,9 @@ static bool looks_like_a_folder(const char *word)
 
 static struct translation translate(struct memory *memory, int count, char *const *words)
 {
-    struct translation ours = {ALLOCATE(memory, char *, (size_t)count), 0, NULL};
-    for (int i = 0; i < count; i++) {
+    struct translation ours = {ALLOCATE(memory, char *, (size_t)count + 1), 1, NULL};
+    ours.words[0] = words[0];
+    for (int i = 1; i < count; i++) {
         const char *value;
         const struct msprof_option *option = take_option(count, words, &i, &value);
         if (!option) {
@@ -113,7 +113,7 @@ static const char *command_line(struct memory *memory, const struct translation 
 {
     struct buffer line = {.memory = memory};
     buffer_add_text(&line, "npuanalyse");
-    for (int i = 0; i < ours->count; i++)
+    for (int i = 1; i < ours->count; i++)
         add_shell_word(&line, ours->words[i]);
     return buffer_text(&line);
 }
@@ -128,9 +128,9 @@ int run_msprof_words(struct memory *memory, int count, char *const *words)
         return usage_error(memory, "", &error);
     }
     bool is_quiet = false;
-    for (int i = 0; i < ours.count; i++)
+    for (int i = 1; i < ours.count; i++)
         is_quiet |= text_equal(ours.words[i], "--quiet") || text_equal(ours.words[i], "-q");
-    if (!is_quiet && ours.count)
+    if (!is_quiet && ours.count > 1)
         print_message(memory, stderr, memory_printf(memory, "taking msprof's options as: %s", line));
     return run_analyse(memory, ours.count, ours.words);
 }

@@ -75,7 +75,7 @@ static bool tie_clocks(struct tracer *tracer, bool of_all_ranks)
 {
     const struct verb_input *input = &tracer->input;
     struct memory *memory = verb_input_budget(input);
-    struct settings settings = input->settings;
+    struct run_options settings = input->settings;
     settings.steps = (struct ranges){0};
     settings.time = (struct stretch){0};
     settings.selection_text = "";
@@ -182,7 +182,7 @@ static bool check_inputs(const struct verb_input *input, const char *path, uint6
 static bool has_selection(const struct verb_input *input, struct error *error)
 {
     struct memory *memory = verb_input_budget(input);
-    const struct settings *settings = &input->settings;
+    const struct run_options *settings = &input->settings;
     bool has_match = !*settings->selection_text, is_checked = false;
     for (size_t i = 0; !has_match && i < input->runs.count; i++) {
         bool selects_nothing;
@@ -257,7 +257,7 @@ int run_trace(struct memory *memory, int count, char *const *words)
     struct common_options common = {0};
     const char *path = NULL;
     bool quiet = false;
-    const struct option options[] = {
+    const struct option_row options[] = {
         {"output", 'o', .value = &path}, {"quiet", 'q', .flag = &quiet}, COMMON_OPTIONS(common), {0}};
     struct operands operands = {0};
     struct error error;

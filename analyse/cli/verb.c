@@ -5,28 +5,14 @@
 #include "export/terminal/terminal.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #define MOST_THREADS 16
 
-/* The main command's parser checks them, so that they have the same defaults and messages. */
 bool verb_input_configure(struct verb_input *input, struct memory *memory, const struct common_options *options,
                           const char *folder, struct error *error)
 {
     *input = (struct verb_input){.memory = memory, .captures = json_array()};
-    const char *typed[][2] = {{"--ranks", options->ranks},
-                              {"--steps", options->steps},
-                              {"--time", options->time},
-                              {"-j", options->threads},
-                              {"--memory", options->memory},
-                              {"--scratch", options->scratch},
-                              {"--", folder}};
-    char *words[2 * COUNT_OF(typed)];
-    int count = 0;
-    for (size_t i = 0; i < COUNT_OF(typed); i++)
-        for (size_t part = 0; typed[i][1] && part < 2; part++)
-            words[count++] = memory_printf(memory, "%s", typed[i][part]);
-    return parse_settings(memory, count, words, &input->settings, error);
+    return apply_common_options(memory, options, folder, &input->settings, error);
 }
 
 static int compare_runs(const void *a, const void *b)
@@ -58,16 +44,10 @@ void verb_input_close(struct verb_input *input)
     json_decref(summary);
 }
 
-static void give_up(void *context, const char *cause)
-{
-    (void)context;
-    fprintf(stderr, "npuanalyse: %s\n", cause);
-    _exit(EXIT_FAILED);
-}
-
 struct memory *verb_input_budget(const struct verb_input *input)
 {
-    return memory_create(&(struct memory_settings){input->settings.memory, input->settings.scratch, give_up, NULL});
+    return memory_create(
+        &(struct memory_settings){input->settings.memory, input->settings.scratch, exit_exhausted, NULL});
 }
 
 /* `failure` is NULL if it was read. */
@@ -93,7 +73,7 @@ bool verb_input_visit(struct verb_input *input, const struct capture_run *run, c
 {
     struct memory *memory = verb_input_budget(input);
     struct capture capture;
-    bool is_open = open_with_settings(&capture, memory, run->location, &input->settings, error), succeeded = true;
+    bool is_open = open_with_options(&capture, memory, run->location, &input->settings, error), succeeded = true;
     if (is_open) {
         capture.facts.traits &= ~visit->ignored_traits;
         struct plan_request request = {.capture = &capture,

@@ -2,35 +2,15 @@
 #ifndef CLI_VERB_H
 #define CLI_VERB_H
 
-#include "analyse/cli/arguments.h"
+#include "analyse/cli/common_options.h"
+#include "analyse/cli/exit_status.h"
 #include "analyse/engine/capture_list.h"
 #include "analyse/engine/plan.h"
-
-/* The options that mean what they do for the main command, as they were typed. */
-struct common_options {
-    const char *ranks, *steps, *time, *threads, *memory, *scratch;
-    bool json, help;
-};
-
-/* clang-format off */
-#define COMMON_OPTIONS(common) \
-    {"ranks", .value = &(common).ranks}, {"steps", .value = &(common).steps}, {"time", .value = &(common).time}, \
-    {"jobs", 'j', .value = &(common).threads}, {"memory", .value = &(common).memory}, \
-    {"scratch", .value = &(common).scratch}, {"json", .flag = &(common).json}, {"help", 'h', .flag = &(common).help}
-/* clang-format on */
-
-#define COMMON_HELP                                                                                    \
-    "  --ranks 0-7,12     only these ranks\n"                                                          \
-    "  --steps 3-5        only these profiler steps\n"                                                 \
-    "  --time 0.5-2       only these seconds after each capture's start; either end may be left out\n" \
-    "  -j N, --memory 2G, --scratch FOLDER\n"                                                          \
-    "                     as for npuanalyse DIR\n"                                                     \
-    "  --json             print the result as JSON\n"
 
 /* One folder that a verb reads. The budget owns it, but for what verb_input_close releases. */
 struct verb_input {
     struct memory *memory;
-    struct settings settings;
+    struct run_options settings;
     struct capture_locations locations;
     struct capture_runs runs; /* those that --ranks leaves, by rank */
     json_t *captures;         /* of each that was visited: its path, rank, status, and problems or error */

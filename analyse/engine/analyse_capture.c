@@ -11,7 +11,7 @@
 #define MOST_THREADS 16
 
 struct analysis {
-    const struct settings *settings;
+    const struct run_options *options;
     const struct assignment *assignment;
     struct capture capture;
     struct staging staging;
@@ -27,7 +27,7 @@ static void choose_exports(struct analysis *analysis)
     analysis->files = ALLOCATE(memory, struct staged_file, OUTPUT_COUNT);
     for (const struct output *output = OUTPUTS; output < OUTPUTS + OUTPUT_COUNT; output++) {
         const char *name = output_name(&analysis->capture, output);
-        if (!name || !is_requested(analysis->settings, output))
+        if (!name || !is_requested(analysis->options, output))
             continue;
         struct export *export = &analysis->exports[analysis->export_count];
         *export = (struct export){output, .sink = {.path = staging_path(&analysis->staging, name),
@@ -36,24 +36,16 @@ static void choose_exports(struct analysis *analysis)
     }
 }
 
-static void note_item(void *context, const char *name, double seconds, double share)
-{
-    const struct analysis *analysis = context;
-    if (analysis->settings->timings)
-        fprintf(stderr, "timing %s %.6f\n", name, seconds);
-    analysis->assignment->progress(analysis->assignment->context, share);
-}
-
 static bool deserves_done_file(const struct capture_location *location, const json_t *manifest)
 {
     return !location->is_bare && manifest_is_complete(manifest) &&
-           manifest_covers(manifest, &(struct settings){.only_databases = true});
+           manifest_covers(manifest, &(struct run_options){.only_databases = true});
 }
 
 static bool write_manifest(struct analysis *analysis, json_t *manifest, struct error *error)
 {
     for (const struct output *output = OUTPUTS; output < OUTPUTS + OUTPUT_COUNT; output++)
-        if (is_requested(analysis->settings, output) && !manifest_lists(manifest, output->key))
+        if (is_requested(analysis->options, output) && !manifest_lists(manifest, output->key))
             json_array_append_new(json_object_get(manifest, "outputs"), json_string(output->key));
     bool is_done = deserves_done_file(analysis->capture.location, manifest);
     /* It is listed before it exists, so that a run that ends between the two is repeated. */
@@ -63,7 +55,7 @@ static bool write_manifest(struct analysis *analysis, json_t *manifest, struct e
         json_object_del(json_object_get(manifest, "files"), DONE_FILE);
     if (!manifest_write(manifest, &analysis->staging, manifest_name(analysis->capture.location), error))
         return false;
-    manifest_seal(&analysis->capture, analysis->settings);
+    manifest_seal(&analysis->capture, analysis->options);
     return !is_done || staging_write(&analysis->staging, DONE_FILE, "", 0, (struct content){0}, error);
 }
 
@@ -80,13 +72,13 @@ static bool needs_other_files(const struct capture *capture)
 static bool publish(struct analysis *analysis, const struct profile *profile, struct error *error)
 {
     struct capture *capture = &analysis->capture;
-    json_t *earlier = manifest_read(capture->memory, analysis->settings, capture->location);
-    bool adds = manifest_is_current(earlier, capture, analysis->settings);
-    json_t *manifest = adds ? json_deep_copy(earlier) : manifest_create(capture, analysis->settings);
+    json_t *earlier = manifest_read(capture->memory, analysis->options, capture->location);
+    bool adds = manifest_is_current(earlier, capture, analysis->options);
+    json_t *manifest = adds ? json_deep_copy(earlier) : manifest_create(capture, analysis->options);
     if (!manifest)
         memory_exhausted(capture->memory, "out of memory");
     /* A run with --only has seen less than a full one before it. */
-    if (!adds || !analysis->settings->only || !manifest_covers(manifest, &(struct settings){.only_databases = true}))
+    if (!adds || !analysis->options->only || !manifest_covers(manifest, &(struct run_options){.only_databases = true}))
         json_object_set_new(manifest, "summary", describe_capture(profile));
     struct replacement replacement = {
         &analysis->staging,
@@ -107,7 +99,7 @@ static bool publish(struct analysis *analysis, const struct profile *profile, st
 static bool make_outputs(struct analysis *analysis, struct error *error)
 {
     struct capture *capture = &analysis->capture;
-    analysis->assignment->progress(analysis->assignment->context, 0);
+    analysis->assignment->progress(analysis->assignment->context, NULL, 0, 0);
     choose_exports(analysis);
     uint64_t useful_threads = MIN(capture->raw_bytes / BYTES_A_THREAD + 1, MOST_THREADS);
     struct plan_request request = {capture,
@@ -115,8 +107,8 @@ static bool make_outputs(struct analysis *analysis, struct error *error)
                                    analysis->export_count,
                                    NULL,
                                    (unsigned)MIN(analysis->assignment->threads, useful_threads),
-                                   note_item,
-                                   analysis};
+                                   analysis->assignment->progress,
+                                   analysis->assignment->context};
     capture_content_hash(capture, request.threads);
     struct profile profile;
     bool made = plan_run(&request, &profile, error) && publish(analysis, &profile, error);
@@ -124,21 +116,21 @@ static bool make_outputs(struct analysis *analysis, struct error *error)
     return made;
 }
 
-bool analyse_capture(const struct settings *settings, const struct assignment *assignment, struct error *error)
+bool analyse_capture(const struct run_options *options, const struct assignment *assignment, struct error *error)
 {
     const struct capture_location *location = assignment->location;
     struct memory *memory = memory_create(
-        &(struct memory_settings){assignment->memory, settings->scratch, assignment->exhausted, assignment->context});
-    struct analysis analysis = {.settings = settings, .assignment = assignment};
-    bool analysed = open_with_settings(&analysis.capture, memory, location, settings, error) &&
-                    staging_check_way(memory, settings->output_folder, location->relative, error);
+        &(struct memory_settings){assignment->memory, options->scratch, assignment->exhausted, assignment->context});
+    struct analysis analysis = {.options = options, .assignment = assignment};
+    bool analysed = open_with_options(&analysis.capture, memory, location, options, error) &&
+                    staging_check_way(memory, options->output_folder, location->relative, error);
     struct outcome outcome = {.fingerprint = analysis.capture.fingerprint};
     analysed =
-        analysed && check_selection(memory, settings, location, assignment->threads, &outcome.selects_nothing, error);
+        analysed && check_selection(memory, options, location, assignment->threads, &outcome.selects_nothing, error);
     if (analysed && !outcome.selects_nothing) {
         /* Another run may have done the work while this one waited for the folder. */
-        analysed = stage_outputs(&analysis.staging, memory, settings, location, error) &&
-                   (outputs_are_current(&analysis.capture, settings) || make_outputs(&analysis, error));
+        analysed = stage_outputs(&analysis.staging, memory, options, location, error) &&
+                   (outputs_are_current(&analysis.capture, options) || make_outputs(&analysis, error));
         staging_close(&analysis.staging);
         outcome.kept_files = analysis.staging.guard.files;
         if (outcome.kept_files)

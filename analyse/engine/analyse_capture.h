@@ -19,12 +19,13 @@ struct assignment {
     unsigned threads;
     size_t memory;
     void (*exhausted)(void *context, const char *cause); /* as in struct memory_settings */
-    void (*progress)(void *context, double share);       /* called from any thread, once it holds its output folder */
+    /* Called from any thread: without a stage once it holds its output folder, and then as each stage ends. */
+    void (*progress)(void *context, const char *stage, double seconds, double share);
     void *context;
     struct outcome *outcome; /* may be NULL */
 };
 
 /* Damage is no failure: the manifest's summary tells of it. After a failure, earlier outputs are whole or absent. */
-bool analyse_capture(const struct settings *settings, const struct assignment *assignment, struct error *error);
+bool analyse_capture(const struct run_options *options, const struct assignment *assignment, struct error *error);
 
 #endif

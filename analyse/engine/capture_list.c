@@ -8,25 +8,25 @@
 
 struct survey {
     struct memory *memory;
-    const struct settings *settings;
+    const struct run_options *options;
     struct capture_runs runs;
 };
 
 /* NULL if its summary will do. Raw data that was cleared away after the analysis leaves the summary good. */
-static const char *flaw_of_digest(const json_t *manifest, struct capture *capture, const struct settings *settings,
+static const char *flaw_of_digest(const json_t *manifest, struct capture *capture, const struct run_options *options,
                                   bool *is_stale)
 {
     struct error error;
     if (!manifest_lists(manifest, DIGEST_KEY))
         return "missing: it has not been analysed, or its analysis failed";
     *is_stale = true;
-    if (!text_equal(json_text_at(manifest, "steps"), settings->selection_text))
+    if (!text_equal(json_text_at(manifest, "steps"), options->selection_text))
         return "stale: it was analysed with other --steps or --time";
     if (capture->raw_bytes
-            ? !manifest_describes(manifest, capture, settings)
-            : !manifest_is_of_run(manifest, content_hash_of_json(json_object_get(manifest, "inputs")), settings))
+            ? !manifest_describes(manifest, capture, options)
+            : !manifest_is_of_run(manifest, content_hash_of_json(json_object_get(manifest, "inputs")), options))
         return "stale: its raw data, or the release of npuanalyse, has changed since it was analysed";
-    if (!digest_is_whole(capture->memory, settings, capture->location, &error))
+    if (!digest_is_whole(capture->memory, options, capture->location, &error))
         return memory_printf(capture->memory, "stale: %s", error.text);
     *is_stale = false;
     return NULL;
@@ -44,7 +44,7 @@ static void list_capture(void *context, size_t place, struct buffer *unused)
 {
     (void)unused;
     const struct survey *survey = context;
-    const struct settings *settings = survey->settings;
+    const struct run_options *options = survey->options;
     struct capture_run *run = &survey->runs.items[place];
     struct memory *scrap = memory_create(NULL);
     struct capture capture;
@@ -53,16 +53,16 @@ static void list_capture(void *context, size_t place, struct buffer *unused)
     run->raw_bytes = capture.raw_bytes;
     run->rank = capture.facts.rank;
     run->fingerprint = capture.fingerprint;
-    if (is_usable && settings->merge) {
+    if (is_usable && options->merge) {
         if (!capture.raw_bytes)
             capture.location = run->location = with_usual_outputs(survey->memory, run->location);
-        json_t *manifest = manifest_read(scrap, settings, run->location);
+        json_t *manifest = manifest_read(scrap, options, run->location);
         run->fingerprint = content_hash_of_json(json_object_get(manifest, "inputs"));
-        const char *flaw = flaw_of_digest(manifest, &capture, settings, &run->is_stale);
+        const char *flaw = flaw_of_digest(manifest, &capture, options, &run->is_stale);
         is_usable = !flaw || error_set(&error, "%s: %s", run->location->path, flaw);
         run->state = RUN_UP_TO_DATE;
         json_decref(manifest);
-    } else if (is_usable && outputs_are_current(&capture, settings)) {
+    } else if (is_usable && outputs_are_current(&capture, options)) {
         run->state = RUN_UP_TO_DATE;
     }
     if (!is_usable) {
@@ -81,28 +81,28 @@ static bool survey_all(void *context, size_t job, struct worker *worker)
 }
 
 /* A folder that cannot be read may hold any rank. */
-static bool is_wanted(const struct settings *settings, const struct capture_run *run)
+static bool is_wanted(const struct run_options *options, const struct capture_run *run)
 {
-    return !settings->ranks.count || run->location->is_unreadable ||
-           (run->rank >= 0 && ranges_hold(&settings->ranks, (uint64_t)run->rank));
+    return !options->ranks.count || run->location->is_unreadable ||
+           (run->rank >= 0 && ranges_hold(&options->ranks, (uint64_t)run->rank));
 }
 
-struct capture_runs list_captures(struct memory *memory, const struct settings *settings,
+struct capture_runs list_captures(struct memory *memory, const struct run_options *options,
                                   const struct capture_locations *locations)
 {
-    struct survey survey = {memory, settings, {.items = ALLOCATE(memory, struct capture_run, locations->count)}};
+    struct survey survey = {memory, options, {.items = ALLOCATE(memory, struct capture_run, locations->count)}};
     struct capture_runs *runs = &survey.runs;
     /* Shares go by the list of folders alone, so that shards agree whenever each of them starts. */
-    for (size_t i = settings->shard.index; i < locations->count; i += MAX(settings->shard.count, 1))
+    for (size_t i = options->shard.index; i < locations->count; i += MAX(options->shard.count, 1))
         runs->items[runs->count++].location = &locations->items[i];
-    unsigned threads = (unsigned)MAX(MIN(MIN(settings->threads, MOST_THREADS), runs->count), 1);
+    unsigned threads = (unsigned)MAX(MIN(MIN(options->threads, MOST_THREADS), runs->count), 1);
     workers_run(memory, threads, &(struct work_graph){1, &(struct work_set){{0}}, survey_all, &survey});
     struct capture_runs chosen = {.items = ALLOCATE(memory, struct capture_run, runs->count)};
     for (size_t i = 0; i < runs->count; i++)
-        if (is_wanted(settings, &runs->items[i]))
+        if (is_wanted(options, &runs->items[i]))
             chosen.items[chosen.count++] = runs->items[i];
     for (size_t i = 0; i < runs->count; i++)
-        if (!is_wanted(settings, &runs->items[i]))
+        if (!is_wanted(options, &runs->items[i]))
             chosen.items[chosen.count + chosen.unselected_count++] = runs->items[i];
     memory_free(memory, runs->items);
     return chosen;

@@ -27,7 +27,7 @@ struct capture_runs {
 };
 
 /* Those that --shard and --ranks leave. With --merge none is pending: one without a current summary has failed. */
-struct capture_runs list_captures(struct memory *memory, const struct settings *settings,
+struct capture_runs list_captures(struct memory *memory, const struct run_options *options,
                                   const struct capture_locations *locations);
 
 #endif

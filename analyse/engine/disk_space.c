@@ -1,7 +1,6 @@
 #include "analyse/engine/disk_space.h"
 
 #include "analyse/engine/catalogue.h"
-#include "export/terminal/terminal.h"
 
 #include <sys/statvfs.h>
 
@@ -27,7 +26,7 @@ static double free_bytes(struct memory *memory, const char *path)
 }
 
 static bool check_room(struct memory *memory, const char *folder, double needed, const char *purpose,
-                       const char *option, struct error *error)
+                       const char *option, const struct listener *listener, struct error *error)
 {
     double room = free_bytes(memory, folder);
     if (room < 0 || room >= needed)
@@ -38,28 +37,28 @@ static bool check_room(struct memory *memory, const char *folder, double needed,
     if (room < needed * LEAST_PART)
         return error_wrap(error, "not enough disk space");
     error_wrap(error, "warning: the disk may fill up");
-    print_message(memory, stderr, error->text);
+    listener->message(listener->context, error->text);
     return true;
 }
 
-static double output_share(const struct settings *settings)
+static double output_share(const struct run_options *options)
 {
-    if (settings->only)
-        return (list_holds(settings->only, ',', "trace") ? TRACE_SHARE : 0) +
-               (list_holds(settings->only, ',', "db") ? DATABASE_SHARE : 0);
-    return settings->only_databases ? DATABASE_SHARE : TRACE_SHARE + DATABASE_SHARE + TABLES_SHARE;
+    if (options->only)
+        return (list_holds(options->only, ',', "trace") ? TRACE_SHARE : 0) +
+               (list_holds(options->only, ',', "db") ? DATABASE_SHARE : 0);
+    return options->only_databases ? DATABASE_SHARE : TRACE_SHARE + DATABASE_SHARE + TABLES_SHARE;
 }
 
-bool check_disk_space(struct memory *memory, const struct settings *settings, const struct capture_runs *runs,
-                      struct error *error)
+bool check_disk_space(struct memory *memory, const struct run_options *options, const struct capture_runs *runs,
+                      const struct listener *listener, struct error *error)
 {
     double total = 0, largest = 0;
     for (const struct capture_run *run = runs->items; run < runs->items + runs->count; run++) {
         total += run->state == RUN_PENDING ? (double)run->raw_bytes : 0;
         largest = MAX(largest, run->state == RUN_PENDING ? (double)run->raw_bytes : 0);
     }
-    const char *folder = settings->output_folder ? settings->output_folder : settings->folder;
-    return check_room(memory, folder, total * output_share(settings), "the outputs", "-o", error) &&
-           check_room(memory, settings->scratch, largest - (double)settings->memory / 2, "scratch files", "--scratch",
-                      error);
+    const char *folder = options->output_folder ? options->output_folder : options->folder;
+    return check_room(memory, folder, total * output_share(options), "the outputs", "-o", listener, error) &&
+           check_room(memory, options->scratch, largest - (double)options->memory / 2, "scratch files", "--scratch",
+                      listener, error);
 }

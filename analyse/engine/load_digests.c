@@ -7,27 +7,27 @@
 
 #include <unistd.h>
 
-static struct job_rank place_capture(struct memory *memory, const struct settings *settings,
+static struct job_rank place_capture(struct memory *memory, const struct run_options *options,
                                      const struct capture_location *location, int64_t rank, size_t index)
 {
     struct capture_location below = *location;
     below.path = location->relative;
-    below.own_outputs = spares_results(settings, location) ? location->own_outputs : NULL;
+    below.own_outputs = spares_results(options, location) ? location->own_outputs : NULL;
     return (struct job_rank){rank, index, location->relative,
-                             .output = output_root(memory, &(struct settings){0}, &below)};
+                             .output = output_root(memory, &(struct run_options){0}, &below)};
 }
 
 /* Both under one lock, so that they are of one run. `bytes` may be NULL. */
-static bool read_result(struct memory *memory, const struct settings *settings, struct capture_run *run,
+static bool read_result(struct memory *memory, const struct run_options *options, struct capture_run *run,
                         struct buffer *bytes, struct error *error)
 {
-    int held = hold_outputs(memory, settings, run->location);
-    json_t *manifest = manifest_read(memory, settings, run->location);
-    const char *root = output_root(memory, settings, run->location);
+    int held = hold_outputs(memory, options, run->location);
+    json_t *manifest = manifest_read(memory, options, run->location);
+    const char *root = output_root(memory, options, run->location);
     bool is_read = (manifest || error_set(error, "cannot read back the manifest in %s", root)) &&
-                   (manifest_is_of_run(manifest, run->fingerprint, settings) ||
+                   (manifest_is_of_run(manifest, run->fingerprint, options) ||
                     error_set(error, "another run, with other options or data, has just replaced %s", root)) &&
-                   (!bytes || digest_read(settings, run->location, bytes, &run->checksum, error));
+                   (!bytes || digest_read(options, run->location, bytes, &run->checksum, error));
     if (held >= 0)
         close(held);
     run->summary = json_incref(json_object_get(manifest, "summary"));
@@ -36,9 +36,9 @@ static bool read_result(struct memory *memory, const struct settings *settings, 
     return is_read;
 }
 
-struct jobs read_results(struct memory *memory, const struct settings *settings, const struct capture_runs *runs)
+struct jobs read_results(struct memory *memory, const struct run_options *options, const struct capture_runs *runs)
 {
-    bool makes_jobs = !settings->shard.count && wants_digests(settings);
+    bool makes_jobs = !options->shard.count && wants_digests(options);
     struct strings *strings = strings_create(memory);
     size_t count = runs->count + runs->unselected_count;
     struct job_rank *captures = ALLOCATE(memory, struct job_rank, count);
@@ -46,10 +46,10 @@ struct jobs read_results(struct memory *memory, const struct settings *settings,
     for (size_t i = 0; i < count; i++) {
         struct capture_run *run = &runs->items[i];
         struct error error;
-        captures[i] = place_capture(memory, settings, run->location, run->rank, i);
+        captures[i] = place_capture(memory, options, run->location, run->rank, i);
         if (run->state == RUN_FAILED || i >= runs->count)
             continue;
-        if (!read_result(memory, settings, run, makes_jobs ? &bytes : NULL, &error) ||
+        if (!read_result(memory, options, run, makes_jobs ? &bytes : NULL, &error) ||
             (makes_jobs && !digest_decode(&bytes, memory, strings, &captures[i].profile, &error))) {
             run->state = RUN_FAILED;
             run->error = memory_printf(memory, "%s: %s", run->location->path, error.text);
@@ -58,7 +58,7 @@ struct jobs read_results(struct memory *memory, const struct settings *settings,
         }
     }
     buffer_free(&bytes);
-    struct jobs jobs = make_jobs(memory, captures, makes_jobs ? count : 0, &settings->ranks);
+    struct jobs jobs = make_jobs(memory, captures, makes_jobs ? count : 0, &options->ranks);
     memory_free(memory, captures);
     return jobs;
 }
@@ -69,16 +69,16 @@ void add_sources(json_t *provenance, const struct job *job, const struct capture
         provenance_add(provenance, runs->items[job->ranks[i].capture].source);
 }
 
-static bool make_digest(struct memory *memory, const struct settings *settings, const struct capture_location *location,
-                        struct buffer *bytes, struct error *error)
+static bool make_digest(struct memory *memory, const struct run_options *options,
+                        const struct capture_location *location, struct buffer *bytes, struct error *error)
 {
     struct capture capture;
     struct memory *own = memory_create_like(memory);
-    bool made = open_with_settings(&capture, own, location, settings, error);
+    bool made = open_with_options(&capture, own, location, options, error);
     if (made) {
         struct profile profile;
         made = plan_run(
-            &(struct plan_request){&capture, .kept_tables = DIGEST_TABLES, .threads = MAX(settings->threads, 1)},
+            &(struct plan_request){&capture, .kept_tables = DIGEST_TABLES, .threads = MAX(options->threads, 1)},
             &profile, error);
         bytes->length = 0;
         if (made)
@@ -90,10 +90,10 @@ static bool make_digest(struct memory *memory, const struct settings *settings, 
     return made;
 }
 
-bool load_jobs(struct memory *memory, const struct settings *settings, const struct capture_locations *locations,
+bool load_jobs(struct memory *memory, const struct run_options *options, const struct capture_locations *locations,
                struct jobs *jobs, struct error *error)
 {
-    struct settings for_digests = *settings;
+    struct run_options for_digests = *options;
     for_digests.only = DIGEST_KEY;
     struct capture_runs runs = list_captures(memory, &for_digests, locations);
     struct strings *strings = strings_create(memory);
@@ -103,17 +103,17 @@ bool load_jobs(struct memory *memory, const struct settings *settings, const str
     for (size_t i = 0; gathered && i < runs.count; i++) {
         struct capture_run *run = &runs.items[i];
         captures[i] =
-            place_capture(memory, settings, run->location, run->rank, (size_t)(run->location - locations->items));
+            place_capture(memory, options, run->location, run->rank, (size_t)(run->location - locations->items));
         /* It is reported when it is visited, and must not cost the others their jobs. */
         if (run->state == RUN_FAILED)
             continue;
-        gathered = ((run->state == RUN_UP_TO_DATE && read_result(memory, settings, run, &bytes, error)) ||
-                    make_digest(memory, settings, run->location, &bytes, error)) &&
+        gathered = ((run->state == RUN_UP_TO_DATE && read_result(memory, options, run, &bytes, error)) ||
+                    make_digest(memory, options, run->location, &bytes, error)) &&
                    digest_decode(&bytes, memory, strings, &captures[i].profile, error);
         json_decref(run->summary);
     }
     if (gathered)
-        *jobs = make_jobs(memory, captures, runs.count, &settings->ranks);
+        *jobs = make_jobs(memory, captures, runs.count, &options->ranks);
     buffer_free(&bytes);
     memory_free(memory, captures);
     memory_free(memory, runs.items);

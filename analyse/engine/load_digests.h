@@ -9,7 +9,7 @@
  * Reads back what a run has left of each capture, and makes jobs unless it is a shard or has no digests. A capture
  * whose results cannot be read, or are another run's, has failed.
  */
-struct jobs read_results(struct memory *memory, const struct settings *settings, const struct capture_runs *runs);
+struct jobs read_results(struct memory *memory, const struct run_options *options, const struct capture_runs *runs);
 /* Adds those of the job's ranks to a provenance. */
 void add_sources(json_t *provenance, const struct job *job, const struct capture_runs *runs);
 
@@ -17,7 +17,7 @@ void add_sources(json_t *provenance, const struct job *job, const struct capture
  * The jobs of the locations that --ranks leaves, without writing anything: what has no current digest is analysed in
  * this process, as far as the digest needs. One that cannot be opened is absent from its job.
  */
-bool load_jobs(struct memory *memory, const struct settings *settings, const struct capture_locations *locations,
+bool load_jobs(struct memory *memory, const struct run_options *options, const struct capture_locations *locations,
                struct jobs *jobs, struct error *error);
 
 #endif

@@ -18,30 +18,31 @@
 /* What is made of the vendor's database. Its other outputs would lack what only raw data holds. */
 #define VENDOR_DB_OUTPUTS "summary analysis_db stacks flamegraphs metadata"
 
-const char *capture_root(struct memory *memory, const struct settings *settings,
+const char *capture_root(struct memory *memory, const struct run_options *options,
                          const struct capture_location *location)
 {
-    return settings->output_folder ? path_join(memory, settings->output_folder, location->relative) : location->path;
+    return options->output_folder ? path_join(memory, options->output_folder, location->relative) : location->path;
 }
 
-bool spares_results(const struct settings *settings, const struct capture_location *location)
+bool spares_results(const struct run_options *options, const struct capture_location *location)
 {
-    return location->database || (location->own_outputs && !settings->output_folder);
+    return location->database || (location->own_outputs && !options->output_folder);
 }
 
-const char *output_root(struct memory *memory, const struct settings *settings, const struct capture_location *location)
+const char *output_root(struct memory *memory, const struct run_options *options,
+                        const struct capture_location *location)
 {
-    const char *capture = capture_root(memory, settings, location);
-    if (spares_results(settings, location))
+    const char *capture = capture_root(memory, options, location);
+    if (spares_results(options, location))
         return path_join(memory, capture, location->own_outputs);
     return location->is_bare ? capture : path_join(memory, capture, VENDOR_OUTPUT_FOLDER);
 }
 
-bool stage_outputs(struct staging *staging, struct memory *memory, const struct settings *settings,
+bool stage_outputs(struct staging *staging, struct memory *memory, const struct run_options *options,
                    const struct capture_location *location, struct error *error)
 {
-    return staging_open(staging, memory, output_root(memory, settings, location),
-                        location->is_bare && !spares_results(settings, location), settings->sync, error);
+    return staging_open(staging, memory, output_root(memory, options, location),
+                        location->is_bare && !spares_results(options, location), options->sync, error);
 }
 
 const char *output_name(const struct capture *capture, const struct output *output)
@@ -66,16 +67,16 @@ const char *manifest_name(const struct capture_location *location)
     return location->is_bare ? BARE_FOLDER MANIFEST_FILE : MANIFEST_FILE;
 }
 
-static const char *manifest_path(struct memory *memory, const struct settings *settings,
+static const char *manifest_path(struct memory *memory, const struct run_options *options,
                                  const struct capture_location *location)
 {
-    return path_join(memory, output_root(memory, settings, location), manifest_name(location));
+    return path_join(memory, output_root(memory, options, location), manifest_name(location));
 }
 
-json_t *manifest_read(struct memory *memory, const struct settings *settings, const struct capture_location *location)
+json_t *manifest_read(struct memory *memory, const struct run_options *options, const struct capture_location *location)
 {
     struct error error;
-    json_t *manifest = read_json_file(memory, manifest_path(memory, settings, location), &error);
+    json_t *manifest = read_json_file(memory, manifest_path(memory, options, location), &error);
     int64_t format = json_integer_at(manifest, "format", 0);
     if ((format == 1 || (format == MANIFEST_FORMAT && json_is_object(json_object_get(manifest, "digests")))) &&
         json_is_object(json_object_get(manifest, "files")) && json_is_array(json_object_get(manifest, "outputs")) &&
@@ -85,12 +86,12 @@ json_t *manifest_read(struct memory *memory, const struct settings *settings, co
     return NULL;
 }
 
-json_t *manifest_create(struct capture *capture, const struct settings *settings)
+json_t *manifest_create(struct capture *capture, const struct run_options *options)
 {
-    json_t *provenance = provenance_create(*settings->selection_text);
+    json_t *provenance = provenance_create(*options->selection_text);
     provenance_add(provenance, capture_content_hash(capture, 1));
     return json_pack("{si ss so ss so s[] s{} s{} s{}}", "format", MANIFEST_FORMAT, "version", NPUPROF_VERSION,
-                     "inputs", json_of_content_hash(capture->fingerprint), "steps", settings->selection_text,
+                     "inputs", json_of_content_hash(capture->fingerprint), "steps", options->selection_text,
                      "provenance", provenance, "outputs", "files", "digests", "summary");
 }
 
@@ -105,33 +106,33 @@ static struct timespec date_for(const struct capture *capture)
     return (struct timespec){capture->last_change, seal_of(capture->file_state)};
 }
 
-void manifest_seal(const struct capture *capture, const struct settings *settings)
+void manifest_seal(const struct capture *capture, const struct run_options *options)
 {
-    utimensat(AT_FDCWD, manifest_path(capture->memory, settings, capture->location),
+    utimensat(AT_FDCWD, manifest_path(capture->memory, options, capture->location),
               (struct timespec[]){{.tv_nsec = UTIME_OMIT}, date_for(capture)}, AT_SYMLINK_NOFOLLOW);
 }
 
 /* Lustre and others store whole seconds. */
-static bool inputs_are_untouched(const struct capture *capture, const struct settings *settings)
+static bool inputs_are_untouched(const struct capture *capture, const struct run_options *options)
 {
     struct stat status;
     struct timespec date = date_for(capture);
-    return stat(manifest_path(capture->memory, settings, capture->location), &status) == 0 &&
+    return stat(manifest_path(capture->memory, options, capture->location), &status) == 0 &&
            status.st_mtim.tv_sec == date.tv_sec && (status.st_mtim.tv_nsec == date.tv_nsec || !status.st_mtim.tv_nsec);
 }
 
-bool manifest_is_of_run(const json_t *manifest, uint64_t fingerprint, const struct settings *settings)
+bool manifest_is_of_run(const json_t *manifest, uint64_t fingerprint, const struct run_options *options)
 {
     return json_integer_at(manifest, "format", 0) == MANIFEST_FORMAT &&
            text_equal(json_text_at(manifest, "version"), NPUPROF_VERSION) &&
            content_hash_of_json(json_object_get(manifest, "inputs")) == fingerprint &&
-           text_equal(json_text_at(manifest, "steps"), settings->selection_text);
+           text_equal(json_text_at(manifest, "steps"), options->selection_text);
 }
 
-bool manifest_describes(const json_t *manifest, struct capture *capture, const struct settings *settings)
+bool manifest_describes(const json_t *manifest, struct capture *capture, const struct run_options *options)
 {
-    return manifest_is_of_run(manifest, capture->fingerprint, settings) &&
-           ((!capture->content_hash && inputs_are_untouched(capture, settings)) ||
+    return manifest_is_of_run(manifest, capture->fingerprint, options) &&
+           ((!capture->content_hash && inputs_are_untouched(capture, options)) ||
             manifest_source(manifest) == capture_content_hash(capture, 1));
 }
 
@@ -140,11 +141,11 @@ bool manifest_is_complete(const json_t *manifest)
     return text_equal(json_text_at(json_object_get(manifest, "summary"), "status"), "complete");
 }
 
-bool manifest_is_current(const json_t *manifest, struct capture *capture, const struct settings *settings)
+bool manifest_is_current(const json_t *manifest, struct capture *capture, const struct run_options *options)
 {
-    return manifest_describes(manifest, capture, settings) &&
+    return manifest_describes(manifest, capture, options) &&
            manifest_files_are_there(manifest, capture->memory,
-                                    output_root(capture->memory, settings, capture->location));
+                                    output_root(capture->memory, options, capture->location));
 }
 
 bool manifest_lists(const json_t *manifest, const char *key)
@@ -156,31 +157,31 @@ bool manifest_lists(const json_t *manifest, const char *key)
     return false;
 }
 
-bool manifest_covers(const json_t *manifest, const struct settings *settings)
+bool manifest_covers(const json_t *manifest, const struct run_options *options)
 {
     for (const struct output *output = OUTPUTS; output < OUTPUTS + OUTPUT_COUNT; output++)
-        if (is_requested(settings, output) && !manifest_lists(manifest, output->key))
+        if (is_requested(options, output) && !manifest_lists(manifest, output->key))
             return false;
     return true;
 }
 
-bool outputs_are_current(struct capture *capture, const struct settings *settings)
+bool outputs_are_current(struct capture *capture, const struct run_options *options)
 {
-    json_t *manifest = settings->force ? NULL : manifest_read(capture->memory, settings, capture->location);
+    json_t *manifest = options->force ? NULL : manifest_read(capture->memory, options, capture->location);
     struct error error;
     bool are_current =
-        manifest_is_complete(manifest) && manifest_covers(manifest, settings) &&
-        manifest_is_current(manifest, capture, settings) &&
-        (!wants_digests(settings) || digest_is_whole(capture->memory, settings, capture->location, &error));
+        manifest_is_complete(manifest) && manifest_covers(manifest, options) &&
+        manifest_is_current(manifest, capture, options) &&
+        (!wants_digests(options) || digest_is_whole(capture->memory, options, capture->location, &error));
     json_decref(manifest);
     return are_current;
 }
 
-bool digest_read(const struct settings *settings, const struct capture_location *location, struct buffer *bytes,
+bool digest_read(const struct run_options *options, const struct capture_location *location, struct buffer *bytes,
                  uint32_t *checksum, struct error *error)
 {
     struct memory *memory = bytes->memory;
-    char *path = path_join(memory, output_root(memory, settings, location),
+    char *path = path_join(memory, output_root(memory, options, location),
                            location->is_bare ? BARE_FOLDER DIGEST_FILE : DIGEST_FILE);
     int file = open_regular(path, error);
     if (file < 0)
@@ -198,19 +199,19 @@ bool digest_read(const struct settings *settings, const struct capture_location 
     return is_whole;
 }
 
-bool digest_is_whole(struct memory *memory, const struct settings *settings, const struct capture_location *location,
+bool digest_is_whole(struct memory *memory, const struct run_options *options, const struct capture_location *location,
                      struct error *error)
 {
     struct buffer bytes = {.memory = memory};
     uint32_t checksum;
-    bool is_whole = digest_read(settings, location, &bytes, &checksum, error);
+    bool is_whole = digest_read(options, location, &bytes, &checksum, error);
     buffer_free(&bytes);
     return is_whole;
 }
 
-int hold_outputs(struct memory *memory, const struct settings *settings, const struct capture_location *location)
+int hold_outputs(struct memory *memory, const struct run_options *options, const struct capture_location *location)
 {
-    int folder = open(output_root(memory, settings, location), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int folder = open(output_root(memory, options, location), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     while (folder >= 0 && flock(folder, LOCK_SH) != 0 && errno == EINTR)
         continue;
     return folder;

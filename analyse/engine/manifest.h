@@ -7,19 +7,19 @@
 
 #include "analyse/capture/capture.h"
 #include "analyse/capture/remains.h"
-#include "analyse/cli/settings.h"
 #include "analyse/engine/replacement.h"
+#include "analyse/engine/run_options.h"
 
 /* The capture's folder, or its like below -o. */
-const char *capture_root(struct memory *memory, const struct settings *settings,
+const char *capture_root(struct memory *memory, const struct run_options *options,
                          const struct capture_location *location);
 /* Whether the outputs go to npuanalyse_output, and not to the usual place. */
-bool spares_results(const struct settings *settings, const struct capture_location *location);
+bool spares_results(const struct run_options *options, const struct capture_location *location);
 /* The folder that the names of the outputs are relative to. */
-const char *output_root(struct memory *memory, const struct settings *settings,
+const char *output_root(struct memory *memory, const struct run_options *options,
                         const struct capture_location *location);
 /* As staging_open, on that folder. */
-bool stage_outputs(struct staging *staging, struct memory *memory, const struct settings *settings,
+bool stage_outputs(struct staging *staging, struct memory *memory, const struct run_options *options,
                    const struct capture_location *location, struct error *error);
 /* NULL if the capture's layout or traits have no such output. */
 const char *output_name(const struct capture *capture, const struct output *output);
@@ -28,34 +28,35 @@ const char *manifest_name(const struct capture_location *location);
 /* These return new references. */
 
 /* NULL if there is none that this release understands. */
-json_t *manifest_read(struct memory *memory, const struct settings *settings, const struct capture_location *location);
+json_t *manifest_read(struct memory *memory, const struct run_options *options,
+                      const struct capture_location *location);
 /* One without outputs: {"format", "version", "inputs", "steps", "outputs": [key], "summary"}, and what replacement.h
  * needs. */
-json_t *manifest_create(struct capture *capture, const struct settings *settings);
+json_t *manifest_create(struct capture *capture, const struct run_options *options);
 
 /* Once it is written: spares later runs the reading of the inputs, for as long as nothing touches them. */
-void manifest_seal(const struct capture *capture, const struct settings *settings);
+void manifest_seal(const struct capture *capture, const struct run_options *options);
 
 /* These take NULL. It is current if it describes these inputs and options, and its files are as it says. */
-bool manifest_is_of_run(const json_t *manifest, uint64_t fingerprint, const struct settings *settings);
-bool manifest_describes(const json_t *manifest, struct capture *capture, const struct settings *settings);
-bool manifest_is_current(const json_t *manifest, struct capture *capture, const struct settings *settings);
+bool manifest_is_of_run(const json_t *manifest, uint64_t fingerprint, const struct run_options *options);
+bool manifest_describes(const json_t *manifest, struct capture *capture, const struct run_options *options);
+bool manifest_is_current(const json_t *manifest, struct capture *capture, const struct run_options *options);
 bool manifest_is_complete(const json_t *manifest);
 /* The content hash of the capture that it was made from. */
 uint64_t manifest_source(const json_t *manifest);
 bool manifest_lists(const json_t *manifest, const char *key);
-/* Whether it lists every output that the settings ask for. */
-bool manifest_covers(const json_t *manifest, const struct settings *settings);
+/* Whether it lists every output that the options ask for. */
+bool manifest_covers(const json_t *manifest, const struct run_options *options);
 /* Whether the capture needs no analysis. A partial result always does, as its cause may have been mended. */
-bool outputs_are_current(struct capture *capture, const struct settings *settings);
+bool outputs_are_current(struct capture *capture, const struct run_options *options);
 
 /* Reads a capture's summary into the buffer, and checks it. */
-bool digest_read(const struct settings *settings, const struct capture_location *location, struct buffer *bytes,
+bool digest_read(const struct run_options *options, const struct capture_location *location, struct buffer *bytes,
                  uint32_t *checksum, struct error *error);
-bool digest_is_whole(struct memory *memory, const struct settings *settings, const struct capture_location *location,
+bool digest_is_whole(struct memory *memory, const struct run_options *options, const struct capture_location *location,
                      struct error *error);
 
 /* Waits for a run that is replacing the capture's outputs, and keeps others off until the caller closes the result. */
-int hold_outputs(struct memory *memory, const struct settings *settings, const struct capture_location *location);
+int hold_outputs(struct memory *memory, const struct run_options *options, const struct capture_location *location);
 
 #endif

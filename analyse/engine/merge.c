@@ -28,7 +28,7 @@ static const struct job_output JOB_OUTPUTS[] = {
 };
 
 struct merge {
-    const struct settings *settings;
+    const struct run_options *options;
     const struct job *job;
     struct profile profile; /* of the job as a whole */
     struct staging staging;
@@ -38,7 +38,7 @@ struct merge {
 
 static bool is_wanted(const struct merge *merge, size_t output)
 {
-    return JOB_OUTPUTS[output].output.with_databases || !merge->settings->only_databases;
+    return JOB_OUTPUTS[output].output.with_databases || !merge->options->only_databases;
 }
 
 static bool write_output(void *context, size_t number, struct worker *worker)
@@ -82,7 +82,7 @@ static bool write_outputs(struct merge *merge, struct error *error)
     merge->profile = (struct profile){job->memory, job->strings, &facts, .worker = NULL};
     for (size_t table = 0; table < TABLE_COUNT; table++)
         merge->profile.tables[table] = table_create(job->memory, &TABLE_SCHEMAS[table]);
-    vendor_cluster(job, &merge->profile, !merge->settings->only_databases);
+    vendor_cluster(job, &merge->profile, !merge->options->only_databases);
     list_findings(job, merge->profile.finding);
     string_id **own_names = rename_collectives(merge);
     for (size_t i = 0; i < COUNT_OF(JOB_OUTPUTS); i++) {
@@ -92,7 +92,7 @@ static bool write_outputs(struct merge *merge, struct error *error)
                                                      .name = path_join(job->memory, merge->staging.root, name)}};
     }
     static const struct work_set INDEPENDENT[COUNT_OF(JOB_OUTPUTS)];
-    bool written = workers_run(job->memory, MIN(merge->settings->threads, COUNT_OF(JOB_OUTPUTS)),
+    bool written = workers_run(job->memory, MIN(merge->options->threads, COUNT_OF(JOB_OUTPUTS)),
                                &(struct work_graph){COUNT_OF(JOB_OUTPUTS), INDEPENDENT, write_output, merge});
     if (own_names)
         restore_names(job, own_names);
@@ -131,10 +131,10 @@ static json_t *create_manifest(const struct merge *merge, const struct capture_r
     uint64_t inputs = hash_mix(hash_mix(job->absent_count, job->unselected_count), job->missing_count);
     for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++)
         inputs += hash_mix(hash_bytes(rank->relative, strlen(rank->relative)), runs->items[rank->capture].checksum);
-    json_t *provenance = provenance_create(*merge->settings->selection_text);
+    json_t *provenance = provenance_create(*merge->options->selection_text);
     add_sources(provenance, job, runs);
     return json_pack("{si ss so so sb s{} s{}}", "format", MERGE_FORMAT, "version", NPUPROF_VERSION, "inputs",
-                     json_of_content_hash(inputs), "provenance", provenance, "text", !merge->settings->only_databases,
+                     json_of_content_hash(inputs), "provenance", provenance, "text", !merge->options->only_databases,
                      "files", "digests");
 }
 
@@ -142,8 +142,8 @@ static bool is_current(const struct merge *merge, const char *root, const json_t
 {
     const char *keys[] = {"format", "version", "inputs", "provenance"};
     json_t *earlier = read_manifest(merge->job->memory, root);
-    bool matches = !merge->settings->force && json_is_object(json_object_get(earlier, "files")) &&
-                   (merge->settings->only_databases || json_is_true(json_object_get(earlier, "text")));
+    bool matches = !merge->options->force && json_is_object(json_object_get(earlier, "files")) &&
+                   (merge->options->only_databases || json_is_true(json_object_get(earlier, "text")));
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         matches = matches && json_equal(json_object_get(earlier, keys[i]), json_object_get(fresh, keys[i]));
     matches = matches && manifest_files_are_there(earlier, merge->job->memory, root);
@@ -154,13 +154,13 @@ static bool is_current(const struct merge *merge, const char *root, const json_t
 bool merge_job(const struct conclusion *conclusion, const struct job *job, struct error *error)
 {
     struct merge *merge = ALLOCATE(job->memory, struct merge, 1);
-    merge->settings = conclusion->settings;
+    merge->options = conclusion->options;
     merge->job = job;
     const char *root = path_join(job->memory, conclusion->folder, job->output);
     json_t *manifest = create_manifest(merge, conclusion->runs);
     bool merged = is_current(merge, root, manifest);
     if (!merged) {
-        merged = staging_open(&merge->staging, job->memory, root, false, merge->settings->sync, error) &&
+        merged = staging_open(&merge->staging, job->memory, root, false, merge->options->sync, error) &&
                  write_outputs(merge, error) && publish(merge, manifest, error);
         staging_close(&merge->staging);
         tell_of_kept(conclusion, &merge->staging.guard);

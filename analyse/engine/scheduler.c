@@ -1,7 +1,5 @@
 #include "analyse/engine/scheduler.h"
 
-#include "analyse/cli/arguments.h"
-#include "analyse/cli/progress.h"
 #include "analyse/engine/analyse_capture.h"
 #include "analyse/engine/staging.h"
 #include "analyse/model/sort.h"
@@ -19,6 +17,7 @@
 struct slot {
     pid_t pid; /* 0 while free */
     struct capture_run *run;
+    const struct listener *listener;
     unsigned threads;
     size_t memory;
     unsigned permille;
@@ -29,7 +28,8 @@ struct slot {
 
 struct scheduler {
     struct memory *memory;
-    const struct settings *settings;
+    const struct run_options *options;
+    const struct listener *listener;
     struct slot *slots;
     size_t slot_count, running, finished;
     unsigned free_threads;
@@ -39,9 +39,11 @@ struct scheduler {
     int stopped_by; /* a signal, or 0 */
 };
 
-static void note_progress(void *context, double share)
+static void note_progress(void *context, const char *stage, double seconds, double share)
 {
     struct slot *slot = context;
+    if (stage)
+        slot->listener->timed(slot->listener->context, stage, seconds);
     __atomic_store_n(&slot->is_writing, true, __ATOMIC_RELAXED);
     __atomic_store_n(&slot->permille, (unsigned)(share * 1000), __ATOMIC_RELAXED);
 }
@@ -50,7 +52,7 @@ static void give_up(void *context, const char *cause)
 {
     struct slot *slot = context;
     error_set(&slot->error, "%s: %s", slot->run->location->path, cause);
-    _exit(EXIT_FAILED);
+    _exit(EXIT_FAILURE);
 }
 
 static void fail(struct scheduler *scheduler, struct capture_run *run, const struct error *error)
@@ -72,19 +74,21 @@ static void start_worker(struct scheduler *scheduler, struct capture_run *run, s
     struct slot *slot = scheduler->slots;
     while (slot->pid)
         slot++;
-    *slot = (struct slot){
-        .run = run, .threads = scheduler->free_threads / (unsigned)peers, .memory = scheduler->free_memory / peers};
+    *slot = (struct slot){.run = run,
+                          .listener = scheduler->listener,
+                          .threads = scheduler->free_threads / (unsigned)peers,
+                          .memory = scheduler->free_memory / peers};
     pid_t parent = getpid();
     fflush(NULL);
     pid_t pid = fork();
     if (pid == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (getppid() != parent)
-            _exit(EXIT_FAILED);
+            _exit(EXIT_FAILURE);
         sigprocmask(SIG_SETMASK, &scheduler->original_mask, NULL);
         struct assignment assignment = {run->location, slot->threads, slot->memory,  give_up,
                                         note_progress, slot,          &slot->outcome};
-        exit(analyse_capture(scheduler->settings, &assignment, &slot->error) ? EXIT_COMPLETE : EXIT_FAILED);
+        exit(analyse_capture(scheduler->options, &assignment, &slot->error) ? EXIT_SUCCESS : EXIT_FAILURE);
     }
     if (pid < 0) {
         error_system(&slot->error, "cannot start a process for %s", run->location->path);
@@ -102,10 +106,10 @@ static void discard_staged(const struct scheduler *scheduler, const struct captu
 {
     struct staging staging;
     struct error error;
-    const char *root = output_root(scheduler->memory, scheduler->settings, location);
+    const char *root = output_root(scheduler->memory, scheduler->options, location);
     if (!is_folder(root))
         return;
-    stage_outputs(&staging, scheduler->memory, scheduler->settings, location, &error);
+    stage_outputs(&staging, scheduler->memory, scheduler->options, location, &error);
     staging_close(&staging);
 }
 
@@ -133,7 +137,7 @@ static void finish_worker(struct scheduler *scheduler, struct slot *slot, int st
     scheduler->finished_bytes += (double)run->raw_bytes;
 }
 
-static void wait_for_workers(struct scheduler *scheduler, struct progress *progress)
+static void wait_for_workers(struct scheduler *scheduler)
 {
     int arrived = sigtimedwait(&scheduler->awaited, NULL, &(struct timespec){.tv_nsec = REFRESH_NS});
     if (arrived > 0 && arrived != SIGCHLD)
@@ -148,7 +152,8 @@ static void wait_for_workers(struct scheduler *scheduler, struct progress *progr
         else if (slot->pid)
             done += (double)slot->run->raw_bytes * __atomic_load_n(&slot->permille, __ATOMIC_RELAXED) / 1000;
     }
-    progress_update(progress, scheduler->finished, (done + scheduler->finished_bytes) / MAX(scheduler->total_bytes, 1));
+    scheduler->listener->work_advances(scheduler->listener->context, scheduler->finished,
+                                       (done + scheduler->finished_bytes) / MAX(scheduler->total_bytes, 1));
 }
 
 static void await_signals(struct scheduler *scheduler)
@@ -171,16 +176,20 @@ static void stop(const struct scheduler *scheduler, const struct capture_runs *r
     size_t done = 0;
     for (size_t i = 0; i < runs->count; i++)
         done += runs->items[i].state == RUN_UP_TO_DATE || runs->items[i].state == RUN_ANALYSED;
-    fprintf(stderr, "npuanalyse: stopped with %zu of %zu captures done; the same command%s does the rest\n", done,
-            runs->count, scheduler->settings->force ? " without --force" : "");
+    const char *text =
+        memory_printf(scheduler->memory, "stopped with %zu of %zu captures done; the same command%s does the rest",
+                      done, runs->count, scheduler->options->force ? " without --force" : "");
+    scheduler->listener->message(scheduler->listener->context, text);
     raise(scheduler->stopped_by);
     sigprocmask(SIG_UNBLOCK, &scheduler->awaited, NULL);
-    _exit(EXIT_FAILED);
+    _exit(EXIT_FAILURE);
 }
 
-void schedule_captures(struct memory *memory, const struct settings *settings, const struct capture_runs *runs)
+void schedule_captures(struct memory *memory, const struct run_options *options, const struct capture_runs *runs,
+                       const struct listener *listener)
 {
-    struct scheduler scheduler = {memory, settings, .free_threads = settings->threads, .free_memory = settings->memory};
+    struct scheduler scheduler = {memory, options, listener, .free_threads = options->threads,
+                                  .free_memory = options->memory};
     struct sort_item *queue = ALLOCATE(memory, struct sort_item, runs->count);
     size_t pending = 0;
     for (size_t i = 0; i < runs->count; i++) {
@@ -190,24 +199,24 @@ void schedule_captures(struct memory *memory, const struct settings *settings, c
         scheduler.total_bytes += (double)runs->items[i].raw_bytes;
     }
     sort_items(memory, queue, pending);
-    scheduler.slot_count = MAX(MIN(pending, settings->threads), 1);
+    scheduler.slot_count = MAX(MIN(pending, options->threads), 1);
     size_t shared_bytes = scheduler.slot_count * sizeof(struct slot);
     scheduler.slots = mmap(NULL, shared_bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (scheduler.slots == MAP_FAILED)
         memory_exhausted(memory, "out of memory");
 
     await_signals(&scheduler);
-    struct progress progress = progress_start(pending, settings->quiet || settings->timings);
+    listener->work_begins(listener->context, pending);
     for (size_t next = 0; (next < pending && !scheduler.stopped_by) || scheduler.running;) {
         size_t room = next < pending && !scheduler.stopped_by ? room_for(&scheduler, &runs->items[queue[next].row]) : 0;
         if (room) {
             start_worker(&scheduler, &runs->items[queue[next].row], MIN(room, pending - next));
             next++;
         } else {
-            wait_for_workers(&scheduler, &progress);
+            wait_for_workers(&scheduler);
         }
     }
-    progress_end(&progress);
+    listener->work_ends(listener->context);
     if (scheduler.stopped_by)
         stop(&scheduler, runs);
     sigprocmask(SIG_SETMASK, &scheduler.original_mask, NULL);

@@ -2,20 +2,20 @@
 
 #include "analyse/engine/plan.h"
 
-bool open_with_settings(struct capture *capture, struct memory *memory, const struct capture_location *location,
-                        const struct settings *settings, struct error *error)
+bool open_with_options(struct capture *capture, struct memory *memory, const struct capture_location *location,
+                       const struct run_options *options, struct error *error)
 {
     if (!capture_open(capture, memory, location, error))
         return false;
-    capture->facts.steps = settings->steps;
-    capture->facts.time = settings->time;
-    capture->facts.traits |= *settings->selection_text ? TRAIT_SELECTION : 0;
+    capture->facts.steps = options->steps;
+    capture->facts.time = options->time;
+    capture->facts.traits |= *options->selection_text ? TRAIT_SELECTION : 0;
     return true;
 }
 
-const char *selection_name(const struct settings *settings)
+const char *selection_name(const struct run_options *options)
 {
-    return settings->time.end ? "the time that --time names" : "a step that --steps names";
+    return options->time.end ? "the time that --time names" : "a step that --steps names";
 }
 
 static bool has_chosen_step(const struct profile *profile)
@@ -60,20 +60,20 @@ static bool find_match(const struct capture *capture, unsigned threads, bool *ha
     return decoded;
 }
 
-bool check_selection(struct memory *memory, const struct settings *settings, const struct capture_location *location,
+bool check_selection(struct memory *memory, const struct run_options *options, const struct capture_location *location,
                      unsigned threads, bool *selects_nothing, struct error *error)
 {
     *selects_nothing = false;
-    if (!*settings->selection_text)
+    if (!*options->selection_text)
         return true;
     struct memory *own = memory_create_like(memory);
     struct capture capture;
     bool has_match = false;
-    bool checked = open_with_settings(&capture, own, location, settings, error) &&
+    bool checked = open_with_options(&capture, own, location, options, error) &&
                    find_match(&capture, MIN(threads, 2), &has_match, error);
     if (checked && !has_match && problems_include_damage(capture.problem_log))
         checked = error_set(error, "%s is damaged, and what is left does not have %s", location->path,
-                            selection_name(settings));
+                            selection_name(options));
     *selects_nothing = checked && !has_match;
     capture_close(&capture);
     memory_destroy(own);

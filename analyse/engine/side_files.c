@@ -3,7 +3,7 @@
 static bool carry_file(const struct conclusion *conclusion, struct memory *memory,
                        const struct capture_location *location, const char *name, struct error *error)
 {
-    const char *root = capture_root(memory, conclusion->settings, location);
+    const char *root = capture_root(memory, conclusion->options, location);
     struct buffer bytes = {.memory = memory};
     if (!read_small_file(path_join(memory, location->path, name), &bytes, error) ||
         same_content(content_of_file(path_join(memory, root, name)), content_of_bytes(bytes.bytes, bytes.length)))
@@ -13,7 +13,7 @@ static bool carry_file(const struct conclusion *conclusion, struct memory *memor
         return true;
     json_decref(document);
     struct staging staging;
-    bool carried = staging_open(&staging, memory, root, true, conclusion->settings->sync, error) &&
+    bool carried = staging_open(&staging, memory, root, true, conclusion->options->sync, error) &&
                    staging_write(&staging, name, bytes.bytes, bytes.length, (struct content){0}, error);
     staging_close(&staging);
     tell_of_kept(conclusion, &staging.guard);
@@ -22,7 +22,7 @@ static bool carry_file(const struct conclusion *conclusion, struct memory *memor
 
 bool carry_side_files(const struct conclusion *conclusion, const struct capture_location *location, struct error *error)
 {
-    if (!conclusion->settings->output_folder || location->is_bare || location->trace)
+    if (!conclusion->options->output_folder || location->is_bare || location->trace)
         return true;
     struct memory *memory = memory_create_like(conclusion->memory);
     struct listing listing;

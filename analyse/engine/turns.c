@@ -29,11 +29,11 @@ static bool is_marked(int folder, off_t first, off_t end)
     return fcntl(folder, F_OFD_GETLK, &probe) == 0 && probe.l_type == F_RDLCK && probe.l_len == 1;
 }
 
-int take_turn(const struct settings *settings)
+int take_turn(const struct run_options *options)
 {
-    int folder = open(settings->folder, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    off_t range = PLACES * place_of(settings->output_folder ? settings->output_folder : "");
-    off_t own = range + place_of(settings->selection_text);
+    int folder = open(options->folder, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    off_t range = PLACES * place_of(options->output_folder ? options->output_folder : "");
+    off_t own = range + place_of(options->selection_text);
     for (uint64_t attempt = 0; folder >= 0; attempt++) {
         set_mark(folder, F_RDLCK, own);
         if (!is_marked(folder, range, own) && !is_marked(folder, own + 1, range + PLACES))

@@ -2,9 +2,9 @@
 #ifndef ENGINE_TURNS_H
 #define ENGINE_TURNS_H
 
-#include "analyse/cli/settings.h"
+#include "analyse/engine/run_options.h"
 
 /* Waits, and holds the turn until the caller closes the result. Gives -1 where the folder cannot be opened. */
-int take_turn(const struct settings *settings);
+int take_turn(const struct run_options *options);
 
 #endif

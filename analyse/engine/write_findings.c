@@ -56,7 +56,7 @@ static bool write_report(const struct conclusion *conclusion, const struct diagn
 {
     struct memory *memory = conclusion->memory;
     const char *path = path_join(memory, conclusion->folder, REPORT_FILE);
-    json_t *provenance = provenance_create(*conclusion->settings->selection_text);
+    json_t *provenance = provenance_create(*conclusion->options->selection_text);
     for (size_t i = 0; i < conclusion->jobs->count; i++)
         add_sources(provenance, &conclusion->jobs->items[i], conclusion->runs);
     struct buffer page = {.memory = memory};
@@ -64,10 +64,10 @@ static bool write_report(const struct conclusion *conclusion, const struct diagn
     add_trailer(&page, provenance);
     /* A run that has changed nothing writes nothing. */
     bool written =
-        !conclusion->settings->force && same_content(content_of_file(path), content_of_bytes(page.bytes, page.length));
+        !conclusion->options->force && same_content(content_of_file(path), content_of_bytes(page.bytes, page.length));
     if (!written) {
         struct staging staging;
-        written = staging_open(&staging, memory, conclusion->folder, true, conclusion->settings->sync, error) &&
+        written = staging_open(&staging, memory, conclusion->folder, true, conclusion->options->sync, error) &&
                   staging_write(&staging, REPORT_FILE, page.bytes, page.length, remade_report(memory, path, provenance),
                                 error);
         staging_close(&staging);

@@ -7,7 +7,7 @@
 
 struct conclusion {
     struct memory *memory;
-    const struct settings *settings;
+    const struct run_options *options;
     const struct capture_runs *runs;
     const struct jobs *jobs; /* none if every capture failed, or if --only left out the summaries */
     const char *folder;      /* takes the report: OUT, or else DIR */

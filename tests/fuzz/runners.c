@@ -3,29 +3,30 @@
 #include "analyse/base/toml.h"
 #include "analyse/cli/commands.h"
 #include "analyse/engine/analyse_capture.h"
+#include "analyse/engine/resources.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #define WORDS(...) (int)COUNT_OF(((char *[]){__VA_ARGS__})), ((char *[]){__VA_ARGS__})
 
-static void ignore_progress(void *context, double share)
+static void ignore_progress(void *context, const char *stage, double seconds, double share)
 {
-    (void)context, (void)share;
+    (void)context, (void)stage, (void)seconds, (void)share;
 }
 
 /* Without the scheduler, whose worker processes the fuzzer cannot see into. */
 static void run_captures(struct memory *memory, char *folder, char *output)
 {
-    struct settings settings;
+    struct run_options options = {
+        .folder = folder, .output_folder = output, .selection_text = "", .threads = 1, .scratch = scratch_folder()};
     struct capture_locations locations;
     struct error error;
-    if (!parse_settings(memory, WORDS(folder, "-o", output), &settings, &error) ||
-        !find_captures(memory, folder, &locations, &error))
+    if (!find_captures(memory, folder, &locations, &error))
         abort();
     for (size_t i = 0; i < locations.count; i++)
         analyse_capture(
-            &settings, &(struct assignment){.location = &locations.items[i], .threads = 1, .progress = ignore_progress},
+            &options, &(struct assignment){.location = &locations.items[i], .threads = 1, .progress = ignore_progress},
             &error);
 }
 
@@ -53,7 +54,7 @@ static void run_perf_text(struct memory *memory, char *folder, char *output)
     char *input = path_join(memory, folder, ONE_FILE);
     /* That would be handed to perf, which is not ours to test. */
     if (!starts_with(text_in(memory, folder), "PERFILE"))
-        run_flame(memory, WORDS(input, "-o", path_join(memory, output, "a.svg"), "--all", "--addrs", "--tid"));
+        run_flame(memory, WORDS("flame", input, "-o", path_join(memory, output, "a.svg"), "--all", "--addrs", "--tid"));
 }
 
 static void run_toml(struct memory *memory, char *folder, char *output)

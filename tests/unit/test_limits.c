@@ -1,5 +1,5 @@
 #include "analyse/base/files.h"
-#include "analyse/cli/arguments.h"
+#include "analyse/cli/common_options.h"
 #include "analyse/engine/resources.h"
 #include "tests/unit/unit.h"
 

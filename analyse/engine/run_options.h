@@ -1,17 +1,14 @@
-/* The options of the main command, checked. */
-#ifndef CLI_SETTINGS_H
-#define CLI_SETTINGS_H
+/* What a run is asked to do. Its strings and ranges are borrowed, and must outlive the run. */
+#ifndef ENGINE_RUN_OPTIONS_H
+#define ENGINE_RUN_OPTIONS_H
 
-#include "analyse/base/error.h"
 #include "analyse/base/ranges.h"
 #include "analyse/engine/shard.h"
 #include "export/core/output.h"
 
-#include <stdio.h>
-
 #define LEAST_MEMORY (32 * MIB)
 
-struct settings {
+struct run_options {
     const char *folder, *output_folder; /* the second is NULL without -o */
     bool only_databases;
     const char *only; /* output keys with commas between them, or NULL */
@@ -22,15 +19,11 @@ struct settings {
     size_t memory;
     const char *scratch;
     struct shard shard;
-    bool merge, force, sync, json, quiet, timings, help, version;
+    bool merge, force, sync;
 };
 
-bool parse_settings(struct memory *memory, int count, char *const *words, struct settings *settings,
-                    struct error *error);
-void print_help(FILE *out);
-
-bool is_requested(const struct settings *settings, const struct output *output);
+bool is_requested(const struct run_options *options, const struct output *output);
 /* False if --only leaves them out: nothing is then said about jobs. */
-bool wants_digests(const struct settings *settings);
+bool wants_digests(const struct run_options *options);
 
 #endif
