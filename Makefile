@@ -63,6 +63,6 @@ compile-flags:
 clean:
 	rm -rf $(BUILD)
 
-include $(wildcard analyse/*.mk collect/*.mk tests/*.mk docs/*.mk .packaging/*.mk)
+include $(wildcard analyse/*.mk export/*.mk collect/*.mk tests/*.mk docs/*.mk .packaging/*.mk)
 -include $(shell find $(BUILD)/obj $(BUILD)/tests -name '*.d' 2>/dev/null)
 endif

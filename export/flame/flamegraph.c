@@ -1,7 +1,7 @@
 #include "export/flame/flamegraph.h"
 
 #include "analyse/base/escape.h"
-#include "export/flame/flame_page.h"
+#include "export/core/assets.h"
 #include "export/flame/flame_tree.h"
 
 #include <inttypes.h>
@@ -189,7 +189,7 @@ static void write_page(struct page *page, const struct flamegraph *graph, const 
     OPEN(page, "title", NULL);
     any_text(page, graph->title, strlen(graph->title));
     close_element(page);
-    write_verbatim(page, "style", FLAME_STYLE);
+    write_verbatim(page, "style", FLAME_CSS);
     OPEN(page, "rect", "width", "100%", "height", "100%", "fill", "#fff");
     close_element(page);
     OPEN(page, "text", "id", "heading", "x", "1%", "y", "26");
@@ -205,7 +205,7 @@ static void write_page(struct page *page, const struct flamegraph *graph, const 
         for (size_t i = 0; i < tree->count && !page->refused; i++)
             write_frame(page, tree, &tree->frames[i], graph);
         close_element(page);
-        write_verbatim(page, "script", FLAME_SCRIPT);
+        write_verbatim(page, "script", FLAME_JS);
     }
     check(page, xmlTextWriterEndDocument(page->xml));
 }
