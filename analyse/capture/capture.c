@@ -2,11 +2,6 @@
 
 #include "analyse/base/byte_map.h"
 #include "analyse/base/json.h"
-#include "analyse/capture/remains.h"
-#include "analyse/input/cann/open.h"
-#include "analyse/input/collected/open.h"
-#include "analyse/input/torch_npu/open.h"
-#include "analyse/input/vendor_db/open.h"
 #include "analyse/model/table.h"
 
 #include <stdlib.h>
@@ -160,6 +155,15 @@ uint64_t capture_bytes_of(const struct capture *capture, const char *kind)
     return bytes;
 }
 
+const struct raw_slice *capture_file(const struct capture *capture, const char *kind, size_t number)
+{
+    for (const struct raw_stream *stream = capture->streams; stream < capture->streams + capture->stream_count;
+         stream++)
+        if (text_equal(stream->kind, kind))
+            return number < stream->slice_count ? &stream->slices[number] : NULL;
+    return NULL;
+}
+
 static int compare_slices(const void *a, const void *b)
 {
     const struct raw_slice *left = a, *right = b;
@@ -188,26 +192,6 @@ void capture_order_streams(struct capture *capture)
         qsort(capture->streams, capture->stream_count, sizeof *capture->streams, compare_streams);
 }
 
-/* The first that has raw data is read, or else the first. */
-static void choose_prof_folder(struct capture *capture, const struct listing *listing)
-{
-    bool has_data = false;
-    for (size_t i = 0; i < listing->count; i++) {
-        if (!is_prof_name(listing->names[i]))
-            continue;
-        const char *path = path_join(capture->memory, capture->location->path, listing->names[i]);
-        if (!is_folder(path))
-            continue;
-        struct cann_data data = cann_data_in(capture->memory, path);
-        bool is_filled = data.on_host || data.filled_devices;
-        if (has_data)
-            problems_raise(capture->problem_log, PROBLEM_unread_prof_folder, is_filled, path);
-        else if (is_filled || !capture->prof_path)
-            capture->prof_path = path;
-        has_data |= is_filled;
-    }
-}
-
 /* Captures of one program can have files of the same names and sizes. */
 static uint64_t identity_of(const struct capture *capture)
 {
@@ -225,14 +209,21 @@ static int64_t latest_time_of(const struct capture *capture)
     return MIN(known ? known + MOST_DAYS_BEHIND_SESSION * (int64_t)86400000000000 : INT64_MAX, LATEST_TIME - 1);
 }
 
+void capture_finish_raw(struct capture *capture)
+{
+    capture_order_streams(capture);
+    capture->latest_time = latest_time_of(capture);
+    /* Damage can lie in what is not an input, such as a second PROF folder. */
+    capture->fingerprint += identity_of(capture) + problems_include_damage(capture->problem_log);
+}
+
 bool capture_open(struct capture *capture, struct memory *memory, const struct capture_location *location,
                   struct error *error)
 {
     *capture = (struct capture){.memory = memory,
                                 .problem_log = problem_log_create(memory, location->path),
                                 .location = location,
-                                .facts = {.traits = location->is_bare ? TRAIT_MSPROF_LAYOUT : 0,
-                                          .rank = location->rank,
+                                .facts = {.rank = location->rank,
                                           .process_name = "",
                                           .host_name = "",
                                           .host_uid = "0",
@@ -243,28 +234,12 @@ bool capture_open(struct capture *capture, struct memory *memory, const struct c
                                           .end = NO_INTEGER,
                                           .metadata = json_object(),
                                           .clocks = json_object()},
-                                .streams = ALLOCATE(memory, struct raw_stream, 0),
-                                .prof_path = location->is_bare ? location->path : NULL};
-    struct listing listing = {0};
-    if (location->database)
-        return open_vendor_db(capture, error);
-    if (location->trace)
-        return open_collected(capture, &listing, error);
-    if (!list_searchable_folder(memory, location->path, &listing, error))
-        return false;
-    if (location->is_unreadable)
-        return error_set(error, "cannot read the folder %s: it was closed when the search reached it", location->path);
-    if (!location->is_bare)
-        choose_prof_folder(capture, &listing);
-    bool opened =
-        (!capture->prof_path || open_cann(capture, error)) &&
-        (location->is_bare || (open_framework(capture, &listing, error) && open_collected(capture, &listing, error)));
-    listing_free(memory, &listing);
-    capture_order_streams(capture);
-    capture->latest_time = latest_time_of(capture);
-    /* Damage can lie in what is not an input, such as a second PROF folder. */
-    capture->fingerprint += identity_of(capture) + problems_include_damage(capture->problem_log);
-    return opened;
+                                .streams = ALLOCATE(memory, struct raw_stream, 0)};
+    if (location->format)
+        return location->format->open(capture, error);
+    struct listing listing;
+    return list_searchable_folder(memory, location->path, &listing, error) &&
+           error_set(error, "cannot read the folder %s: it was closed when the search reached it", location->path);
 }
 
 static void close_folder(const struct cann_folder *folder)

@@ -9,6 +9,7 @@
 #include "analyse/base/record.h"
 #include "analyse/capture/clock.h"
 #include "analyse/capture/find.h"
+#include "analyse/capture/remains.h"
 #include "analyse/model/facts.h"
 #include "analyse/model/problems.h"
 #include "schemas/limits.h"
@@ -72,8 +73,9 @@ struct capture {
     struct cann_folder *devices; /* in step with the facts' devices */
     json_t *profiler_info;       /* NULL if missing */
     struct clock framework_clock;
-    int64_t latest_time;               /* that a record can have */
-    const struct collected *collected; /* NULL in a bare PROF folder */
+    int64_t latest_time;                 /* that a record can have */
+    const struct collected *collected;   /* NULL unless npucollect wrote it */
+    const struct perf_scope *perf_scope; /* the same */
 
     struct raw_stream *streams; /* the host's first, unaging before aging, then by device */
     size_t stream_count, stream_capacity;
@@ -99,6 +101,8 @@ uint64_t capture_content_hash(struct capture *capture, unsigned threads);
 /* Adds a file as the next slice of its stream. One that is not a regular file raises a counter instead. */
 void capture_add_slice(struct capture *capture, const char *kind, const struct cann_folder *folder, bool is_unaging,
                        const char *path, uint64_t number);
+/* The files of a kind in turn, from 0; NULL behind the last. */
+const struct raw_slice *capture_file(const struct capture *capture, const char *kind, size_t number);
 uint64_t capture_bytes_of(const struct capture *capture, const char *kind);
 /* Whether the kind is absent, or known to have lost bytes. */
 bool capture_lacks_part_of(const struct capture *capture, const char *kind);
@@ -106,6 +110,8 @@ bool capture_lacks_part_of(const struct capture *capture, const char *kind);
 bool capture_may_lack_part_of(const struct capture *capture, const char *kind);
 /* Sorts the streams and their slices. */
 void capture_order_streams(struct capture *capture);
+/* The last step in opening raw data: orders the streams, bounds the records' times and completes the fingerprint. */
+void capture_finish_raw(struct capture *capture);
 
 /* The size that CANN noted in <path>.done when it closed the file; 0 without that. */
 uint64_t closed_size_of(const struct capture *capture, const char *path);

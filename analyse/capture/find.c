@@ -1,14 +1,11 @@
 #include "analyse/capture/find.h"
 
 #include "analyse/base/byte_map.h"
-#include "analyse/capture/remains.h"
-#include "analyse/input/collected/open.h"
-#include "analyse/input/vendor_db/open.h"
 
 #include <errno.h>
 #include <sys/stat.h>
 
-#define DIGITS "0123456789"
+#define FILE_FOLDER_SUFFIX "_analysis"
 
 struct search {
     struct memory *memory;
@@ -16,90 +13,48 @@ struct search {
     struct byte_map visited;
 };
 
-bool is_prof_name(const char *name)
-{
-    if (!starts_with(name, "PROF_"))
-        return false;
-    size_t digits = strspn(name + strlen("PROF_"), DIGITS);
-    return digits && name[strlen("PROF_") + digits] == '_';
-}
-
-bool is_device_name(const char *name, uint32_t *id)
-{
-    uint64_t number;
-    size_t prefix = strlen("device_");
-    if (!starts_with(name, "device_") || !parse_unsigned(name + prefix, strlen(name + prefix), &number) ||
-        number > 0xFFF)
-        return false;
-    *id = (uint32_t)number;
-    return true;
-}
-
-bool is_info_name(const char *name, int64_t *rank)
-{
-    if (!starts_with(name, "profiler_info") || !ends_with(name, ".json"))
-        return false;
-    const char *middle = name + strlen("profiler_info");
-    size_t length = strlen(middle) - strlen(".json");
-    uint64_t number = 0;
-    if (length && (*middle != '_' || !parse_unsigned(middle + 1, length - 1, &number) || number > INT32_MAX))
-        return false;
-    *rank = length ? (int64_t)number : -1;
-    return true;
-}
-
-static bool has_folder(struct memory *memory, const char *path, const char *name)
-{
-    char *child = path_join(memory, path, name);
-    bool found = is_folder(child);
-    memory_free(memory, child);
-    return found;
-}
-
-static bool has_file(struct memory *memory, const char *path, const char *folder, const char *name)
-{
-    char *child = memory_printf(memory, "%s/%s/%s", path, folder, name);
-    bool found = is_file(child);
-    memory_free(memory, child);
-    return found;
-}
-
-/* A PROF folder is known by its contents too, because people rename them. */
-static bool classify(struct memory *memory, const struct listing *listing, struct capture_location *location)
-{
-    bool has_framework = false, has_prof = false, has_info = false, has_cann_parts = false;
-    for (size_t i = 0; i < listing->count; i++) {
-        const char *name = listing->names[i];
-        uint32_t device;
-        has_framework |= text_equal(name, "FRAMEWORK") && has_folder(memory, location->path, name);
-        has_prof |= is_prof_name(name) && has_folder(memory, location->path, name);
-        has_info = has_info || is_info_name(name, &location->rank);
-        if (text_equal(name, "host") || is_device_name(name, &device))
-            has_cann_parts |=
-                is_prof_name(path_name(location->path)) || has_file(memory, location->path, name, "sample.json");
-    }
-    if (has_framework || (has_prof && (has_info || ends_with(location->path, "_ascend_pt"))) ||
-        is_collected_capture(memory, listing, location))
-        return true;
-    location->is_bare = true;
-    return has_cann_parts;
-}
-
 static void add_location(struct search *search, struct capture_location location)
 {
-    struct capture_locations *locations = search->locations;
-    locations->items =
-        memory_grow(search->memory, locations->items, &locations->capacity, locations->count + 1, sizeof location);
-    locations->items[locations->count++] = location;
+    const struct input_format *format = location.format;
+    if (format && format->reads_results && !location.own_outputs)
+        location.own_outputs = OWN_OUTPUT_FOLDER;
+    location.is_unreadable = !format;
+    location.is_bare = format && format->has_msprof_layout;
+    location.database = format && format->reads_results ? location.file_count ? location.files[0] : "" : NULL;
+    location.trace = !location.database && location.file_count ? location.files[0] : NULL;
+    locations_add(search->memory, search->locations, location);
 }
 
-static bool add_if_trace(struct search *search, const char *file, const char *relative)
+/* Both a/b.json and a/b.json.gz give a/b_analysis. */
+static const char *folder_beside(struct memory *memory, const char *file)
 {
-    struct capture_location location;
-    bool is_trace = is_trace_capture(search->memory, file, relative, &location);
-    if (is_trace)
-        add_location(search, location);
-    return is_trace;
+    const char *name = path_name(file), *end = name + strlen(name) - (ends_with(name, ".gz") ? strlen(".gz") : 0);
+    const char *dot = memrchr(name, '.', (size_t)(end - name));
+    return memory_printf(memory, "%.*s" FILE_FOLDER_SUFFIX, (int)((dot && dot > name ? dot : end) - file), file);
+}
+
+static bool offer_file(struct search *search, const char *path, const char *relative)
+{
+    struct memory *memory = search->memory;
+    struct file_head head;
+    read_file_head(memory, path, &head);
+    struct capture_location best = {0};
+    enum confidence most = CONFIDENCE_NONE;
+    for (const struct input_format *format = INPUT_FORMATS; format < INPUT_FORMATS + INPUT_FORMAT_COUNT; format++) {
+        struct capture_location location = {format, .rank = -1};
+        enum confidence confidence = format->recognise_file ? format->recognise_file(memory, &head, &location) : 0;
+        if (confidence > most) {
+            most = confidence;
+            best = location;
+        }
+    }
+    if (!most)
+        return false;
+    best.path = folder_beside(memory, path);
+    best.relative = folder_beside(memory, relative);
+    location_add_file(memory, &best, memory_printf(memory, "%s", path));
+    add_location(search, best);
+    return true;
 }
 
 /* What the Finder adds to a zip, the file system's own folder, and ours. */
@@ -109,9 +64,21 @@ static bool holds_no_captures(const char *name)
            text_equal(name, OWN_OUTPUT_FOLDER);
 }
 
+/* Asked of a link that leads nowhere, of which only the name is left. */
 static bool is_named_like_a_capture(const char *name)
 {
-    return ends_with(name, "_ascend_pt") || ends_with(name, "_ascend_ms") || is_prof_name(name);
+    for (const struct input_format *format = INPUT_FORMATS; format < INPUT_FORMATS + INPUT_FORMAT_COUNT; format++)
+        if (format->is_usual_name && format->is_usual_name(name))
+            return true;
+    return false;
+}
+
+static bool is_new_folder(struct search *search, const struct stat *status)
+{
+    struct byte_entry *seen = byte_map_at(&search->visited, (uint64_t[]){status->st_dev, status->st_ino}, 16);
+    bool is_new = seen->value == KEY_ABSENT;
+    seen->value = 0;
+    return is_new;
 }
 
 static bool visit(struct search *search, const char *path, const char *relative, struct error *error);
@@ -124,63 +91,59 @@ static void visit_entry(struct search *search, const char *folder, const char *r
     struct error error;
     bool is_lost = stat(path, &status) != 0;
     if (!is_lost && S_ISDIR(status.st_mode)) {
-        struct byte_entry *seen = byte_map_at(&search->visited, (uint64_t[]){status.st_dev, status.st_ino}, 16);
-        if (seen->value != KEY_ABSENT)
+        if (!is_new_folder(search, &status) || visit(search, path, relative, &error))
             return;
-        seen->value = 0;
-        if (visit(search, path, relative, &error))
-            return;
-    } else if (!is_lost || !(is_named_like_a_capture(name) || errno == ENAMETOOLONG || errno == EIO)) {
-        if (ends_with(name, ".json") || ends_with(name, ".gz"))
-            add_if_trace(search, path, relative);
+    } else if (!is_lost || !(errno == ENAMETOOLONG || errno == EIO || is_named_like_a_capture(name))) {
+        offer_file(search, path, relative);
         memory_free(memory, path);
         memory_free(memory, relative);
         return;
     }
     /* Another run's hidden folder may have gone since it was listed. */
     if (name[0] != '.')
-        add_location(search,
-                     (struct capture_location){.path = path, .relative = relative, .rank = -1, .is_unreadable = true});
+        add_location(search, (struct capture_location){.path = path, .relative = relative, .rank = -1});
 }
 
 static bool visit(struct search *search, const char *path, const char *relative, struct error *error)
 {
     struct memory *memory = search->memory;
-    struct capture_locations *locations = search->locations;
-    struct listing listing;
-    if (!list_searchable_folder(memory, path, &listing, error))
+    struct folder_survey folder = {memory, .path = path, .relative = relative};
+    if (!list_searchable_folder(memory, path, &folder.listing, error))
         return false;
-    struct capture_location location = {.path = path, .relative = relative, .rank = -1};
-    bool is_capture = classify(memory, &listing, &location);
-    if (add_vendor_db_locations(memory, &listing, location, is_capture, locations)) {
-        is_capture = true;
-    } else if (is_capture) {
-        location.own_outputs = results_hold_more(memory, &location) ? OWN_OUTPUT_FOLDER : NULL;
-        add_location(search, location);
-    }
-    for (size_t i = 0; (!is_capture || location.may_hold_others) && i < listing.count; i++)
-        if (!holds_no_captures(listing.names[i]))
-            visit_entry(search, path, relative, listing.names[i]);
-    listing_free(memory, &listing);
+    folder.is_taken = ALLOCATE(memory, bool, folder.listing.count);
+    for (folder.asked = INPUT_FORMATS; folder.asked < INPUT_FORMATS + INPUT_FORMAT_COUNT; folder.asked++)
+        if (folder.asked->recognise_folder &&
+            !(folder.asked->reads_results && folder.is_taken_whole && folder.confidence >= CONFIDENCE_RAW))
+            folder.asked->recognise_folder(&folder);
+    for (size_t i = 0; i < folder.claims.count; i++)
+        add_location(search, folder.claims.items[i]);
+    for (size_t i = 0; !folder.is_taken_whole && i < folder.listing.count; i++)
+        if (!folder.is_taken[i] && !holds_no_captures(folder.listing.names[i]))
+            visit_entry(search, path, relative, folder.listing.names[i]);
+    memory_free(memory, folder.claims.items);
+    memory_free(memory, folder.is_taken);
+    listing_free(memory, &folder.listing);
     return true;
 }
 
-bool find_captures(struct memory *memory, const char *folder, struct capture_locations *locations, struct error *error)
+bool find_captures(struct memory *memory, const char *input, struct capture_locations *locations, struct error *error)
 {
     *locations = (struct capture_locations){0};
-    char *path = memory_printf(memory, "%s", folder);
+    char *path = memory_printf(memory, "%s", input);
     for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--)
         path[length - 1] = '\0';
     struct search search = {memory, locations, byte_map_empty(memory)};
     struct stat status;
     bool exists = stat(path, &status) == 0;
     if (exists)
-        byte_map_at(&search.visited, (uint64_t[]){status.st_dev, status.st_ino}, 16)->value = 0;
-    bool searched = add_if_trace(&search, path, path_name(path)) ||
-                    (exists && !S_ISDIR(status.st_mode)
-                         ? error_set(error, "%s is neither a folder nor a JSON trace of torch.profiler", path)
-                         : visit(&search, path, "", error));
-    drop_output_copies(memory, locations);
+        is_new_folder(&search, &status);
+    bool searched = exists && !S_ISDIR(status.st_mode)
+                        ? offer_file(&search, path, path_name(path)) ||
+                              error_set(error, "%s is neither a folder nor a JSON trace of torch.profiler", path)
+                        : visit(&search, path, "", error);
+    for (const struct input_format *format = INPUT_FORMATS; format < INPUT_FORMATS + INPUT_FORMAT_COUNT; format++)
+        if (format->drop_copies)
+            format->drop_copies(memory, locations);
     byte_map_free(&search.visited);
     return searched;
 }

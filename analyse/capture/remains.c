@@ -3,6 +3,38 @@
 #include "analyse/base/json.h"
 #include "analyse/capture/database.h"
 
+bool is_prof_name(const char *name)
+{
+    if (!starts_with(name, "PROF_"))
+        return false;
+    size_t digits = strspn(name + strlen("PROF_"), "0123456789");
+    return digits && name[strlen("PROF_") + digits] == '_';
+}
+
+bool is_device_name(const char *name, uint32_t *id)
+{
+    uint64_t number;
+    size_t prefix = strlen("device_");
+    if (!starts_with(name, "device_") || !parse_unsigned(name + prefix, strlen(name + prefix), &number) ||
+        number > 0xFFF)
+        return false;
+    *id = (uint32_t)number;
+    return true;
+}
+
+bool is_info_name(const char *name, int64_t *rank)
+{
+    if (!starts_with(name, "profiler_info") || !ends_with(name, ".json"))
+        return false;
+    const char *middle = name + strlen("profiler_info");
+    size_t length = strlen(middle) - strlen(".json");
+    uint64_t number = 0;
+    if (length && (*middle != '_' || !parse_unsigned(middle + 1, length - 1, &number) || number > INT32_MAX))
+        return false;
+    *rank = length ? (int64_t)number : -1;
+    return true;
+}
+
 bool is_filled(struct memory *memory, const char *folder, const char *name)
 {
     char *path = path_join(memory, folder, name);
@@ -95,8 +127,8 @@ static bool has_device_exports(struct memory *memory, const char *prof_folder)
 
 static struct shown shown_by_results(struct memory *memory, const struct capture_location *location)
 {
-    const char *folder =
-        path_join(memory, location->path, location->is_bare ? BARE_OUTPUT_FOLDER : VENDOR_OUTPUT_FOLDER);
+    const char *folder = path_join(memory, location->path,
+                                   location->format->has_msprof_layout ? BARE_OUTPUT_FOLDER : VENDOR_OUTPUT_FOLDER);
     struct error error;
     struct listing listing;
     json_t *manifest = read_json_file(memory, path_join(memory, folder, MANIFEST_FILE), &error);
@@ -105,19 +137,20 @@ static struct shown shown_by_results(struct memory *memory, const struct capture
     for (size_t i = 0; i < listing.count; i++) {
         const char *name = listing.names[i];
         if (!json_object_get(json_object_get(manifest, "files"),
-                             location->is_bare ? path_join(memory, BARE_OUTPUT_FOLDER, name) : name))
+                             location->format->has_msprof_layout ? path_join(memory, BARE_OUTPUT_FOLDER, name) : name))
             add_file(memory, folder, name, &shown);
     }
-    shown.tasks |= location->is_bare && has_device_exports(memory, location->path);
+    shown.tasks |= location->format->has_msprof_layout && has_device_exports(memory, location->path);
     json_decref(manifest);
     return shown;
 }
 
-bool results_hold_more(struct memory *memory, const struct capture_location *location)
+static bool results_hold_more(struct memory *memory, const struct capture_location *location)
 {
     struct memory *scrap = memory_create_like(memory);
     struct cann_data data = cann_data_in(scrap, location->path);
-    bool has_operators = location->is_bare || file_size(path_join(scrap, location->path, "FRAMEWORK/torch.op_range"));
+    bool has_operators =
+        location->format->has_msprof_layout || file_size(path_join(scrap, location->path, "FRAMEWORK/torch.op_range"));
     bool has_tasks = data.filled_devices && !data.empty_devices, holds_more = false;
     if (!has_operators || !data.on_host || !has_tasks) {
         bool is_mindspore = ends_with(location->path, "_ascend_ms") ||
@@ -128,4 +161,19 @@ bool results_hold_more(struct memory *memory, const struct capture_location *loc
     }
     memory_destroy(scrap);
     return holds_more;
+}
+
+void claim_raw_folder(struct folder_survey *folder, enum confidence confidence, int64_t rank)
+{
+    struct capture_location location = survey_location(folder);
+    location.format = folder->asked;
+    location.rank = rank;
+    location.own_outputs = results_hold_more(folder->memory, &location) ? OWN_OUTPUT_FOLDER : NULL;
+    survey_claim(folder, confidence, location);
+}
+
+enum confidence confidence_in_cann(struct memory *memory, const char *path)
+{
+    struct cann_data data = cann_data_in(memory, path);
+    return data.on_host || data.filled_devices ? CONFIDENCE_DEVICE_RAW : CONFIDENCE_SHELL;
 }

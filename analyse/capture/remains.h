@@ -6,11 +6,12 @@
 
 #define VENDOR_OUTPUT_FOLDER "ASCEND_PROFILER_OUTPUT"
 #define BARE_OUTPUT_FOLDER "mindstudio_profiler_output"
-/* Takes our outputs where the usual place holds results that must stay. */
-#define OWN_OUTPUT_FOLDER "npuanalyse_output"
-/* Takes the files that a run had to replace, and could not remake. */
-#define KEPT_FOLDER "npuanalyse_kept"
-#define MANIFEST_FILE "npuanalyse_manifest.json"
+
+bool is_prof_name(const char *name);
+/* Matches device_<id>. */
+bool is_device_name(const char *name, uint32_t *id);
+/* Matches profiler_info[_<rank>].json, giving -1 for no rank. */
+bool is_info_name(const char *name, int64_t *rank);
 
 /* A folder that cannot be read counts as filled, so that the raw capture's error is reported. */
 bool is_filled(struct memory *memory, const char *folder, const char *name);
@@ -23,8 +24,12 @@ struct cann_data {
 /* Takes a PROF folder, or the folder around some. */
 struct cann_data cann_data_in(struct memory *memory, const char *path);
 
-/* Whether they show operators, calls or tasks whose raw data has gone, or are MindSpore's, whose host side is not read.
+/*
+ * Claims a folder of raw data. Its outputs go elsewhere if the results in it show operators, calls or tasks whose raw
+ * data has gone, or are MindSpore's, whose host side is not read.
  */
-bool results_hold_more(struct memory *memory, const struct capture_location *location);
+void claim_raw_folder(struct folder_survey *folder, enum confidence confidence, int64_t rank);
+/* By CANN's data in a PROF folder, or in the folder around some. */
+enum confidence confidence_in_cann(struct memory *memory, const char *path);
 
 #endif

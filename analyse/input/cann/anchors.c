@@ -1,7 +1,6 @@
 #include "analyse/input/cann/anchors.h"
 
 #include "analyse/base/json.h"
-#include "analyse/input/cann/open.h"
 #include "analyse/model/table.h"
 
 /* The frequency that stands for host stamps in monotonic ns. */
@@ -11,6 +10,13 @@ struct anchor {
     bool is_known;
     uint64_t monotonic, counter, counter_delay;
 };
+
+char *side_path(struct capture *capture, const struct cann_folder *folder, const char *name)
+{
+    if (folder->is_device)
+        return memory_printf(capture->memory, "%s/%s.%u", folder->path, name, folder->device);
+    return path_join(capture->memory, folder->path, name);
+}
 
 /* Finds a line such as "cntvct: 12". */
 static bool find_number(const char *text, const char *key, uint64_t *value)

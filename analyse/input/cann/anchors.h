@@ -7,4 +7,7 @@
 /* Sets the clocks of the host and of every device. The chip must be known, and the raw files listed and in order. */
 void set_cann_clocks(struct capture *capture);
 
+/* Of a side file; a device's ends in its number. The budget owns it. */
+char *side_path(struct capture *capture, const struct cann_folder *folder, const char *name);
+
 #endif

@@ -11,13 +11,6 @@
 
 #define FIRST_DRIVER_WITH_FLIPS 467473
 
-char *side_path(struct capture *capture, const struct cann_folder *folder, const char *name)
-{
-    if (folder->is_device)
-        return memory_printf(capture->memory, "%s/%s.%u", folder->path, name, folder->device);
-    return path_join(capture->memory, folder->path, name);
-}
-
 static int64_t microseconds_at(const json_t *document, const char *key)
 {
     int64_t value = json_integer_at(document, key, -1);
@@ -190,7 +183,7 @@ static bool describe_process(struct capture *capture, struct error *error)
     facts->host_mac = mac[strspn(mac, "0-:")] ? mac : "";
     facts->host_boot = capture->host.wall_offset;
     facts->cann_version = json_text_at(device_info, "cannVersion");
-    if (capture->location->is_bare)
+    if (facts->traits & TRAIT_MSPROF_LAYOUT)
         facts->rank = MAX(json_integer_at(info, "rank_id", -1), -1);
     facts->start = informed->start;
     facts->end = informed->end;
@@ -219,7 +212,8 @@ static void set_stamp(struct capture *capture)
 
 static bool go_without_cann(struct capture *capture, struct error *error)
 {
-    if (capture->location->is_bare || !is_folder(path_join(capture->memory, capture->location->path, "FRAMEWORK")))
+    if ((capture->facts.traits & TRAIT_MSPROF_LAYOUT) ||
+        !is_folder(path_join(capture->memory, capture->location->path, "FRAMEWORK")))
         return error_set(error, "%s has no readable info.json, so its chip is unknown", capture->prof_path);
     problems_raise(capture->problem_log, PROBLEM_missing_device_data, 1, capture->prof_path);
     for (size_t i = 0; i < capture->facts.device_count; i++)
@@ -269,4 +263,30 @@ bool open_cann(struct capture *capture, struct error *error)
         capture->facts.devices[i] = describe_device(&capture->devices[i]);
     set_stamp(capture);
     return true;
+}
+
+/* A PROF folder is known by its contents too, because people rename them. */
+void recognise_prof_folder(struct folder_survey *folder)
+{
+    bool has_parts = false;
+    for (size_t i = 0; !has_parts && i < folder->listing.count; i++) {
+        const char *name = folder->listing.names[i];
+        if (!text_equal(name, "host") && !is_device_name(name, &(uint32_t){0}))
+            continue;
+        char *sample = memory_printf(folder->memory, "%s/%s/sample.json", folder->path, name);
+        has_parts = is_prof_name(path_name(folder->path)) || is_file(sample);
+        memory_free(folder->memory, sample);
+    }
+    folder->is_taken_whole |= has_parts;
+    if (has_parts)
+        claim_raw_folder(folder, confidence_in_cann(folder->memory, folder->path), -1);
+}
+
+bool open_prof_folder(struct capture *capture, struct error *error)
+{
+    capture->facts.traits |= TRAIT_MSPROF_LAYOUT;
+    capture->prof_path = capture->location->path;
+    bool opened = open_cann(capture, error);
+    capture_finish_raw(capture);
+    return opened;
 }

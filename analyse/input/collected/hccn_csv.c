@@ -208,7 +208,7 @@ static void read_sheet(struct sheet *sheet)
 void read_hccn_csv_files(const struct capture *capture, struct profile *profile)
 {
     const struct raw_slice *file;
-    for (size_t number = 0; (file = collected_file(capture, KIND_HCCN_CSV, number)); number++) {
+    for (size_t number = 0; (file = capture_file(capture, KIND_HCCN_CSV, number)); number++) {
         struct sheet sheet = {.profile = profile, .path = file->path};
         is_hccn_csv_name(path_name(file->path), &sheet.device);
         read_sheet(&sheet);

@@ -4,6 +4,7 @@
 #include "analyse/input/collected/outcomes.h"
 #include "analyse/input/kineto/open.h"
 #include "analyse/input/perf/open.h"
+#include "analyse/input/torch_npu/open.h"
 #include "analyse/model/table.h"
 #include "schemas/capture_format.h"
 
@@ -11,7 +12,6 @@
 #include <strings.h>
 
 #define STAMP_DIGITS 17
-#define TRACE_FOLDER_SUFFIX "_analysis"
 
 /* The folders beside a capture. */
 struct siblings {
@@ -27,7 +27,7 @@ static bool has_entry(const struct listing *listing, const char *name)
     return false;
 }
 
-bool has_collected_manifest(const struct listing *listing)
+static bool has_collected_manifest(const struct listing *listing)
 {
     return has_entry(listing, CAPTURE_MANIFEST_FILE);
 }
@@ -108,49 +108,6 @@ static bool has_process_capture(struct memory *memory, const char *path, const j
     return found;
 }
 
-bool is_collected_capture(struct memory *memory, const struct listing *listing, struct capture_location *location)
-{
-    if (has_collected_manifest(listing)) {
-        json_t *manifest = read_manifest(memory, location->path, ".");
-        location->rank = MAX(json_integer_at(manifest, "rank", location->rank), -1);
-        bool is_part_of_others = *location->relative && is_of_host(manifest) &&
-                                 has_process_capture(memory, location->path, manifest,
-                                                     has_entry(listing, CAPTURE_PERF_DATA_FILE) ||
-                                                         has_entry(listing, CAPTURE_PERF_TEXT_FILE));
-        json_decref(manifest);
-        return !is_part_of_others;
-    }
-    uint32_t device;
-    for (size_t i = 0; i < listing->count; i++)
-        location->may_hold_others |= is_hccn_csv_name(listing->names[i], &device);
-    return location->may_hold_others ||
-           (ends_with(location->path, CAPTURE_PROCESS_SUFFIX) &&
-            (has_entry(listing, CAPTURE_EVENTS_FILE) || has_entry(listing, CAPTURE_MSPTI_FILE) ||
-             has_entry(listing, CAPTURE_TORCH_FILE)));
-}
-
-bool is_trace_capture(struct memory *memory, const char *file, const char *relative, struct capture_location *location)
-{
-    size_t stem = torch_trace_stem(file);
-    struct torch_trace_head head = stem ? read_torch_trace_head(memory, file) : (struct torch_trace_head){0};
-    if (head.is_trace)
-        *location = (struct capture_location){
-            .path = memory_printf(memory, "%.*s" TRACE_FOLDER_SUFFIX, (int)stem, file),
-            .relative = memory_printf(memory, "%.*s" TRACE_FOLDER_SUFFIX, (int)torch_trace_stem(relative), relative),
-            .rank = head.rank,
-            .trace = memory_printf(memory, "%s", file)};
-    return head.is_trace;
-}
-
-const struct raw_slice *collected_file(const struct capture *capture, const char *kind, size_t number)
-{
-    for (const struct raw_stream *stream = capture->streams; stream < capture->streams + capture->stream_count;
-         stream++)
-        if (text_equal(stream->kind, kind))
-            return number < stream->slice_count ? &stream->slices[number] : NULL;
-    return NULL;
-}
-
 static const char *kind_of(const struct listing *listing, const char *name, bool with_perf)
 {
     static const char *const KINDS[][2] = {{CAPTURE_EVENTS_FILE, KIND_EVENTS},
@@ -174,6 +131,43 @@ static const char *kind_of(const struct listing *listing, const char *name, bool
     return with_perf && text_equal(name, samples) ? KIND_PERF : NULL;
 }
 
+static bool is_part_of_others(const struct folder_survey *folder, const json_t *manifest)
+{
+    bool has_perf =
+        has_entry(&folder->listing, CAPTURE_PERF_DATA_FILE) || has_entry(&folder->listing, CAPTURE_PERF_TEXT_FILE);
+    return *folder->relative && is_of_host(manifest) &&
+           has_process_capture(folder->memory, folder->path, manifest, has_perf);
+}
+
+/* The vendor's sampler leaves its files in any folder, which may hold other captures too. */
+void recognise_collected(struct folder_survey *folder)
+{
+    const struct listing *listing = &folder->listing;
+    bool has_any = false, has_sampler_files = false;
+    int64_t rank = -1;
+    for (size_t i = 0; i < listing->count; i++) {
+        has_any |= kind_of(listing, listing->names[i], false) != NULL;
+        has_sampler_files |= is_hccn_csv_name(listing->names[i], &(uint32_t){0});
+        if (rank < 0)
+            is_info_name(listing->names[i], &rank);
+    }
+    if (has_collected_manifest(listing)) {
+        json_t *manifest = read_manifest(folder->memory, folder->path, ".");
+        if (rank < 0)
+            rank = MAX(json_integer_at(manifest, "rank", -1), -1);
+        folder->is_taken_whole = true;
+        if (!is_part_of_others(folder, manifest))
+            claim_raw_folder(folder, CONFIDENCE_COMPOSITE, rank);
+        json_decref(manifest);
+        return;
+    }
+    folder->is_taken_whole |= ends_with(folder->path, CAPTURE_PROCESS_SUFFIX) &&
+                              (has_entry(listing, CAPTURE_EVENTS_FILE) || has_entry(listing, CAPTURE_MSPTI_FILE) ||
+                               has_entry(listing, CAPTURE_TORCH_FILE));
+    if (has_sampler_files || (has_any && folder->is_taken_whole))
+        claim_raw_folder(folder, CONFIDENCE_COMPOSITE, rank);
+}
+
 static void add_files(struct capture *capture, const char *folder, const struct listing *listing, bool with_perf)
 {
     for (size_t i = 0; i < listing->count; i++) {
@@ -194,17 +188,17 @@ static uint32_t pid_in_name(const char *name)
     return start && parse_unsigned(start + 1, (size_t)(end - start - 1), &pid) ? (uint32_t)pid : 0;
 }
 
-static void add_host_samples(struct capture *capture, struct collected *collected, const json_t *manifest,
+static void add_host_samples(struct capture *capture, struct perf_scope *scope, const json_t *manifest,
                              struct outcomes *outcomes)
 {
     struct memory *memory = capture->memory;
     struct siblings siblings = siblings_of(memory, capture->location->path);
-    collected->other_pids = ALLOCATE(memory, uint32_t, siblings.listing.count);
+    scope->other_pids = ALLOCATE(memory, uint32_t, siblings.listing.count);
     for (size_t i = 0; i < siblings.listing.count; i++) {
         const char *name = siblings.listing.names[i];
         uint32_t pid = starts_with(name, json_text_at(manifest, "worker")) ? pid_in_name(name) : 0;
         if (pid && pid != json_integer_at(manifest, "pid", 0))
-            collected->other_pids[collected->other_pid_count++] = pid;
+            scope->other_pids[scope->other_pid_count++] = pid;
         json_t *host = ends_with(name, CAPTURE_HOST_SUFFIX) ? read_manifest(memory, siblings.parent, name) : NULL;
         if (belong_together(host, manifest)) {
             const char *folder = path_join(memory, siblings.parent, name);
@@ -266,10 +260,11 @@ static bool take_manifest(struct capture *capture, struct collected *collected, 
         outcomes_add(&outcomes, capture->location->path, listing, true);
         collected->starts_with_step = json_is_true(json_object_get(manifest, "starts_with_step"));
         if (!is_of_host(manifest)) {
-            collected->since = json_integer_at(manifest, "opened_ns", json_integer_at(manifest, "start_ns", 0));
+            collected->perf_scope.since =
+                json_integer_at(manifest, "opened_ns", json_integer_at(manifest, "start_ns", 0));
             if (!text_equal(json_text_at(manifest, "stop_reason"), "exit"))
-                collected->until = json_integer_at(manifest, "end_ns", INT64_MAX);
-            add_host_samples(capture, collected, manifest, &outcomes);
+                collected->perf_scope.until = json_integer_at(manifest, "end_ns", INT64_MAX);
+            add_host_samples(capture, &collected->perf_scope, manifest, &outcomes);
         }
         outcomes_raise(&outcomes, json_object_get(manifest, "warnings"));
     }
@@ -279,36 +274,38 @@ static bool take_manifest(struct capture *capture, struct collected *collected, 
                      (long long)version, CAPTURE_FORMAT_VERSION);
 }
 
-static void take_trace_facts(struct capture *capture, const char *path)
-{
-    struct facts *facts = &capture->facts;
-    struct torch_trace_head head = read_torch_trace_head(capture->memory, path);
-    facts->traits |= TRAIT_KINETO;
-    facts->rank = head.rank >= 0 ? head.rank : facts->rank;
-    facts->pid = facts->pid ? facts->pid : head.pid;
-    facts->host_name = *facts->host_name ? facts->host_name : head.host_name;
-}
-
-bool open_collected(struct capture *capture, const struct listing *listing, struct error *error)
+static bool open_own_files(struct capture *capture, const struct listing *listing, struct error *error)
 {
     struct collected *collected = ALLOCATE(capture->memory, struct collected, 1);
-    collected->until = INT64_MAX;
+    collected->perf_scope.until = INT64_MAX;
+    capture->perf_scope = &collected->perf_scope;
     capture->collected = collected;
     size_t vendor_streams = capture->stream_count;
     bool has_manifest = has_collected_manifest(listing);
-    if (capture->location->trace)
-        capture_add_slice(capture, KIND_TORCH_TRACE, NULL, false, capture->location->trace, 0);
     add_files(capture, capture->location->path, listing, has_manifest);
-    bool needs_manifest = collected_file(capture, KIND_EVENTS, 0) || collected_file(capture, KIND_MSPTI, 0);
+    bool needs_manifest = capture_file(capture, KIND_EVENTS, 0) || capture_file(capture, KIND_MSPTI, 0);
     if ((has_manifest || needs_manifest) && !take_manifest(capture, collected, listing, error))
         return false;
 
     if (has_manifest || capture->stream_count > vendor_streams)
         capture->facts.traits |= TRAIT_COLLECTED;
-    if (collected_file(capture, KIND_MSPTI, 0) && !capture->prof_path)
+    if (capture_file(capture, KIND_MSPTI, 0) && !capture->prof_path)
         capture->facts.traits |= TRAIT_MSPTI | TRAIT_DEVICE;
-    const struct raw_slice *trace = collected_file(capture, KIND_TORCH_TRACE, 0);
+    const struct raw_slice *trace = capture_file(capture, KIND_TORCH_TRACE, 0);
     if (trace && !(capture->facts.traits & TRAIT_FRAMEWORK))
         take_trace_facts(capture, trace->path);
     return true;
+}
+
+bool open_collected(struct capture *capture, struct error *error)
+{
+    struct listing listing;
+    if (!list_searchable_folder(capture->memory, capture->location->path, &listing, error))
+        return false;
+    /* npucollect's own ACL captures have a PROF folder, and no PyTorch profiler. */
+    bool opened = open_vendor_parts(capture, &listing, has_collected_manifest(&listing), error) &&
+                  open_own_files(capture, &listing, error);
+    listing_free(capture->memory, &listing);
+    capture_finish_raw(capture);
+    return opened;
 }

@@ -11,7 +11,7 @@ static void raise_here(const struct collected_reader *reader, enum problem probl
 /* The general reader would join the files of a kind, so it is shown a capture that has only one. */
 static bool open_next_file(struct collected_reader *reader)
 {
-    const struct raw_slice *file = collected_file(reader->capture, reader->kind, reader->next_file++);
+    const struct raw_slice *file = capture_file(reader->capture, reader->kind, reader->next_file++);
     if (!file)
         return false;
     reader->stream = (struct raw_stream){.kind = reader->kind, .slices = (struct raw_slice *)file, .slice_count = 1};

@@ -1,6 +1,5 @@
 /* The trace that torch.profiler writes: operators, Python frames and allocations. It is read one event at a time. */
 #include "analyse/capture/decoder.h"
-#include "analyse/input/collected/open.h"
 #include "analyse/input/kineto/open.h"
 #include "analyse/input/kineto/stacks.h"
 #include "analyse/input/kineto/text.h"
@@ -240,7 +239,7 @@ void decode_torch_trace(const struct capture *capture, struct profile *profile)
 {
     struct memory *memory = profile->memory;
     struct trace trace = {profile,
-                          collected_file(capture, KIND_TORCH_TRACE, 0)->path,
+                          capture_file(capture, KIND_TORCH_TRACE, 0)->path,
                           .first_stamp = INT64_MAX,
                           .strings = string_cache_for(profile->strings),
                           .lists = byte_map_empty(memory),

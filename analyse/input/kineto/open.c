@@ -6,12 +6,6 @@
 #define EVENTS_LOOKED_AT 64
 #define KEYS_LOOKED_AT 256 /* until one of PyTorch's has come */
 
-size_t torch_trace_stem(const char *name)
-{
-    const char *ending = ends_with(name, ".json") ? ".json" : ends_with(name, ".json.gz") ? ".json.gz" : name;
-    return strlen(name) - strlen(ending);
-}
-
 static int64_t integer_member(struct text_span object, const char *name)
 {
     struct text_span inside = json_inside(object), key, value;
@@ -63,4 +57,35 @@ struct torch_trace_head read_torch_trace_head(struct memory *memory, const char 
     }
     text_stream_close(&text);
     return head;
+}
+
+void take_trace_facts(struct capture *capture, const char *path)
+{
+    struct facts *facts = &capture->facts;
+    struct torch_trace_head head = read_torch_trace_head(capture->memory, path);
+    facts->traits |= TRAIT_KINETO;
+    facts->rank = head.rank >= 0 ? head.rank : facts->rank;
+    facts->pid = facts->pid ? facts->pid : head.pid;
+    facts->host_name = *facts->host_name ? facts->host_name : head.host_name;
+}
+
+enum confidence recognise_torch_trace(struct memory *memory, const struct file_head *file,
+                                      struct capture_location *location)
+{
+    if (!span_starts_with(span_trimmed(file->text), "{"))
+        return CONFIDENCE_NONE;
+    struct torch_trace_head head = read_torch_trace_head(memory, file->path);
+    location->rank = head.rank;
+    return head.is_trace ? CONFIDENCE_RAW : CONFIDENCE_NONE;
+}
+
+bool open_torch_trace(struct capture *capture, struct error *error)
+{
+    const char *path = capture->location->files[0];
+    capture_add_slice(capture, KIND_TORCH_TRACE, NULL, false, path, 0);
+    if (!capture->stream_count)
+        return error_set(error, "%s has gone, or is no longer a regular file", path);
+    capture->facts.traits |= TRAIT_COLLECTED;
+    take_trace_facts(capture, path);
+    return true;
 }

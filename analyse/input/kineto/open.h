@@ -2,7 +2,7 @@
 #ifndef INPUT_KINETO_OPEN_H
 #define INPUT_KINETO_OPEN_H
 
-#include "analyse/base/memory.h"
+#include "analyse/capture/capture.h"
 
 struct torch_trace_head {
     bool is_trace; /* and not some other JSON, such as a trace that we wrote */
@@ -11,9 +11,14 @@ struct torch_trace_head {
     const char *host_name; /* the budget owns it */
 };
 
-/* The length of the name without .json or .json.gz, or 0 if it has neither. */
-size_t torch_trace_stem(const char *name);
 struct torch_trace_head read_torch_trace_head(struct memory *memory, const char *path);
+/* Makes the trace the source of the capture's operators, and of the facts that it still lacks. */
+void take_trace_facts(struct capture *capture, const char *path);
+
+/* The format: a trace on its own. */
+enum confidence recognise_torch_trace(struct memory *memory, const struct file_head *file,
+                                      struct capture_location *location);
+bool open_torch_trace(struct capture *capture, struct error *error);
 
 #define KIND_TORCH_TRACE "torch.trace"
 

@@ -19,6 +19,13 @@ bool perf_input_open(struct perf_input *input, struct memory *memory, const char
 /* False if the text ended early, or perf failed. */
 bool perf_input_close(struct perf_input *input, struct error *error);
 
+/* Which of a host's samples belong to one capture. */
+struct perf_scope {
+    int64_t since, until;
+    uint32_t *other_pids; /* processes with captures of their own */
+    size_t other_pid_count;
+};
+
 #define KIND_PERF "perf"
 
 #endif

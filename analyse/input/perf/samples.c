@@ -1,7 +1,6 @@
 /* perf's samples, and their distinct stacks. */
 #include "analyse/input/perf/samples.h"
 #include "analyse/capture/decoder.h"
-#include "analyse/input/collected/open.h"
 #include "analyse/input/perf/open.h"
 #include "analyse/model/sort.h"
 
@@ -12,7 +11,7 @@
 
 struct folder {
     struct profile *profile;
-    const struct collected *collected; /* NULL: no samples are kept, and none is filtered */
+    const struct perf_scope *scope; /* NULL: no samples are kept, and none is filtered */
     struct string_cache strings;
     struct key_map rows; /* by the stack's string, since texts that are not UTF-8 can become equal */
     uint64_t foreign_samples;
@@ -20,17 +19,17 @@ struct folder {
     size_t weight_capacity;
 };
 
-static struct folder folder_for(struct profile *profile, const struct collected *collected)
+static struct folder folder_for(struct profile *profile, const struct perf_scope *scope)
 {
-    return (struct folder){profile, collected, string_cache_for(profile->strings), .rows = {.memory = profile->memory}};
+    return (struct folder){profile, scope, string_cache_for(profile->strings), .rows = {.memory = profile->memory}};
 }
 
-static bool is_foreign(const struct collected *collected, const struct perf_reading *reading)
+static bool is_foreign(const struct perf_scope *scope, const struct perf_reading *reading)
 {
-    for (size_t i = 0; i < collected->other_pid_count; i++)
-        if (collected->other_pids[i] == reading->pid)
+    for (size_t i = 0; i < scope->other_pid_count; i++)
+        if (scope->other_pids[i] == reading->pid)
             return true;
-    return reading->time < collected->since || reading->time > collected->until;
+    return reading->time < scope->since || reading->time > scope->until;
 }
 
 static uint64_t power_of_ten(int exponent)
@@ -45,7 +44,7 @@ static void add_reading(void *context, const struct perf_reading *reading)
 {
     struct folder *folder = context;
     struct perf_stack_table *stacks = folder->profile->perf_stack;
-    if (folder->collected && is_foreign(folder->collected, reading)) {
+    if (folder->scope && is_foreign(folder->scope, reading)) {
         folder->foreign_samples++;
         return;
     }
@@ -69,7 +68,7 @@ static void add_reading(void *context, const struct perf_reading *reading)
     folder->weights[*row] += exact;
     int64_t weight = (int64_t)MIN(reading->weight, (uint64_t)MOST_PERF_WEIGHT);
     stacks->samples[*row] += stacks->samples[*row] != NO_INTEGER;
-    if (folder->collected)
+    if (folder->scope)
         perf_sample_add(folder->profile->perf_sample,
                         (struct perf_sample_row){clamp_time(reading->time), clamp_time(reading->time + weight),
                                                  reading->pid, reading->thread, *row});
@@ -110,7 +109,7 @@ static void finish_folding(struct folder *folder)
     table_select(&profile->perf_stack->any, order, count);
     for (row_id row = 0; row < count; row++)
         place[order[row]] = row;
-    for (row_id sample = 0; folder->collected && sample < profile->perf_sample->count; sample++)
+    for (row_id sample = 0; folder->scope && sample < profile->perf_sample->count; sample++)
         profile->perf_sample->stack[sample] = place[profile->perf_sample->stack[sample]];
     memory_free(profile->memory, order);
     memory_free(profile->memory, place);
@@ -161,9 +160,9 @@ static void end_at_next_sample(struct profile *profile)
 
 void decode_perf(const struct capture *capture, struct profile *profile)
 {
-    struct folder folder = folder_for(profile, capture->collected);
+    struct folder folder = folder_for(profile, capture->perf_scope);
     const struct raw_slice *file;
-    for (size_t number = 0; (file = collected_file(capture, KIND_PERF, number)); number++)
+    for (size_t number = 0; (file = capture_file(capture, KIND_PERF, number)); number++)
         read_file(&folder, file);
     finish_folding(&folder);
     table_sort(&profile->perf_sample->any, profile->perf_sample->time);

@@ -1,19 +1,18 @@
 #include "analyse/input/torch_npu/open.h"
 
 #include "analyse/base/json.h"
-#include "analyse/input/collected/open.h"
+#include "analyse/input/cann/open.h"
 #include "analyse/model/table.h"
 
-static void read_profiler_info(struct capture *capture, const struct listing *listing)
+static void read_profiler_info(struct capture *capture, const struct listing *listing, bool may_lack_profiler)
 {
     const char *name = "profiler_info.json";
     int64_t rank;
     for (size_t i = listing->count; i--;)
         if (is_info_name(listing->names[i], &rank))
             name = listing->names[i];
-    /* npucollect's own ACL captures have a PROF folder, and no PyTorch profiler. */
     bool is_optional = !(capture->facts.traits & TRAIT_FRAMEWORK) &&
-                       (!ends_with(capture->location->path, "_ascend_pt") || has_collected_manifest(listing));
+                       (!ends_with(capture->location->path, "_ascend_pt") || may_lack_profiler);
     capture->profiler_info =
         capture_read_json(capture, path_join(capture->memory, capture->location->path, name), is_optional);
 }
@@ -149,7 +148,9 @@ static void set_clock(struct capture *capture)
                         json_pack("{sI}", "anchor_ns", (json_int_t)capture->framework_clock.anchor_time));
 }
 
-bool open_framework(struct capture *capture, const struct listing *listing, struct error *error)
+/* Comes after open_cann, whose anchors it prefers. */
+static bool open_framework(struct capture *capture, const struct listing *listing, bool may_lack_profiler,
+                           struct error *error)
 {
     struct memory *memory = capture->memory;
     char *folder = path_join(memory, capture->location->path, "FRAMEWORK");
@@ -164,7 +165,7 @@ bool open_framework(struct capture *capture, const struct listing *listing, stru
                 capture_add_slice(capture, files.names[i], NULL, false, path_join(memory, folder, files.names[i]), 0);
         listing_free(memory, &files);
     }
-    read_profiler_info(capture, listing);
+    read_profiler_info(capture, listing, may_lack_profiler);
     describe_run(capture);
     if (is_mixed) {
         capture->facts.rank = -1;
@@ -174,4 +175,73 @@ bool open_framework(struct capture *capture, const struct listing *listing, stru
     }
     set_clock(capture);
     return true;
+}
+
+/* The first that has raw data is read, or else the first. */
+static void choose_prof_folder(struct capture *capture, const struct listing *listing)
+{
+    bool has_data = false;
+    for (size_t i = 0; i < listing->count; i++) {
+        if (!is_prof_name(listing->names[i]))
+            continue;
+        const char *path = path_join(capture->memory, capture->location->path, listing->names[i]);
+        if (!is_folder(path))
+            continue;
+        struct cann_data data = cann_data_in(capture->memory, path);
+        bool is_filled = data.on_host || data.filled_devices;
+        if (has_data)
+            problems_raise(capture->problem_log, PROBLEM_unread_prof_folder, is_filled, path);
+        else if (is_filled || !capture->prof_path)
+            capture->prof_path = path;
+        has_data |= is_filled;
+    }
+}
+
+bool open_vendor_parts(struct capture *capture, const struct listing *listing, bool may_lack_profiler,
+                       struct error *error)
+{
+    choose_prof_folder(capture, listing);
+    return (!capture->prof_path || open_cann(capture, error)) &&
+           open_framework(capture, listing, may_lack_profiler, error);
+}
+
+bool open_torch_npu(struct capture *capture, struct error *error)
+{
+    struct listing listing;
+    if (!list_searchable_folder(capture->memory, capture->location->path, &listing, error))
+        return false;
+    bool opened = open_vendor_parts(capture, &listing, false, error);
+    listing_free(capture->memory, &listing);
+    capture_finish_raw(capture);
+    return opened;
+}
+
+bool is_framework_capture_name(const char *name)
+{
+    return ends_with(name, "_ascend_pt") || ends_with(name, "_ascend_ms");
+}
+
+static bool has_folder(const struct folder_survey *folder, const char *name)
+{
+    char *child = path_join(folder->memory, folder->path, name);
+    bool found = is_folder(child);
+    memory_free(folder->memory, child);
+    return found;
+}
+
+void recognise_torch_npu(struct folder_survey *folder)
+{
+    bool has_framework = false, has_prof = false, has_info = false;
+    int64_t rank = -1;
+    for (size_t i = 0; i < folder->listing.count; i++) {
+        const char *name = folder->listing.names[i];
+        has_framework |= text_equal(name, "FRAMEWORK") && has_folder(folder, name);
+        has_prof |= is_prof_name(name) && has_folder(folder, name);
+        has_info = has_info || is_info_name(name, &rank);
+    }
+    if (!has_framework && !(has_prof && (has_info || ends_with(folder->path, "_ascend_pt"))))
+        return;
+    folder->is_taken_whole = true;
+    bool has_operators = is_filled(folder->memory, folder->path, "FRAMEWORK");
+    claim_raw_folder(folder, has_operators ? CONFIDENCE_RAW : confidence_in_cann(folder->memory, folder->path), rank);
 }

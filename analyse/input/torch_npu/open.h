@@ -4,7 +4,13 @@
 
 #include "analyse/capture/capture.h"
 
-/* Takes the entries of the capture's folder. Call it after open_cann, whose anchors it prefers. */
-bool open_framework(struct capture *capture, const struct listing *listing, struct error *error);
+void recognise_torch_npu(struct folder_survey *folder);
+bool is_framework_capture_name(const char *name);
+bool open_torch_npu(struct capture *capture, struct error *error);
+
+/* Opens whichever of a PROF folder, a FRAMEWORK folder and the side files are among the entries of the capture's
+ * folder. */
+bool open_vendor_parts(struct capture *capture, const struct listing *listing, bool may_lack_profiler,
+                       struct error *error);
 
 #endif

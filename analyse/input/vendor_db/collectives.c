@@ -40,7 +40,7 @@ static void load_runs(struct loader *loader, struct profile *profile)
 static void load_group_hashes(const struct capture *capture, struct profile *profile)
 {
     struct collective_table *collectives = profile->collective;
-    const char *database = capture->location->database;
+    const char *database = capture->location->files[0];
     char *path = memory_printf(profile->memory, "%.*sanalysis.db", (int)(path_name(database) - database), database);
     struct key_map by_name = {.memory = profile->memory}, by_group = by_name;
     if (is_file(path)) {

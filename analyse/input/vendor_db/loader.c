@@ -5,7 +5,7 @@
 
 void decode_db_strings(const struct capture *capture, struct profile *profile)
 {
-    struct db_rows rows = db_rows_open(capture->problem_log, capture->location->database, "STRING_IDS", "id value");
+    struct db_rows rows = db_rows_open(capture->problem_log, capture->location->files[0], "STRING_IDS", "id value");
     while (db_rows_next(&rows))
         hash_name_add(profile->hash_name,
                       (struct hash_name_row){db_integer(&rows, 0, -1), intern(profile, db_text(&rows, 1))});
@@ -16,7 +16,7 @@ void decode_db_strings(const struct capture *capture, struct profile *profile)
 struct loader loader_for(const struct capture *capture, const struct profile *profile)
 {
     struct loader loader = {
-        {.path = capture->location->database}, profile, {.memory = profile->memory}, intern(profile, "N/A")};
+        {.path = capture->location->files[0]}, profile, {.memory = profile->memory}, intern(profile, "N/A")};
     for (row_id row = 0; profile->hash_name && row < profile->hash_name->count; row++)
         *key_map_at(&loader.texts, (uint64_t)profile->hash_name->key[row]) = profile->hash_name->text[row];
     return loader;

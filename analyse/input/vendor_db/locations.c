@@ -3,7 +3,6 @@
 #include "analyse/base/key_map.h"
 #include "analyse/capture/database.h"
 #include "analyse/capture/remains.h"
-#include "analyse/input/collected/open.h"
 #include "analyse/input/vendor_db/open.h"
 
 #define PYTORCH_STEM "ascend_pytorch_profiler"
@@ -38,63 +37,50 @@ static bool is_own_output(struct memory *memory, const char *database)
 }
 
 /* Of several exports by msprof the newest counts; PyTorch's databases are one rank each. */
-static void add_databases(struct memory *memory, const char *path, const struct listing *listing,
-                          struct capture_location location, struct capture_locations *locations)
+static struct capture_locations databases_in(const struct folder_survey *folder, const char *path,
+                                             const struct listing *listing, bool *is_taken)
 {
-    size_t first = locations->count;
+    struct capture_locations found = {0};
     for (size_t i = 0; i < listing->count; i++) {
         int64_t number;
         bool is_rank = is_database_name(listing->names[i], PYTORCH_STEM, &number) && number <= INT32_MAX;
         if (!is_rank && !is_database_name(listing->names[i], "msprof", &number))
             continue;
-        location.database = path_join(memory, path, listing->names[i]);
+        if (is_taken)
+            is_taken[i] = true;
+        struct capture_location location = survey_location(folder);
+        location_add_file(folder->memory, &location, path_join(folder->memory, path, listing->names[i]));
         location.rank = is_rank ? number : -1;
-        if (!is_rank && locations->count > first &&
-            starts_with(path_name(locations->items[locations->count - 1].database), "ms"))
-            locations->count--;
-        locations->items =
-            memory_grow(memory, locations->items, &locations->capacity, locations->count + 1, sizeof location);
-        locations->items[locations->count++] = location;
+        if (!is_rank && found.count && starts_with(path_name(found.items[found.count - 1].files[0]), "ms"))
+            found.count--;
+        locations_add(folder->memory, &found, location);
     }
-    for (size_t i = first; i < locations->count; i++) {
-        struct capture_location *added = &locations->items[i];
-        const char *name = path_name(added->database);
-        added->own_outputs = locations->count - first == 1 ? OWN_OUTPUT_FOLDER
-                                                           : memory_printf(memory, OWN_OUTPUT_FOLDER "/%.*s",
-                                                                           (int)(strlen(name) - strlen(".db")), name);
+    for (size_t i = 0; found.count > 1 && i < found.count; i++) {
+        const char *name = path_name(found.items[i].files[0]);
+        found.items[i].own_outputs =
+            memory_printf(folder->memory, OWN_OUTPUT_FOLDER "/%.*s", (int)(strlen(name) - strlen(".db")), name);
     }
+    return found;
 }
 
-/* Where FRAMEWORK was deleted, parsing CANN's data again would replace the only record of the operators. */
-static bool can_be_parsed(struct memory *memory, const struct listing *listing, struct capture_location folder,
-                          const char *database)
+void recognise_vendor_dbs(struct folder_survey *folder)
 {
-    if (is_filled(memory, folder.path, "FRAMEWORK") || is_collected_capture(memory, listing, &folder))
-        return true;
-    struct cann_data data = cann_data_in(memory, folder.path);
-    return (data.on_host || data.filled_devices) &&
-           (is_own_output(memory, database) || !db_has_rows(database, "PYTORCH_API"));
-}
-
-bool add_vendor_db_locations(struct memory *memory, const struct listing *listing, struct capture_location folder,
-                             bool looks_raw, struct capture_locations *locations)
-{
-    size_t first = locations->count;
-    struct capture_location location = {.path = folder.path, .relative = folder.relative};
-    char *inner = path_join(memory, folder.path, VENDOR_OUTPUT_FOLDER);
-    if (is_folder(inner)) {
-        struct listing outputs = entries_of(memory, inner);
-        add_databases(memory, inner, &outputs, location, locations);
-        listing_free(memory, &outputs);
-    }
+    struct memory *memory = folder->memory;
+    char *inner = path_join(memory, folder->path, VENDOR_OUTPUT_FOLDER);
+    struct listing outputs = is_folder(inner) ? entries_of(memory, inner) : (struct listing){0};
+    struct capture_locations found = databases_in(folder, inner, &outputs, NULL);
+    listing_free(memory, &outputs);
     memory_free(memory, inner);
-    bool is_nested = locations->count > first;
-    if (!is_nested)
-        add_databases(memory, folder.path, listing, location, locations);
-    if (locations->count > first && looks_raw &&
-        can_be_parsed(memory, listing, folder, locations->items[first].database))
-        locations->count = first;
-    return locations->count > first && (is_nested || looks_raw);
+    folder->is_taken_whole |= found.count > 0;
+    if (!found.count)
+        found = databases_in(folder, folder->path, &folder->listing, folder->is_taken);
+    /* Where FRAMEWORK was deleted, parsing CANN's data again would replace the only record of the operators. */
+    bool holds_more = found.count && folder->confidence == CONFIDENCE_DEVICE_RAW &&
+                      !is_own_output(memory, found.items->files[0]) &&
+                      db_has_rows(found.items->files[0], "PYTORCH_API");
+    for (size_t i = 0; i < found.count; i++)
+        survey_claim(folder, holds_more ? CONFIDENCE_WHOLE_DATABASE : CONFIDENCE_DATABASE, found.items[i]);
+    memory_free(memory, found.items);
 }
 
 struct surroundings {
@@ -122,7 +108,8 @@ void drop_output_copies(struct memory *memory, struct capture_locations *locatio
     bool *may_be_copy = ALLOCATE(memory, bool, locations->count), has_any = false;
     for (size_t i = 0; i < locations->count; i++) {
         const struct capture_location *location = &locations->items[i];
-        may_be_copy[i] = location->database && is_own_output(memory, location->database) &&
+        may_be_copy[i] = location->format && location->format->reads_results && location->file_count &&
+                         is_own_output(memory, location->files[0]) &&
                          !surroundings_of(memory, location).has_raw_folders;
         has_any |= may_be_copy[i];
     }

@@ -10,7 +10,7 @@
 
 static struct db_rows rows_of(const struct capture *capture, const char *table, const char *columns)
 {
-    return db_rows_open(NULL, capture->location->database, table, columns);
+    return db_rows_open(NULL, capture->location->files[0], table, columns);
 }
 
 static void read_session(struct capture *capture)
@@ -107,7 +107,7 @@ static bool lacks_details(const struct capture *capture)
 bool open_vendor_db(struct capture *capture, struct error *error)
 {
     struct facts *facts = &capture->facts;
-    const char *path = capture->location->database;
+    const char *path = capture->location->files[0];
     if (!db_is_readable(path, error))
         return false;
     if (!db_has_rows(path, "STRING_IDS"))

@@ -10,12 +10,7 @@
 /* The database, as a raw kind. */
 #define KIND_VENDOR_DB "database"
 
-/*
- * Adds a location for each such database of a folder. `looks_raw` says that its entries are named like a raw capture's.
- * Returns whether those locations are all that the folder holds, so that it need not be searched further.
- */
-bool add_vendor_db_locations(struct memory *memory, const struct listing *listing, struct capture_location folder,
-                             bool looks_raw, struct capture_locations *locations);
+void recognise_vendor_dbs(struct folder_survey *folder);
 /* What an earlier -o wrote below the searched folder repeats the other captures there, if there are any. */
 void drop_output_copies(struct memory *memory, struct capture_locations *locations);
 
