@@ -1,5 +1,6 @@
 #include "schemas/enumerations.h"
 
+#include "schemas/capture_mspti.h"
 #include "schemas/codes.h"
 
 /* clang-format off */
@@ -26,6 +27,18 @@ const struct enumerator CORE_TYPES[] = {
     {0, "AI_CORE"}, {1, "AI_CPU"}, {2, "AI_VECTOR_CORE"}, {3, "WRITE_BACK"}, {4, "MIX_AIC"}, {5, "MIX_AIV"},
     {6, "FFTS_PLUS"}, {7, "DSA_SQE"}, {8, "DVPP"}, {9, "COMMUNICATION"}, {10, "FUSION"}, {11, "INVALID"},
     {256, "HCCL_AI_CPU"}, {0}};
+
+const struct enumerator CORE_SIDES[] = {{SIDE_CUBE, "cube"}, {SIDE_VECTOR, "vector"}, {0}};
+
+const struct enumerator PMU_PARTS[] = {
+    {PMU_TASK, "task"}, {PMU_MIX_MAIN, "leading side"}, {PMU_MIX_BLOCK, "block of the other side"},
+    {PMU_MIX_SECOND, "other side"}, {0}};
+
+const struct enumerator MSPTI_KINDS[] = {
+    {MSPTI_MARKER, "MARKER"}, {MSPTI_KERNEL, "KERNEL"}, {MSPTI_API, "API"}, {MSPTI_HCCL, "HCCL"},
+    {MSPTI_MEMORY, "MEMORY"}, {MSPTI_MEMSET, "MEMSET"}, {MSPTI_MEMCPY, "MEMCPY"},
+    {MSPTI_EXTERNAL_CORRELATION, "EXTERNAL_CORRELATION"}, {MSPTI_COMMUNICATION, "COMMUNICATION"},
+    {MSPTI_ACL_API, "ACL_API"}, {MSPTI_NODE_API, "NODE_API"}, {MSPTI_RUNTIME_API, "RUNTIME_API"}, {0}};
 
 const struct enumerator TENSOR_TYPES[] = {
     {0, "FLOAT"}, {1, "FLOAT16"}, {2, "INT8"}, {3, "INT32"}, {4, "UINT8"}, {6, "INT16"}, {7, "UINT16"}, {8, "UINT32"},

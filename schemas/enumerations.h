@@ -1,4 +1,4 @@
-/* The vendor's names for numbers. A list ends with a NULL name. */
+/* Names for numbers, most of them the vendor's. A list ends with a NULL name. */
 #ifndef SCHEMAS_ENUMERATIONS_H
 #define SCHEMAS_ENUMERATIONS_H
 
@@ -21,6 +21,7 @@ static inline const char *enumerator_name(const struct enumerator *list, uint64_
 
 extern const struct enumerator API_LEVELS[], API_LEVEL_PREFIXES[], ACL_MODES[], API_TYPES[];
 extern const struct enumerator TASK_KINDS[], CORE_TYPES[], TENSOR_TYPES[], TENSOR_FORMATS[];
+extern const struct enumerator CORE_SIDES[], PMU_PARTS[], MSPTI_KINDS[];
 extern const struct enumerator STARS_TASK_TYPES[], WIDE_TASK_TYPES[], HWTS_TASK_TYPES[], SUBTASK_TYPES[];
 extern const struct enumerator HCCL_DATA_TYPES[], HCCL_LINKS[], HCCL_TRANSPORTS[], HCCL_RDMA_TYPES[], COMM_TRANSPORTS[];
 extern const struct enumerator COPY_DIRECTIONS[], MSTX_EVENT_TYPES[], MODULES[];

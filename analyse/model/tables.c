@@ -42,6 +42,14 @@ size_t column_named(enum table_id table, const char *name, size_t length)
     abort();
 }
 
+const struct column_schema *column_at_path(enum table_id table, const char *path, size_t length)
+{
+    const char *dot = memchr(path, '.', length);
+    size_t first = dot ? (size_t)(dot - path) : length;
+    const struct column_schema *column = &TABLE_SCHEMAS[table].columns[column_named(table, path, first)];
+    return dot ? column_at_path((enum table_id)column->target, dot + 1, length - first - 1) : column;
+}
+
 void table_set_add(struct table_set *set, const char *names)
 {
     while (names && *(names += strspn(names, " "))) {

@@ -72,6 +72,8 @@ extern const struct table_schema TABLE_SCHEMAS[TABLE_COUNT];
 /* A name that schemas/ lacks is a mistake in the program, and aborts it with a message. */
 enum table_id table_named(const char *name, size_t length);
 size_t column_named(enum table_id table, const char *name, size_t length);
+/* The column that a path of schemas/view.h ends in, such as kernel.tensors.input_shapes. */
+const struct column_schema *column_at_path(enum table_id table, const char *path, size_t length);
 
 struct table_set {
     bool has[TABLE_COUNT];
