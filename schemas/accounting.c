@@ -23,3 +23,22 @@ const struct enumerator EXCHANGES[] = {
 
 const struct enumerator STEP_FATES[] = {{STEP_COUNTED, "counted"}, {STEP_EMPTY, "empty"},           {STEP_CUT, "cut"},
                                         {STEP_LOST, "lost"},       {STEP_SLOW_START, "slow_start"}, {0}};
+
+const struct enumerator FINDING_KINDS[] = {{FINDING_LATE_RANK, "late_rank"},
+                                           {FINDING_SLOW_LINK, "slow_link"},
+                                           {FINDING_SLOW_KERNELS, "slow_kernels"},
+                                           {FINDING_UNEVEN_LOAD, "uneven_load"},
+                                           {FINDING_LATE_START, "late_start"},
+                                           {FINDING_UNTRACED_WAIT, "untraced_wait"},
+                                           {FINDING_HOST_BOUND, "host_bound"},
+                                           {FINDING_DEVICE_GAPS, "device_gaps"},
+                                           {FINDING_UNEXPLAINED_IDLE, "unexplained_idle"},
+                                           {FINDING_DEVICES_TAKE_TURNS, "devices_take_turns"},
+                                           {FINDING_GC_PAUSE, "gc_pause"},
+                                           {FINDING_PIPELINE_BUBBLE, "pipeline_bubble"},
+                                           {FINDING_EXPOSED_COMMUNICATION, "exposed_communication"},
+                                           {FINDING_AI_CPU_KERNELS, "ai_cpu_kernels"},
+                                           {FINDING_FREQUENCY_DROP, "frequency_drop"},
+                                           {FINDING_NETWORK_CONGESTION, "network_congestion"},
+                                           {FINDING_MEMORY_BANDWIDTH, "memory_bandwidth"},
+                                           {0}};

@@ -42,6 +42,31 @@ enum loss_kind {
     LOSS_NAMES = 1 << 8, /* by which a wait is told from a transfer */
 };
 
+/* docs/findings.md says when each is reported. */
+enum finding_kind {
+    FINDING_LATE_RANK,
+    FINDING_SLOW_LINK,
+    FINDING_SLOW_KERNELS,
+    FINDING_UNEVEN_LOAD,
+    FINDING_LATE_START,
+    FINDING_UNTRACED_WAIT,
+    FINDING_HOST_BOUND,
+    FINDING_DEVICE_GAPS,
+    FINDING_UNEXPLAINED_IDLE,
+    FINDING_DEVICES_TAKE_TURNS,
+    FINDING_GC_PAUSE,
+    FINDING_PIPELINE_BUBBLE,
+    FINDING_EXPOSED_COMMUNICATION,
+    FINDING_AI_CPU_KERNELS,
+    FINDING_FREQUENCY_DROP,
+    FINDING_NETWORK_CONGESTION,
+    FINDING_MEMORY_BANDWIDTH,
+    FINDING_KIND_COUNT,
+};
+
+/* Why there are no steps of a rank that others wait for. */
+enum peer_absence { PEER_NOT_PROFILED, PEER_UNSELECTED, PEER_UNUSABLE };
+
 /* The table of the report that a finding rests on. */
 enum evidence { EVIDENCE_OTHER, EVIDENCE_IDLE, EVIDENCE_KERNELS };
 
@@ -56,7 +81,7 @@ enum slowdown_kind { SLOWDOWN_AI_CPU, SLOWDOWN_FREQUENCY, SLOWDOWN_NETWORK, SLOW
 #define ALLOCATED_CURVE "Memory allocated"
 
 /* In the order of their values. */
-extern const struct enumerator STEP_PARTS[], IDLE_STAGES[], STEP_FATES[], EXCHANGES[];
+extern const struct enumerator STEP_PARTS[], IDLE_STAGES[], STEP_FATES[], EXCHANGES[], FINDING_KINDS[];
 /* The member of a step in JSON that holds each part. */
 extern const char *const PART_KEYS[PART_COUNT];
 

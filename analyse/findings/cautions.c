@@ -1,7 +1,8 @@
-/* What a reader must know before any figure: damage, filters, and the steps that the means leave out. */
+#include "analyse/findings/cautions.h"
+
 #include "analyse/base/files.h"
 #include "analyse/base/json.h"
-#include "analyse/findings/find.h"
+#include "analyse/findings/phrases.h"
 
 #include <inttypes.h>
 
@@ -28,8 +29,7 @@ static void add_number(struct numbers *numbers, int64_t number)
 /* Such as "ranks 0,1". This frees them. */
 static const char *name_numbers(const struct diagnosis *diagnosis, const char *noun, struct numbers *numbers)
 {
-    const char *text = PHRASE(diagnosis, "%s%s %s", noun, numbers->count > 1 ? "s" : "",
-                              name_ranges(diagnosis, numbers->items, numbers->count));
+    const char *text = format_numbered(diagnosis, noun, numbers->items, numbers->count);
     memory_free(numbers->memory, numbers->items);
     return text;
 }
@@ -38,7 +38,7 @@ static const char *name_numbers(const struct diagnosis *diagnosis, const char *n
 static const char *on_ranks(const struct diagnosis *diagnosis, struct numbers *ranks)
 {
     const char *text = name_numbers(diagnosis, "rank", ranks);
-    return ranks->count == diagnosis->job->rank_count ? "" : PHRASE(diagnosis, " on %s", text);
+    return ranks->count == diagnosis->job->rank_count ? "" : format_text(diagnosis, " on %s", text);
 }
 
 static const char *state_damage(struct diagnosis *diagnosis)
@@ -57,11 +57,12 @@ static const char *state_damage(struct diagnosis *diagnosis)
     if (!first)
         return "";
     const char *where = on_ranks(diagnosis, &ranks), *file = path_name(json_text_at(first, "file"));
-    remark(&diagnosis->cautions,
-           PHRASE(diagnosis, "Damage%s: %s: %" PRId64 "%s%s%s%s.", where, json_text_at(first, "meaning"),
-                  json_integer_at(first, "count", 0), *file ? " (" : "", file, *file ? ")" : "",
-                  problems > 1 ? PHRASE(diagnosis, ", and %zu more that --json lists", problems - 1) : ""));
-    return PHRASE(diagnosis, "The data is damaged%s. ", where);
+    add_remark(
+        &diagnosis->cautions,
+        format_text(diagnosis, "Damage%s: %s: %" PRId64 "%s%s%s%s.", where, json_text_at(first, "meaning"),
+                    json_integer_at(first, "count", 0), *file ? " (" : "", file, *file ? ")" : "",
+                    problems > 1 ? format_text(diagnosis, ", and %zu more that --json lists", problems - 1) : ""));
+    return format_text(diagnosis, "The data is damaged%s. ", where);
 }
 
 static const char *state_failures(struct diagnosis *diagnosis)
@@ -72,8 +73,8 @@ static const char *state_failures(struct diagnosis *diagnosis)
         add_number(&ranks, job->absent[i].rank);
     if (!ranks.count)
         return "";
-    return PHRASE(diagnosis, "The data is partial: %s could not be analysed. ",
-                  name_numbers(diagnosis, "rank", &ranks));
+    return format_text(diagnosis, "The data is partial: %s could not be analysed. ",
+                       name_numbers(diagnosis, "rank", &ranks));
 }
 
 static const char *state_filters(const struct diagnosis *diagnosis)
@@ -82,12 +83,12 @@ static const char *state_filters(const struct diagnosis *diagnosis)
     const struct account_table *account = job->ranks[0].profile.account;
     const char *filter = account->count ? finding_text(diagnosis, account->filter[0]) : "", *ranks = "";
     for (const struct range *range = job->selected.items; range < job->selected.items + job->selected.count; range++) {
-        ranks = PHRASE(diagnosis, "%s%s%" PRIu64, ranks, *ranks ? "," : "--ranks ", range->first);
-        ranks = range->last > range->first ? PHRASE(diagnosis, "%s-%" PRIu64, ranks, range->last) : ranks;
+        ranks = format_text(diagnosis, "%s%s%" PRIu64, ranks, *ranks ? "," : "--ranks ", range->first);
+        ranks = range->last > range->first ? format_text(diagnosis, "%s-%" PRIu64, ranks, range->last) : ranks;
     }
     if (!*filter && !*ranks)
         return "";
-    return PHRASE(diagnosis, "Filtered by %s%s%s. ", ranks, *filter && *ranks ? " " : "", filter);
+    return format_text(diagnosis, "Filtered by %s%s%s. ", ranks, *filter && *ranks ? " " : "", filter);
 }
 
 struct left_out {
@@ -134,18 +135,19 @@ static bool state_left_out(struct diagnosis *diagnosis, enum step_fate fate)
     struct left_out found = find_left_out(diagnosis->job, fate);
     if (!found.ranks.count)
         return false;
-    const char *what = found.steps.count ? name_numbers(diagnosis, "Step", &found.steps)
-                                         : PHRASE(diagnosis, "%s of the window", name_ms(diagnosis, found.longest_ms));
+    const char *what = found.steps.count
+                           ? name_numbers(diagnosis, "Step", &found.steps)
+                           : format_text(diagnosis, "%s of the window", format_ms(diagnosis, found.longest_ms));
     const char *reason =
         fate == STEP_EMPTY ? "the loop had ended, and it holds no work"
         : fate == STEP_CUT ? "it ends before its work does"
         : fate == STEP_LOST
             ? "device work in that time is lost, and would pass for idle time"
-            : PHRASE(diagnosis, "it waits up to %s longer than any other, as %s started late or stalled there",
-                     name_ms(diagnosis, found.extra_wait_ms), name_slow_starters(diagnosis));
-    remark(fate == STEP_LOST ? &diagnosis->cautions : &diagnosis->limits,
-           PHRASE(diagnosis, "%s %s left out%s: %s.", what, found.steps.count > 1 ? "are" : "is",
-                  on_ranks(diagnosis, &found.ranks), reason));
+            : format_text(diagnosis, "it waits up to %s longer than any other, as %s started late or stalled there",
+                          format_ms(diagnosis, found.extra_wait_ms), name_slow_starters(diagnosis));
+    add_remark(fate == STEP_LOST ? &diagnosis->cautions : &diagnosis->limits,
+               format_text(diagnosis, "%s %s left out%s: %s.", what, found.steps.count > 1 ? "are" : "is",
+                           on_ranks(diagnosis, &found.ranks), reason));
     return true;
 }
 
@@ -157,5 +159,5 @@ const char *state_cautions(struct diagnosis *diagnosis)
     state_left_out(diagnosis, STEP_SLOW_START);
     state_left_out(diagnosis, STEP_CUT);
     state_left_out(diagnosis, STEP_EMPTY);
-    return PHRASE(diagnosis, "%s%s%s", damage, state_failures(diagnosis), state_filters(diagnosis));
+    return format_text(diagnosis, "%s%s%s", damage, state_failures(diagnosis), state_filters(diagnosis));
 }

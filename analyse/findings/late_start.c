@@ -2,9 +2,7 @@
  * A rank that began the only step of a capture long after the others, which wait for it meanwhile. Where there are more
  * steps, each rank leaves such a first step out by itself.
  */
-#include "analyse/findings/find.h"
-
-#include <inttypes.h>
+#include "analyse/findings/finder.h"
 
 #define LATE_START_SHARE 0.25
 /* Ranks whose compute differs by more did not record the same work. */
@@ -48,12 +46,5 @@ void find_late_start(struct diagnosis *diagnosis)
     }
     if (!waiter)
         return;
-    struct finding_row finding = finding_of(diagnosis, "late_start", most, waiter, late);
-    finding.title = SAY(diagnosis, "spent waiting for rank %" PRId64 " to begin", late->rank);
-    finding.text = SAY(diagnosis,
-                       "Rank %" PRId64 " begins %s after rank %" PRId64 ", which waits for it meanwhile. Its profiler "
-                       "may have started late, so this need not happen in other steps. By itself it takes %s.",
-                       late->rank, name_ms(diagnosis, most), waiter->rank, name_ms(diagnosis, late->total));
-    finding.next = SAY(diagnosis, "Collect 5 or more marked steps, so that the first can be left out.");
-    finding_add(diagnosis->findings, finding);
+    finding_add(diagnosis->findings, finding_of(diagnosis, FINDING_LATE_START, most, waiter, late));
 }

@@ -1,10 +1,15 @@
-/* Sets apart the ranks with little work, such as replicas on dummy batches, which are no measure for others. */
-#include "analyse/findings/find.h"
+/*
+ * Sets apart the underloaded ranks, such as a server's replicas on dummy batches, which are no measure for others.
+ *
+ * With kernel times of 30, 29, 2 and 2 ms a step, the median would make the first two slow or late. So ranks below a
+ * third of the busiest of their stage are marked, later finders compare them only with each other, and the gap itself
+ * is the finding. Kernels of known shapes count at the busiest rank's speed, so a slow NPU does not pass for a busy
+ * one.
+ */
+#include "analyse/findings/finder.h"
 
-#include <inttypes.h>
-
-/* A rank is light with less than this part of the work of the busiest of its stage. */
-#define LIGHT_PART (1.0 / 3)
+/* A rank is underloaded with less than this part of the work of the busiest of its stage. */
+#define UNDERLOADED_PART (1.0 / 3)
 /* One rank that computes much longer than all others is a culprit instead. */
 #define FEWEST_LOADED 2
 
@@ -43,8 +48,8 @@ static double window_part(const struct rank_means *rank, const struct rank_means
     return MIN(rank->total / busiest->total, 1);
 }
 
-/* Returns the busiest rank, or NULL if none is light beside it. */
-static const struct rank_means *mark_light_ranks(struct diagnosis *diagnosis, unsigned stage)
+/* Returns the busiest rank, or NULL if none is underloaded beside it. */
+static const struct rank_means *mark_underloaded_ranks(struct diagnosis *diagnosis, unsigned stage)
 {
     struct rank_means *end = diagnosis->ranks + diagnosis->rank_count;
     const struct rank_means *busiest = NULL;
@@ -55,17 +60,17 @@ static const struct rank_means *mark_light_ranks(struct diagnosis *diagnosis, un
         return NULL;
     struct key_map rows = groups_with_shapes(diagnosis, busiest);
     double most = work_ms(busiest, busiest, &rows);
-    size_t light = 0, loaded = 0;
+    size_t underloaded = 0, loaded = 0;
     for (struct rank_means *rank = diagnosis->ranks; rank < end; rank++) {
         if (!is_at(rank, stage))
             continue;
-        rank->is_underloaded = work_ms(rank, busiest, &rows) < LIGHT_PART * most * window_part(rank, busiest);
-        ++*(rank->is_underloaded ? &light : &loaded);
+        rank->is_underloaded = work_ms(rank, busiest, &rows) < UNDERLOADED_PART * most * window_part(rank, busiest);
+        ++*(rank->is_underloaded ? &underloaded : &loaded);
     }
     key_map_free(&rows);
     for (struct rank_means *rank = diagnosis->ranks; loaded < FEWEST_LOADED && rank < end; rank++)
         rank->is_underloaded &= !is_at(rank, stage);
-    return light && loaded >= FEWEST_LOADED ? busiest : NULL;
+    return underloaded && loaded >= FEWEST_LOADED ? busiest : NULL;
 }
 
 /* How much less of the rank's step is compute than of the busiest's. */
@@ -74,11 +79,10 @@ static double shortfall_ms(const struct rank_means *rank, const struct rank_mean
     return busiest->parts[PART_COMPUTE] * window_part(rank, busiest) - rank->parts[PART_COMPUTE];
 }
 
-static void report_load(struct diagnosis *diagnosis, const struct rank_means *busiest)
+static void add_finding(struct diagnosis *diagnosis, const struct rank_means *busiest)
 {
-    int64_t *numbers = ALLOCATE(diagnosis->job->memory, int64_t, diagnosis->rank_count);
     const struct rank_means *worst = NULL;
-    size_t light = 0, at_stage = 0;
+    size_t at_stage = 0;
     double shortfalls = 0;
     for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++) {
         if (!is_at(rank, busiest->stage_of_pipeline))
@@ -87,31 +91,25 @@ static void report_load(struct diagnosis *diagnosis, const struct rank_means *bu
         shortfalls += shortfall_ms(rank, busiest);
         if (!rank->is_underloaded)
             continue;
-        numbers[light++] = rank->rank;
         worst = !worst || shortfall_ms(rank, busiest) > shortfall_ms(worst, busiest) ? rank : worst;
     }
     if (worst && shortfall_ms(worst, busiest) > 0) {
-        struct finding_row finding = finding_of(diagnosis, "uneven_load", shortfall_ms(worst, busiest), worst, worst);
+        struct finding_row finding =
+            finding_of(diagnosis, FINDING_UNEVEN_LOAD, shortfall_ms(worst, busiest), worst, worst);
         finding.evidence = EVIDENCE_KERNELS;
         finding.gain_ms = MIN(shortfalls / (double)at_stage, finding.ms);
-        finding.title = SAY(diagnosis, "lost to uneven load");
-        finding.text = SAY(diagnosis,
-                           "Rank%s %s %s little work: rank %" PRId64 " computes %s%s, against %s on rank %" PRId64
-                           ". Light and loaded ranks are not compared with each other.",
-                           light > 1 ? "s" : "", name_ranges(diagnosis, numbers, light), light > 1 ? "have" : "has",
-                           worst->rank, name_ms(diagnosis, worst->parts[PART_COMPUTE]), per_step(worst),
-                           name_ms(diagnosis, busiest->parts[PART_COMPUTE]), busiest->rank);
-        finding.next = SAY(diagnosis, "Spread the requests or samples evenly, or capture while all ranks are loaded.");
+        finding.found_ms = worst->parts[PART_COMPUTE];
+        finding.usual_ms = busiest->parts[PART_COMPUTE];
+        finding.detail = (uint32_t)(busiest - diagnosis->ranks);
         finding_add(diagnosis->findings, finding);
     }
-    memory_free(diagnosis->job->memory, numbers);
 }
 
 void find_uneven_load(struct diagnosis *diagnosis)
 {
     for (unsigned stage = 0; stage < PIPELINE_STAGES; stage++) {
-        const struct rank_means *busiest = mark_light_ranks(diagnosis, stage);
+        const struct rank_means *busiest = mark_underloaded_ranks(diagnosis, stage);
         if (busiest)
-            report_load(diagnosis, busiest);
+            add_finding(diagnosis, busiest);
     }
 }

@@ -1,5 +1,8 @@
-/* What is said around the findings: the verdict, the data that it rests on, that data's limits, and what is fine. */
-#include "analyse/findings/find.h"
+#include "analyse/findings/verdict.h"
+
+#include "analyse/findings/cautions.h"
+#include "analyse/findings/finder.h"
+#include "analyse/findings/phrases.h"
 #include "analyse/model/sort.h"
 
 #include <inttypes.h>
@@ -37,39 +40,32 @@ static struct survey survey_ranks(const struct diagnosis *diagnosis)
     return survey;
 }
 
-void remark(struct remarks *remarks, const char *text)
-{
-    if (remarks->count < MOST_REMARKS)
-        remarks->items[remarks->count++] = text;
-}
-
 static const char *describe_data(const struct diagnosis *diagnosis, const struct survey *survey)
 {
     const struct job *job = diagnosis->job;
     int64_t *numbers = ALLOCATE(job->memory, int64_t, job->rank_count);
     for (size_t i = 0; i < job->rank_count; i++)
         numbers[i] = job->ranks[i].rank;
-    const char *text = numbers[0] == NO_RANK ? "one process"
-                                             : PHRASE(diagnosis, "rank%s %s", job->rank_count > 1 ? "s" : "",
-                                                      name_ranges(diagnosis, numbers, job->rank_count));
+    const char *text =
+        numbers[0] == NO_RANK ? "one process" : format_numbered(diagnosis, "rank", numbers, job->rank_count);
     memory_free(job->memory, numbers);
     if (job->missing_count || job->unselected_count)
-        text = PHRASE(diagnosis, "%s of %" PRId64, text, job->world);
+        text = format_text(diagnosis, "%s of %" PRId64, text, job->world);
     if (job->missing_count)
-        text = PHRASE(diagnosis, "%s (%s missing)", text, name_ranges(diagnosis, job->missing, job->missing_count));
+        text =
+            format_text(diagnosis, "%s (%s missing)", text, format_ranges(diagnosis, job->missing, job->missing_count));
     if (survey->has_marks)
-        text = PHRASE(diagnosis, "%s; %s%u step%s", text, survey->fewest_steps < survey->most_steps ? "up to " : "",
-                      survey->most_steps, survey->most_steps == 1 ? "" : "s");
+        text =
+            format_text(diagnosis, "%s; %s%u step%s", text, survey->fewest_steps < survey->most_steps ? "up to " : "",
+                        survey->most_steps, survey->most_steps == 1 ? "" : "s");
     const char *level = job->ranks[0].profile.facts->level;
-    return PHRASE(diagnosis, "%s%s%s%s", text, *level ? "; " : "", level, survey->has_stacks ? "; with stacks" : "");
+    return format_text(diagnosis, "%s%s%s%s", text, *level ? "; " : "", level,
+                       survey->has_stacks ? "; with stacks" : "");
 }
 
-static bool has_finding(const struct diagnosis *diagnosis, const char *kind)
+static bool has_finding(const struct diagnosis *diagnosis, enum finding_kind kind)
 {
-    for (row_id row = 0; row < diagnosis->findings->count; row++)
-        if (text_equal(finding_text(diagnosis, diagnosis->findings->kind[row]), kind))
-            return true;
-    return false;
+    return costliest_ms(diagnosis, kind) >= 0;
 }
 
 static void state_limits(struct diagnosis *diagnosis, const struct survey *survey)
@@ -77,52 +73,50 @@ static void state_limits(struct diagnosis *diagnosis, const struct survey *surve
     struct remarks *limits = &diagnosis->limits;
     const struct job *job = diagnosis->job;
     if (survey->has_collectives && survey->lacks_names)
-        remark(limits, "Where names are lost, waits for peers count as other communication.");
+        add_remark(limits, "Where names are lost, waits for peers count as other communication.");
     else if (survey->has_collectives && !survey->has_peers)
-        remark(limits,
-               has_finding(diagnosis, "late_rank")
-                   ? "The collectives name no peers, so the wait is inferred from their length; collect at level 1."
-                   : "The collectives name no peers, so one cannot tell waits from transfers; collect at level 1.");
+        add_remark(limits,
+                   has_finding(diagnosis, FINDING_LATE_RANK)
+                       ? "The collectives name no peers, so the wait is inferred from their length; collect at level 1."
+                       : "The collectives name no peers, so one cannot tell waits from transfers; collect at level 1.");
     if (job->missing_count)
-        remark(limits,
-               PHRASE(diagnosis, "Rank%s %s %s missing.", job->missing_count > 1 ? "s" : "",
-                      name_ranges(diagnosis, job->missing, job->missing_count), job->missing_count > 1 ? "are" : "is"));
+        add_remark(limits, format_text(diagnosis, "%s %s missing.",
+                                       format_numbered(diagnosis, "Rank", job->missing, job->missing_count),
+                                       job->missing_count > 1 ? "are" : "is"));
     if (!diagnosis->rank_count)
         return;
     if (!survey->has_device)
-        remark(limits, "There is no NPU activity in this data, so it shows only where the host spends its time.");
+        add_remark(limits, "There is no NPU activity in this data, so it shows only where the host spends its time.");
     if (!survey->has_marks)
-        remark(limits, "There are no step marks, so the whole window is one step.");
+        add_remark(limits, "There are no step marks, so the whole window is one step.");
     else if (survey->most_steps == 1 && survey->has_device)
-        remark(limits, "One step may not be typical.");
+        add_remark(limits, "One step may not be typical.");
     if (!survey->has_marks && survey->longest_ms > (1 + DECISIVE_SHARE) * survey->shortest_ms)
-        remark(limits, "The ranks' windows differ in length, so a late rank may be missed.");
-    if (survey->has_stacks && has_finding(diagnosis, "host_bound"))
-        remark(limits, "Recording stacks inflates host time.");
+        add_remark(limits, "The ranks' windows differ in length, so a late rank may be missed.");
+    if (survey->has_stacks && has_finding(diagnosis, FINDING_HOST_BOUND))
+        add_remark(limits, "Recording stacks inflates host time.");
     const struct rank_means *shifted = survey->most_shifted;
     if (shifted)
-        remark(limits,
-               PHRASE(diagnosis,
-                      "Device times%s are shifted by %.1f µs, because %" PRId64
-                      " task%s started before %s launch; the vendor's files keep theirs.",
-                      diagnosis->rank_count > 1
-                          ? PHRASE(diagnosis, " of %s, the furthest off,", name_account(diagnosis, shifted))
-                          : "",
-                      (double)shifted->profile->account->shift[0] / 1e3, shifted->profile->account->early_tasks[0],
-                      shifted->profile->account->early_tasks[0] == 1 ? "" : "s",
-                      shifted->profile->account->early_tasks[0] == 1 ? "its" : "their"));
+        add_remark(limits, format_text(diagnosis,
+                                       "%s%s seemed to start before the launch, so that device's times are moved %.1f "
+                                       "µs later here; the vendor's files keep theirs.",
+                                       format_count(diagnosis, shifted->profile->account->early_tasks[0], "task"),
+                                       diagnosis->rank_count > 1
+                                           ? format_text(diagnosis, " of %s", name_account(diagnosis, shifted))
+                                           : "",
+                                       (double)shifted->profile->account->shift[0] / 1e3));
 }
 
-static void state_what_is_fine(struct diagnosis *diagnosis)
+static void state_what_is_ruled_out(struct diagnosis *diagnosis)
 {
     double slowest = INFINITY, fastest = 0, least = INFINITY, most = 0, allocated = 0;
     for (const struct link_speed *link = diagnosis->links; link < diagnosis->links + diagnosis->link_count; link++) {
         slowest = MIN(slowest, link->mb / link->ms);
         fastest = MAX(fastest, link->mb / link->ms);
     }
-    if (diagnosis->link_count > 2 && !has_finding(diagnosis, "slow_link"))
-        remark(&diagnosis->fine,
-               PHRASE(diagnosis, "%zu directed links at %.1f-%.1f GB/s", diagnosis->link_count, slowest, fastest));
+    if (diagnosis->link_count > 2 && !has_finding(diagnosis, FINDING_SLOW_LINK))
+        add_remark(&diagnosis->ruled_out, format_text(diagnosis, "%zu directed links at %.1f-%.1f GB/s",
+                                                      diagnosis->link_count, slowest, fastest));
     for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++) {
         const struct curve_point_table *points = rank->profile->curve_point;
         least = MIN(least, rank->parts[PART_COMPUTE]);
@@ -132,11 +126,11 @@ static void state_what_is_fine(struct diagnosis *diagnosis)
                 allocated = fmax(allocated, points->value[row]);
     }
     if (diagnosis->rank_count > 1 && least > 0 && most < (1 + DECISIVE_SHARE) * least &&
-        !has_finding(diagnosis, "slow_kernels"))
-        remark(&diagnosis->fine,
-               PHRASE(diagnosis, "compute equal within %.1f%%", ceil(1000 * (most / least - 1)) / 10));
+        !has_finding(diagnosis, FINDING_SLOW_KERNELS))
+        add_remark(&diagnosis->ruled_out,
+                   format_text(diagnosis, "compute equal within %.1f%%", ceil(1000 * (most / least - 1)) / 10));
     if (allocated > 0)
-        remark(&diagnosis->fine, PHRASE(diagnosis, "peak memory %.0f MB allocated", allocated));
+        add_remark(&diagnosis->ruled_out, format_text(diagnosis, "peak memory %.0f MB allocated", allocated));
 }
 
 static const char *name_largest_part(const struct diagnosis *diagnosis, const struct rank_means *rank)
@@ -146,9 +140,9 @@ static const char *name_largest_part(const struct diagnosis *diagnosis, const st
     unsigned largest = PART_COMPUTE;
     for (unsigned part = 0; part < PART_COUNT; part++)
         largest = rank->parts[part] > rank->parts[largest] ? part : largest;
-    return PHRASE(diagnosis, "%.0f%% is %s, and %s", 100 * rank->parts[largest] / rank->total, NAMES[largest],
-                  largest == PART_COMPUTE ? "no one cause of delay stands out"
-                                          : "this data shows no one cause for that");
+    return format_text(diagnosis, "%.0f%% is %s, and %s", 100 * rank->parts[largest] / rank->total, NAMES[largest],
+                       largest == PART_COMPUTE ? "no one cause of delay stands out"
+                                               : "this data shows no one cause for that");
 }
 
 static bool is_decisive(const struct diagnosis *diagnosis)
@@ -181,32 +175,33 @@ static const char *give_verdict(const struct diagnosis *diagnosis, const struct 
     const char *lead = !rank->profile->account->has_marks[0]
                            ? rank->has_lost_steps ? "The intact part of the window took" : "The profiled window took"
                        : steps->count == 1 && steps->number[0] != NO_INTEGER
-                           ? PHRASE(diagnosis, "Step %" PRId64 " took", steps->number[0])
+                           ? format_text(diagnosis, "Step %" PRId64 " took", steps->number[0])
                            : "A step takes";
-    lead = PHRASE(diagnosis, "%s %s", lead, name_ms(diagnosis, rank->total));
+    lead = format_text(diagnosis, "%s %s", lead, format_ms(diagnosis, rank->total));
     if (!rank->has_device)
-        return PHRASE(diagnosis, "%s on the host. There is no NPU activity to account for.", lead);
-    lead = PHRASE(diagnosis, "%s.%s", lead,
-                  diagnosis->rank_count > 1 ? PHRASE(diagnosis, " On %s,", name_account(diagnosis, rank)) : "");
+        return format_text(diagnosis, "%s on the host. There is no NPU activity to account for.", lead);
+    lead =
+        format_text(diagnosis, "%s.%s", lead,
+                    diagnosis->rank_count > 1 ? format_text(diagnosis, " On %s,", name_account(diagnosis, rank)) : "");
     if (!is_decisive(diagnosis))
-        return PHRASE(diagnosis, "%s %s.", lead, name_largest_part(diagnosis, rank));
-    return PHRASE(diagnosis, "%s %s (%.0f%%) is %s.%s", lead, name_ms(diagnosis, findings->ms[0]),
-                  100 * findings->ms[0] / rank->total, finding_text(diagnosis, findings->title[0]),
-                  survey->has_collectives && !survey->has_peers && !has_finding(diagnosis, "late_rank")
-                      ? " This data cannot tell whether a rank is late."
-                      : "");
+        return format_text(diagnosis, "%s %s.", lead, name_largest_part(diagnosis, rank));
+    return format_text(diagnosis, "%s %s (%.0f%%) is %s.%s", lead, format_ms(diagnosis, findings->ms[0]),
+                       100 * findings->ms[0] / rank->total, finding_text(diagnosis, findings->title[0]),
+                       survey->has_collectives && !survey->has_peers && !has_finding(diagnosis, FINDING_LATE_RANK)
+                           ? " This data cannot tell whether a rank is late."
+                           : "");
 }
 
-static void feature(struct diagnosis *diagnosis, uint32_t place)
+static void feature(struct diagnosis *diagnosis, uint32_t index)
 {
     size_t *featured = diagnosis->featured, at = 0;
-    while (at < diagnosis->featured_count && featured[at] < place)
+    while (at < diagnosis->featured_count && featured[at] < index)
         at++;
-    if (place == NO_INDEX || diagnosis->featured_count == MOST_FEATURED ||
-        (at < diagnosis->featured_count && featured[at] == place))
+    if (index == NO_INDEX || diagnosis->featured_count == MOST_FEATURED ||
+        (at < diagnosis->featured_count && featured[at] == index))
         return;
     memmove(featured + at + 1, featured + at, (diagnosis->featured_count++ - at) * sizeof *featured);
-    featured[at] = place;
+    featured[at] = index;
 }
 
 /* The ranks of the verdict and the first findings, and those that wait least, most and about as long as others. */
@@ -226,8 +221,8 @@ static void choose_featured(struct diagnosis *diagnosis)
     const size_t picks[] = {0, count - 1, count / 2};
     for (size_t i = 0; i < COUNT_OF(picks); i++)
         feature(diagnosis, order[picks[i]].row);
-    for (uint32_t place = 0; place < MIN(count, MOST_FEATURED); place++)
-        feature(diagnosis, place);
+    for (uint32_t index = 0; index < MIN(count, MOST_FEATURED); index++)
+        feature(diagnosis, index);
     memory_free(diagnosis->job->memory, order);
 }
 
@@ -235,11 +230,11 @@ void write_verdict(struct diagnosis *diagnosis)
 {
     struct survey survey = survey_ranks(diagnosis);
     const char *cautions = state_cautions(diagnosis);
-    diagnosis->verdict = PHRASE(diagnosis, "%s%s", cautions, give_verdict(diagnosis, &survey));
+    diagnosis->verdict = format_text(diagnosis, "%s%s", cautions, give_verdict(diagnosis, &survey));
     diagnosis->data = describe_data(diagnosis, &survey);
     state_limits(diagnosis, &survey);
     if (!survey.is_damaged)
-        state_what_is_fine(diagnosis);
+        state_what_is_ruled_out(diagnosis);
     if (diagnosis->rank_count)
         choose_featured(diagnosis);
 }

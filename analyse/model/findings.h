@@ -28,8 +28,9 @@ struct link_speed {
     int64_t from, to;
     uint32_t link;
     int64_t transfers;
-    double mb, ms, usual_ms, exposed_ms; /* usual_ms: what like links take for the same */
+    double mb, ms, usual_ms, exposed_ms; /* usual_ms: what comparable links take for the same */
     const struct rank_means *sender;
+    bool is_slow;
 };
 
 struct remarks {
@@ -48,10 +49,10 @@ struct diagnosis {
     struct finding_table *findings; /* the costliest first; its strings are in the job's pool */
     const char *verdict, *data;
     struct remarks cautions; /* damage and filters, which are shown first */
-    struct remarks limits, fine;
-    size_t featured[MOST_FEATURED]; /* the places in `ranks` that tell most, ascending */
+    struct remarks limits, ruled_out;
+    size_t featured[MOST_FEATURED]; /* the indexes in `ranks` that tell most, ascending */
     size_t featured_count;
-    size_t focus; /* the place of the rank that the first finding is about, or else of the first featured */
+    size_t focus; /* the index of the account that the first finding names, or else of the verdict's */
 };
 
 static inline double step_part_ms(const struct step_account_table *steps, row_id step, enum step_part part)

@@ -78,7 +78,7 @@ static json_t *list_left_out_steps(const struct job *job)
 static json_t *describe_finding(const struct diagnosis *diagnosis, row_id row)
 {
     const struct finding_table *findings = diagnosis->findings;
-    json_t *entry = json_pack("{ss}", "kind", finding_text(diagnosis, findings->kind[row]));
+    json_t *entry = json_pack("{ss}", "kind", FINDING_KINDS[findings->kind[row]].name);
     if (findings->source[row] == NO_INTEGER) {
         json_object_set_new(entry, "rank", number_or_null(findings->rank[row]));
     } else {
@@ -157,7 +157,7 @@ static json_t *describe_job(const struct diagnosis *diagnosis)
     bool has_marks = diagnosis->rank_count && diagnosis->ranks[diagnosis->focus].profile->account->has_marks[0];
     return json_pack("{ss ss so so so so sb sI so}", "verdict", diagnosis->verdict, "data", diagnosis->data, "cautions",
                      list_remarks(&diagnosis->cautions), "limits", list_remarks(&diagnosis->limits), "fine",
-                     list_remarks(&diagnosis->fine), "left_out_steps", list_left_out_steps(diagnosis->job),
+                     list_remarks(&diagnosis->ruled_out), "left_out_steps", list_left_out_steps(diagnosis->job),
                      "step_marks", has_marks, "focus", (json_int_t)focus, "ranks", ranks);
 }
 

@@ -62,7 +62,7 @@ static void write_findings(struct markup *page, const struct diagnosis *diagnosi
     const struct finding_table *findings = diagnosis->findings;
     TAG(page, "ol", "class", "findings");
     for (row_id row = 0; row < MIN(findings->count, MOST_FINDINGS); row++) {
-        TAG(page, "li", "data-kind", finding_text(diagnosis, findings->kind[row]));
+        TAG(page, "li", "data-kind", FINDING_KINDS[findings->kind[row]].name);
         LEAF(page, "b",
              F("%.*f ms: %s. ", findings->ms[row] < 1 ? 2 : 1, findings->ms[row],
                finding_text(diagnosis, findings->title[row])),
@@ -231,7 +231,7 @@ static void write_details(struct markup *page, const char *folder, const struct 
 {
     const struct job *job = diagnosis->job;
     write_findings(page, diagnosis);
-    write_remarks(page, "fine", "Fine:", &diagnosis->fine, "; ");
+    write_remarks(page, "fine", "Fine:", &diagnosis->ruled_out, "; ");
     write_remarks(page, "limits", "Limits of this data.", &diagnosis->limits, " ");
     if (diagnosis->rank_count) {
         const struct rank_means *focus = &diagnosis->ranks[diagnosis->focus];

@@ -88,7 +88,7 @@ static void print_breakdown(FILE *out, const json_t *answer, int decimals)
                 fprintf(out, "%17s", "unknown");
         }
     }
-    fputs("\n\n", out);
+    fputc('\n', out);
 }
 
 static void print_name(struct memory *memory, FILE *out, const char *name)
@@ -184,6 +184,9 @@ bool print_answers(struct memory *memory, FILE *out, const json_t *summary)
     print_wrapped(memory, out, "Data: ", json_text_at(answer, "data"));
     if (has_device(focus))
         print_breakdown(out, answer, decimals_for(focus));
+    if (has_device(focus) && json_array_size(findings) + json_array_size(json_object_get(answer, "fine")) +
+                                 json_array_size(json_object_get(answer, "limits")))
+        fputc('\n', out);
     print_findings(memory, out, findings);
     print_list(memory, out, "Fine: ", json_object_get(answer, "fine"), "; ");
     print_list(memory, out, "Limits: ", json_object_get(answer, "limits"), " ");

@@ -198,7 +198,7 @@ class Devices(AnswerTest):
 
         least = min(lags("right.json"))
         self.assertAlmostEqual(min(lags("shifted.json")), 0, delta=0.002)
-        shift = float(re.search(r"shifted by ([0-9.]+) µs", " ".join(after["answers"][0]["limits"]))[1])
+        shift = float(re.search(r"moved ([0-9.]+) µs later", " ".join(after["answers"][0]["limits"]))[1])
         self.assertAlmostEqual(shift, 300 - least, delta=0.1)
         for stage in "host", "queue":
             self.assertAlmostEqual(*(each["answers"][0]["ranks"][0]["idle_stages"][stage] for each in (before, after)),

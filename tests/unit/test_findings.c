@@ -75,7 +75,7 @@ static void run_passes(struct profile *profile)
 static double finding_ms(const struct profile *profile, const char *kind)
 {
     for (row_id row = 0; row < profile->finding->count; row++)
-        if (text_equal(text_of(profile, profile->finding->kind[row]), kind))
+        if (text_equal(FINDING_KINDS[profile->finding->kind[row]].name, kind))
             return profile->finding->ms[row];
     return -1;
 }
@@ -146,7 +146,7 @@ static const char *advice_on_queued_kernels(struct profile *profile)
     run_passes(profile);
     NEAR(finding_ms(profile, "device_gaps"), 10);
     CU_ASSERT_EQUAL_FATAL(profile->finding->count, 1);
-    CU_ASSERT_PTR_NOT_NULL(strstr(text_of(profile, profile->finding->text[0]), "10 tasks were already queued"));
+    CU_ASSERT_PTR_NOT_NULL(strstr(text_of(profile, profile->finding->text[0]), "10 tasks that were already queued"));
     return text_of(profile, profile->finding->next[0]);
 }
 

@@ -1,0 +1,54 @@
+#include "analyse/findings/finder.h"
+
+struct finding_row finding_of(const struct diagnosis *diagnosis, enum finding_kind kind, double ms,
+                              const struct rank_means *measured_on, const struct rank_means *subject)
+{
+    return (struct finding_row){.kind = (uint8_t)kind,
+                                .rank = subject && subject->rank != NO_RANK ? subject->rank : NO_INTEGER,
+                                .source = NO_INTEGER,
+                                .destination = NO_INTEGER,
+                                .ms = ms,
+                                .gain_ms = ms,
+                                .measured_on = (uint32_t)(measured_on - diagnosis->ranks),
+                                .subject = subject ? (uint32_t)(subject - diagnosis->ranks) : NO_INDEX,
+                                .detail = NO_ROW};
+}
+
+double costliest_ms(const struct diagnosis *diagnosis, enum finding_kind kind)
+{
+    double most = -1;
+    for (row_id row = 0; row < diagnosis->findings->count; row++)
+        if (diagnosis->findings->kind[row] == kind)
+            most = MAX(most, diagnosis->findings->ms[row]);
+    return most;
+}
+
+bool has_shapes(const struct diagnosis *diagnosis, string_id shapes)
+{
+    return strpbrk(finding_text(diagnosis, shapes), "0123456789") != NULL;
+}
+
+/* For want of metadata: the rank has its own number in the group, and is in no group of another size. */
+static bool is_whole_job(const struct diagnosis *diagnosis, const struct rank_means *rank, string_id group)
+{
+    const struct group_membership_table *memberships = rank->profile->group_membership;
+    int64_t world = rank->profile->account->world[0];
+    row_id membership = 0;
+    while (membership < memberships->count && memberships->group_hash[membership] != group)
+        membership++;
+    if (membership == memberships->count || memberships->member[membership] != rank->rank)
+        return false;
+    if (world || !memberships->size[membership])
+        return !world || world == memberships->size[membership];
+    for (row_id other = 0; other < memberships->count; other++)
+        if (memberships->size[other] != memberships->size[membership])
+            return false;
+    return memberships->size[membership] >= diagnosis->job->world;
+}
+
+int64_t peer_rank(const struct diagnosis *diagnosis, const struct rank_means *rank, string_id group, uint32_t member,
+                  int64_t listed)
+{
+    int64_t known = listed != NO_INTEGER ? listed : job_global_rank(diagnosis->job, group, member);
+    return known == NO_RANK && is_whole_job(diagnosis, rank, group) ? member : known;
+}

@@ -1,0 +1,11 @@
+/* Every sentence of a finding. It decides nothing: it reads the figures of the row, and the tables that they point to.
+ */
+#ifndef FINDINGS_WORDING_H
+#define FINDINGS_WORDING_H
+
+#include "analyse/model/findings.h"
+
+/* Fills the columns title, text and next. */
+void word_findings(const struct diagnosis *diagnosis);
+
+#endif
