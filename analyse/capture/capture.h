@@ -9,7 +9,6 @@
 #include "analyse/base/record.h"
 #include "analyse/capture/clock.h"
 #include "analyse/capture/find.h"
-#include "analyse/capture/remains.h"
 #include "analyse/model/facts.h"
 #include "analyse/model/problems.h"
 #include "schemas/limits.h"

@@ -15,13 +15,8 @@ struct search {
 
 static void add_location(struct search *search, struct capture_location location)
 {
-    const struct input_format *format = location.format;
-    if (format && format->reads_results && !location.own_outputs)
+    if (reads_results(&location) && !location.own_outputs)
         location.own_outputs = OWN_OUTPUT_FOLDER;
-    location.is_unreadable = !format;
-    location.is_bare = format && format->has_msprof_layout;
-    location.database = format && format->reads_results ? location.file_count ? location.files[0] : "" : NULL;
-    location.trace = !location.database && location.file_count ? location.files[0] : NULL;
     locations_add(search->memory, search->locations, location);
 }
 

@@ -45,8 +45,6 @@ struct capture_location {
     size_t file_count;
     /* The folder below `path` that takes our outputs, where the usual place holds more than we can make; else NULL. */
     const char *own_outputs;
-    bool is_bare, is_unreadable;
-    const char *trace, *database;
 };
 
 struct capture_locations {
@@ -106,5 +104,15 @@ struct input_format {
 
 extern const struct input_format INPUT_FORMATS[];
 extern const size_t INPUT_FORMAT_COUNT;
+
+static inline bool has_msprof_layout(const struct capture_location *location)
+{
+    return location->format && location->format->has_msprof_layout;
+}
+
+static inline bool reads_results(const struct capture_location *location)
+{
+    return location->format && location->format->reads_results;
+}
 
 #endif

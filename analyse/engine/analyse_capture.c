@@ -38,7 +38,7 @@ static void choose_exports(struct analysis *analysis)
 
 static bool deserves_done_file(const struct capture_location *location, const json_t *manifest)
 {
-    return !location->is_bare && manifest_is_complete(manifest) &&
+    return !has_msprof_layout(location) && manifest_is_complete(manifest) &&
            manifest_covers(manifest, &(struct run_options){.only_databases = true});
 }
 
@@ -88,9 +88,9 @@ static bool publish(struct analysis *analysis, const struct profile *profile, st
         needs_other_files(capture) || (manifest_is_complete(earlier) && problems_include_damage(capture->problem_log)),
         analysis->files,
         analysis->export_count};
-    bool published =
-        (capture->location->is_bare || staging_clear(&analysis->staging, DONE_FILE, (struct expendable){0}, error)) &&
-        replace_outputs(&replacement, error) && write_manifest(analysis, manifest, error);
+    bool published = (has_msprof_layout(capture->location) ||
+                      staging_clear(&analysis->staging, DONE_FILE, (struct expendable){0}, error)) &&
+                     replace_outputs(&replacement, error) && write_manifest(analysis, manifest, error);
     json_decref(manifest);
     json_decref(earlier);
     return published;

@@ -36,7 +36,7 @@ static const struct capture_location *with_usual_outputs(struct memory *memory, 
 {
     struct capture_location *copy = ALLOCATE(memory, struct capture_location, 1);
     *copy = *location;
-    copy->own_outputs = location->database ? location->own_outputs : NULL;
+    copy->own_outputs = reads_results(location) ? location->own_outputs : NULL;
     return copy;
 }
 
@@ -83,7 +83,7 @@ static bool survey_all(void *context, size_t job, struct worker *worker)
 /* A folder that cannot be read may hold any rank. */
 static bool is_wanted(const struct run_options *options, const struct capture_run *run)
 {
-    return !options->ranks.count || run->location->is_unreadable ||
+    return !options->ranks.count || !run->location->format ||
            (run->rank >= 0 && ranges_hold(&options->ranks, (uint64_t)run->rank));
 }
 

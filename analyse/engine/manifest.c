@@ -15,8 +15,6 @@
 /* Format 1 has no content hashes, so nothing vouches for its files. */
 #define MANIFEST_FORMAT 2
 #define BARE_FOLDER BARE_OUTPUT_FOLDER "/"
-/* What is made of the vendor's database. Its other outputs would lack what only raw data holds. */
-#define VENDOR_DB_OUTPUTS "summary analysis_db stacks flamegraphs metadata"
 
 const char *capture_root(struct memory *memory, const struct run_options *options,
                          const struct capture_location *location)
@@ -26,7 +24,7 @@ const char *capture_root(struct memory *memory, const struct run_options *option
 
 bool spares_results(const struct run_options *options, const struct capture_location *location)
 {
-    return location->database || (location->own_outputs && !options->output_folder);
+    return reads_results(location) || (location->own_outputs && !options->output_folder);
 }
 
 const char *output_root(struct memory *memory, const struct run_options *options,
@@ -35,22 +33,23 @@ const char *output_root(struct memory *memory, const struct run_options *options
     const char *capture = capture_root(memory, options, location);
     if (spares_results(options, location))
         return path_join(memory, capture, location->own_outputs);
-    return location->is_bare ? capture : path_join(memory, capture, VENDOR_OUTPUT_FOLDER);
+    return has_msprof_layout(location) ? capture : path_join(memory, capture, VENDOR_OUTPUT_FOLDER);
 }
 
 bool stage_outputs(struct staging *staging, struct memory *memory, const struct run_options *options,
                    const struct capture_location *location, struct error *error)
 {
     return staging_open(staging, memory, output_root(memory, options, location),
-                        location->is_bare && !spares_results(options, location), options->sync, error);
+                        has_msprof_layout(location) && !spares_results(options, location), options->sync, error);
 }
 
 const char *output_name(const struct capture *capture, const struct output *output)
 {
-    const char *pattern = capture->location->is_bare ? output->bare_file : output->file;
+    const char *pattern = has_msprof_layout(capture->location) ? output->bare_file : output->file;
     if (!pattern || !condition_holds(output->only, capture->facts.traits))
         return NULL;
-    if (capture->location->database && !list_holds(VENDOR_DB_OUTPUTS, ' ', output->key))
+    const char *possible = capture->location->format->outputs;
+    if (possible && !list_holds(possible, ' ', output->key))
         return NULL;
     int before = (int)strcspn(pattern, "%");
     if (!pattern[before])
@@ -64,7 +63,7 @@ const char *output_name(const struct capture *capture, const struct output *outp
 
 const char *manifest_name(const struct capture_location *location)
 {
-    return location->is_bare ? BARE_FOLDER MANIFEST_FILE : MANIFEST_FILE;
+    return has_msprof_layout(location) ? BARE_FOLDER MANIFEST_FILE : MANIFEST_FILE;
 }
 
 static const char *manifest_path(struct memory *memory, const struct run_options *options,
@@ -182,7 +181,7 @@ bool digest_read(const struct run_options *options, const struct capture_locatio
 {
     struct memory *memory = bytes->memory;
     char *path = path_join(memory, output_root(memory, options, location),
-                           location->is_bare ? BARE_FOLDER DIGEST_FILE : DIGEST_FILE);
+                           has_msprof_layout(location) ? BARE_FOLDER DIGEST_FILE : DIGEST_FILE);
     int file = open_regular(path, error);
     if (file < 0)
         return false;

@@ -6,9 +6,9 @@
 #define ENGINE_MANIFEST_H
 
 #include "analyse/capture/capture.h"
-#include "analyse/capture/remains.h"
 #include "analyse/engine/replacement.h"
 #include "analyse/engine/run_options.h"
+#include "analyse/input/vendor_folders.h"
 
 /* The capture's folder, or its like below -o. */
 const char *capture_root(struct memory *memory, const struct run_options *options,

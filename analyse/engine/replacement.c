@@ -1,7 +1,7 @@
 #include "analyse/engine/replacement.h"
 
 #include "analyse/base/json.h"
-#include "analyse/capture/remains.h"
+#include "analyse/capture/format.h"
 
 #include <stdlib.h>
 

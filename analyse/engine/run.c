@@ -23,7 +23,7 @@ static json_t *summarise_run(struct memory *memory, const struct run_options *op
         json_object_set_new(entry, "output", json_of_bytes(memory, output_root(memory, options, run->location)));
         json_object_set_new(entry, "reused", json_boolean(run->state == RUN_UP_TO_DATE && !options->merge));
         json_object_set_new(entry, "spared",
-                            json_boolean(!run->location->database && spares_results(options, run->location)));
+                            json_boolean(!reads_results(run->location) && spares_results(options, run->location)));
     } else {
         const char *error = run->error;
         if (run->rank >= 0)

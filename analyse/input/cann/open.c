@@ -3,6 +3,7 @@
 #include "analyse/base/json.h"
 #include "analyse/capture/chips.h"
 #include "analyse/input/cann/anchors.h"
+#include "analyse/input/vendor_folders.h"
 #include "analyse/model/table.h"
 
 #include <stdio.h>

@@ -5,6 +5,7 @@
 #include "analyse/input/kineto/open.h"
 #include "analyse/input/perf/open.h"
 #include "analyse/input/torch_npu/open.h"
+#include "analyse/input/vendor_folders.h"
 #include "analyse/model/table.h"
 #include "schemas/capture_format.h"
 

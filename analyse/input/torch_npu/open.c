@@ -2,6 +2,7 @@
 
 #include "analyse/base/json.h"
 #include "analyse/input/cann/open.h"
+#include "analyse/input/vendor_folders.h"
 #include "analyse/model/table.h"
 
 static void read_profiler_info(struct capture *capture, const struct listing *listing, bool may_lack_profiler)

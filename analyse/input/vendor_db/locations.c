@@ -2,8 +2,8 @@
 #include "analyse/base/content_hash.h"
 #include "analyse/base/key_map.h"
 #include "analyse/capture/database.h"
-#include "analyse/capture/remains.h"
 #include "analyse/input/vendor_db/open.h"
+#include "analyse/input/vendor_folders.h"
 
 #define PYTORCH_STEM "ascend_pytorch_profiler"
 
@@ -108,8 +108,7 @@ void drop_output_copies(struct memory *memory, struct capture_locations *locatio
     bool *may_be_copy = ALLOCATE(memory, bool, locations->count), has_any = false;
     for (size_t i = 0; i < locations->count; i++) {
         const struct capture_location *location = &locations->items[i];
-        may_be_copy[i] = location->format && location->format->reads_results && location->file_count &&
-                         is_own_output(memory, location->files[0]) &&
+        may_be_copy[i] = reads_results(location) && location->file_count && is_own_output(memory, location->files[0]) &&
                          !surroundings_of(memory, location).has_raw_folders;
         has_any |= may_be_copy[i];
     }

@@ -1,4 +1,4 @@
-#include "analyse/capture/remains.h"
+#include "analyse/input/vendor_folders.h"
 
 #include "analyse/base/json.h"
 #include "analyse/capture/database.h"
@@ -127,8 +127,8 @@ static bool has_device_exports(struct memory *memory, const char *prof_folder)
 
 static struct shown shown_by_results(struct memory *memory, const struct capture_location *location)
 {
-    const char *folder = path_join(memory, location->path,
-                                   location->format->has_msprof_layout ? BARE_OUTPUT_FOLDER : VENDOR_OUTPUT_FOLDER);
+    const char *folder =
+        path_join(memory, location->path, has_msprof_layout(location) ? BARE_OUTPUT_FOLDER : VENDOR_OUTPUT_FOLDER);
     struct error error;
     struct listing listing;
     json_t *manifest = read_json_file(memory, path_join(memory, folder, MANIFEST_FILE), &error);
@@ -137,10 +137,10 @@ static struct shown shown_by_results(struct memory *memory, const struct capture
     for (size_t i = 0; i < listing.count; i++) {
         const char *name = listing.names[i];
         if (!json_object_get(json_object_get(manifest, "files"),
-                             location->format->has_msprof_layout ? path_join(memory, BARE_OUTPUT_FOLDER, name) : name))
+                             has_msprof_layout(location) ? path_join(memory, BARE_OUTPUT_FOLDER, name) : name))
             add_file(memory, folder, name, &shown);
     }
-    shown.tasks |= location->format->has_msprof_layout && has_device_exports(memory, location->path);
+    shown.tasks |= has_msprof_layout(location) && has_device_exports(memory, location->path);
     json_decref(manifest);
     return shown;
 }
@@ -150,7 +150,7 @@ static bool results_hold_more(struct memory *memory, const struct capture_locati
     struct memory *scrap = memory_create_like(memory);
     struct cann_data data = cann_data_in(scrap, location->path);
     bool has_operators =
-        location->format->has_msprof_layout || file_size(path_join(scrap, location->path, "FRAMEWORK/torch.op_range"));
+        has_msprof_layout(location) || file_size(path_join(scrap, location->path, "FRAMEWORK/torch.op_range"));
     bool has_tasks = data.filled_devices && !data.empty_devices, holds_more = false;
     if (!has_operators || !data.on_host || !has_tasks) {
         bool is_mindspore = ends_with(location->path, "_ascend_ms") ||

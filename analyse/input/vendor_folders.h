@@ -1,8 +1,11 @@
-/* What is left of a capture's raw data, and whether the results in its folder show more. Only looks. */
-#ifndef CAPTURE_REMAINS_H
-#define CAPTURE_REMAINS_H
+/*
+ * What several formats need to know of the vendor's folders: their names, what is left of their raw data, and whether
+ * the results in them show more. Only looks.
+ */
+#ifndef INPUT_VENDOR_FOLDERS_H
+#define INPUT_VENDOR_FOLDERS_H
 
-#include "analyse/capture/find.h"
+#include "analyse/capture/format.h"
 
 #define VENDOR_OUTPUT_FOLDER "ASCEND_PROFILER_OUTPUT"
 #define BARE_OUTPUT_FOLDER "mindstudio_profiler_output"
