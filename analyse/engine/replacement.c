@@ -1,7 +1,7 @@
 #include "analyse/engine/replacement.h"
 
 #include "analyse/base/json.h"
-#include "analyse/capture/format.h"
+#include "analyse/input/vendor_folders.h"
 
 #include <stdlib.h>
 
