@@ -7,5 +7,6 @@
 
 extern const char FLAME_CSS[];
 extern const char FLAME_JS[];
+extern const char REPORT_CSS[];
 
 #endif

@@ -1,6 +1,7 @@
 #include "export/page/report_page.h"
 
 #include "analyse/base/files.h"
+#include "export/core/assets.h"
 #include "export/page/report_charts.h"
 #include "schemas/version.h"
 
@@ -17,23 +18,7 @@
 
 static const char HEAD[] =
     "<meta charset=\"utf-8\"/><meta name=\"viewport\" content=\"width=device-width\"/>"
-    "<meta name=\"generator\" content=\"npuanalyse " NPUPROF_VERSION "\"/><link rel=\"icon\" href=\"data:,\"/><style>"
-    "body{font:14px/1.45 sans-serif;max-width:920px;margin:20px auto;padding:0 12px;color:#1c2430;background:#fff}"
-    "h1{font-size:21px;margin:4px 0}h2{font-size:15px;margin:20px 0 6px}p{margin:6px 0}li{margin:6px 0}"
-    "h1,li,td{overflow-wrap:anywhere}td:first-child{min-width:9em}"
-    "section+section{border-top:2px solid #1c2430;margin-top:32px;padding-top:12px}"
-    "table{border-collapse:collapse;width:100%}td,th{padding:2px 8px;text-align:right;border-bottom:1px solid #e4e6ea}"
-    "th{font-weight:600;white-space:nowrap}td:first-child,th:first-child,.text{text-align:left}td:not(.text){white-"
-    "space:nowrap}"
-    ".note,small{color:#5a6270;font-size:12px}.limits{background:#fff6e0;padding:8px 12px}"
-    ".cautions{background:#fde8e8;border-left:4px solid #c93a4e;padding:8px 12px}"
-    ".curves{display:flex;flex-wrap:wrap;gap:12px 24px}svg{max-width:100%;font-size:12px;display:block}"
-    "rect{shape-rendering:crispEdges}text{pointer-events:none}.frame{fill:none;stroke:#d5d8dc}.level{fill:#8db8dc}"
-    "i{display:inline-block;width:10px;height:10px;margin:0 4px 0 12px}i:first-child{margin-left:0}"
-    ".p0{fill:#2b7bba;background:#2b7bba}.p1{fill:#d1495b;background:#d1495b}.p2{fill:#edae49;background:#edae49}"
-    ".p3{fill:#3a9d7a;background:#3a9d7a}.p4{fill:#d5d8dc;background:#d5d8dc}"
-    ".s0{fill:#dfe7ee}.s1{fill:#e6dfe2}.s2{fill:#ecd3d5}.s3{fill:#ecc0c4}.s4{fill:#e9acb2}.s5{fill:#e598a0}"
-    ".s6{fill:#e0848e}.s7{fill:#db707d}.s8{fill:#d65c6c}.s9{fill:#c93a4e}</style>";
+    "<meta name=\"generator\" content=\"npuanalyse " NPUPROF_VERSION "\"/><link rel=\"icon\" href=\"data:,\"/>";
 
 /* The first `texts` cells are words, the others numbers. */
 static void write_row(struct markup *page, const char *element, size_t texts, const char *const *cells)
@@ -263,6 +248,9 @@ void format_report(struct buffer *out, const char *folder, const struct diagnosi
     TAG(page, "html", "lang", "en");
     TAG(page, "head", NULL);
     markup_raw(page, HEAD);
+    TAG(page, "style", NULL);
+    markup_raw(page, REPORT_CSS);
+    markup_close(page);
     LEAF(page, "title", "npuanalyse report", NULL);
     markup_close(page);
     TAG(page, "body", NULL);
