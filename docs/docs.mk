@@ -4,6 +4,6 @@
 docs check-docs: $(BUILD)/docs/outputs $(BUILD)/bin/npuanalyse $(BUILD)/bin/npucollect
 	sh docs/generate/refresh $(BUILD) $(if $(filter docs,$@),write,check)
 
-$(BUILD)/docs/outputs: $(call objects,docs/generate/outputs.c) $(ANALYSE_ARCHIVE)
+$(BUILD)/docs/outputs: $(call objects,$(wildcard docs/generate/*.c)) $(ANALYSE_ARCHIVE)
 	mkdir -p $(@D)
 	$(LINK) $^ $(ANALYSE_LIBS) -o $@

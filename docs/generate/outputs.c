@@ -1,61 +1,26 @@
 /* Prints the reference part of docs/outputs.md from the list of outputs and their views. */
 #include "analyse/base/buffer.h"
 #include "analyse/engine/catalogue.h"
-#include "schemas/view.h"
+#include "docs/generate/sections.h"
+#include "docs/generate/wording.h"
+#include "schemas/views.h"
 
 #include <stdio.h>
 
-static const struct {
-    unsigned trait;
-    const char *with, *without;
-} PHRASES[] = {
-    {TRAIT_MSPROF_LAYOUT, "bare PROF folders", "not bare PROF folders"},
-    {TRAIT_CANN, "with CANN data", "without CANN data"},
-    {TRAIT_FRAMEWORK, "with torch_npu's records", "without torch_npu's records"},
-    {TRAIT_CANN_LEVEL0, "at CANN level 0", "not at CANN level 0"},
-    {TRAIT_TORCH_LEVEL0, "at Level0", "not at Level0"},
-    {TRAIT_LEVEL_NONE, "at Level_none", "not at Level_none"},
-    {TRAIT_CONTEXTS, "chips with mix kernels", "chips without mix kernels"},
-    {TRAIT_SELECTION, "with `--steps` or `--time`", "without `--steps` and `--time`"},
-    {TRAIT_COLLECTED, "from npucollect", "not from npucollect"},
-    {TRAIT_MSPTI, "from mspti", "not from mspti"},
-    {TRAIT_KINETO, "from PyTorch's own trace", "not from PyTorch's own trace"},
-    {TRAIT_DEVICE, "with NPU activity", "without NPU activity"},
-};
-
-static void add_item(struct buffer *list, const char *item)
-{
-    buffer_add_text(list, list->length ? ", " : "");
-    buffer_add_text(list, item);
-}
-
-static const char *condition_text(struct memory *memory, struct condition condition)
-{
-    struct buffer list = {.memory = memory};
-    unsigned unnamed = condition.when | condition.unless;
-    for (size_t i = 0; i < COUNT_OF(PHRASES); i++) {
-        if (unnamed & PHRASES[i].trait)
-            add_item(&list, condition.when & PHRASES[i].trait ? PHRASES[i].with : PHRASES[i].without);
-        unnamed &= ~PHRASES[i].trait;
-    }
-    if (unnamed)
-        add_item(&list, "some captures");
-    return buffer_text(&list);
-}
-
 /* Neighbours with one condition share it: "`a`; *not at Level0:* `b`, `c`". */
-static const char *cells_text(struct memory *memory, const struct cell *cells)
+static const char *arguments_text(struct memory *memory, const struct cell *cells)
 {
     struct buffer list = {.memory = memory};
     const char *previous = "";
     for (const struct cell *cell = cells; cell && cell->name; cell++) {
-        const char *only = cell->only_if_filled ? "if filled" : condition_text(memory, cell->only);
+        const char *only = condition_text(memory, cell->only);
         bool is_new = !text_equal(only, previous);
         buffer_add_text(&list, !list.length ? "" : is_new ? "; " : ", ");
         if (is_new)
             buffer_add_text(&list, memory_printf(memory, "*%s:* ", *only ? only : "always"));
-        buffer_add_text(&list, cell->format == AS_METRICS ? "one for each PMU metric"
-                                                          : memory_printf(memory, "`%s`", cell->name));
+        buffer_add_text(&list, memory_printf(memory, "`%s`", cell->name));
+        if (cell->note)
+            buffer_add_text(&list, memory_printf(memory, " (%s)", cell->note));
         previous = only;
     }
     return buffer_text(&list);
@@ -99,30 +64,26 @@ static void print_files(struct memory *memory)
                condition_text(memory, output->only));
 }
 
-static void print_csv_files(struct memory *memory)
+static bool repeats_views(const struct output *output)
 {
-    puts("\n## CSV columns\n\n| File | Columns |\n|---|---|");
-    struct buffer lines = {.memory = memory};
-    for (const struct output *output = OUTPUTS; output < OUTPUTS + OUTPUT_COUNT; output++) {
-        const struct csv_view *views = output->views;
-        if (output->writer == &CSV_WRITER)
-            add_line_once(&lines, memory_printf(memory, "| %s | %s |\n", main_name(memory, output),
-                                                cells_text(memory, views->cells)));
-    }
-    fputs(buffer_text(&lines), stdout);
+    for (const struct output *earlier = OUTPUTS; earlier < output; earlier++)
+        if (earlier->views == output->views)
+            return true;
+    return false;
 }
 
-static void print_database(struct memory *memory, const struct output *output)
+static void print_columns(struct memory *memory)
 {
-    printf("\n## Tables of %s\n\n| Table | Columns |\n|---|---|\n", main_name(memory, output));
-    for (const struct db_view *view = output->views; view->name; view++) {
-        const struct db_view *first = output->views;
-        while (!text_equal(first->name, view->name))
-            first++;
-        if (first == view)
-            printf("| %s | %s |\n", view->name,
-                   view->enumeration ? "`id`, `name`: fixed rows" : cells_text(memory, view->cells));
-    }
+    struct sections sections = {.memory = memory};
+    for (const struct output *output = OUTPUTS; output < OUTPUTS + OUTPUT_COUNT; output++)
+        if (output->writer == &CSV_WRITER)
+            sections_add_csv(&sections, "CSV files", main_name(memory, output), output->views);
+    for (const struct output *output = OUTPUTS; output < OUTPUTS + OUTPUT_COUNT; output++)
+        if (output->writer == &DB_WRITER && !repeats_views(output))
+            sections_add_database(&sections, main_name(memory, output), output->views);
+    sections_add_csv(&sections, "Cluster CSV files", "`cluster_step_trace_time.csv`", CLUSTER_STEPS_CSV);
+    sections_add_database(&sections, "`cluster_analysis.db`", CLUSTER_DB_VIEWS);
+    sections_print(&sections);
 }
 
 /* Constant text as it is, and the column that a value ends in as a placeholder. */
@@ -154,7 +115,7 @@ static void add_events(struct buffer *lines, const struct trace_view *view)
         add_line_once(lines, memory_printf(memory, "| %s | %s | %s | %s | %s | %s |\n", process_text(&view->lane),
                                            label_text(memory, &view->lane.thread_name), phase_text(event->phase),
                                            label_text(memory, &event->name), event->category ? event->category : "",
-                                           cells_text(memory, event->arguments)));
+                                           arguments_text(memory, event->arguments)));
 }
 
 static void print_trace(struct memory *memory, const struct output *output)
@@ -170,52 +131,14 @@ static void print_trace(struct memory *memory, const struct output *output)
     fputs(buffer_text(&lines), stdout);
 }
 
-static bool repeats_views(const struct output *output)
-{
-    for (const struct output *earlier = OUTPUTS; earlier < output; earlier++)
-        if (earlier->views == output->views)
-            return true;
-    return false;
-}
-
-static void add_notes(struct buffer *lines, const char *place, const struct cell *cells)
-{
-    for (const struct cell *cell = cells; cell && cell->name; cell++)
-        if (cell->note)
-            add_line_once(lines, memory_printf(lines->memory, "| %s | `%s` | %s |\n", place, cell->name, cell->note));
-}
-
-static void print_notes(struct memory *memory)
-{
-    puts("\n## Units and definitions\n\nThese are the vendor's conventions, where a column's name does not tell "
-         "them.\n\n"
-         "| File, table or lane | Column | Meaning |\n|---|---|---|");
-    struct buffer lines = {.memory = memory};
-    for (const struct output *output = OUTPUTS; output < OUTPUTS + OUTPUT_COUNT; output++) {
-        if (output->writer == &CSV_WRITER)
-            add_notes(&lines, main_name(memory, output), ((const struct csv_view *)output->views)->cells);
-        for (const struct db_view *view = output->views; output->writer == &DB_WRITER && view->name; view++)
-            add_notes(&lines, view->name, view->cells);
-        for (const struct trace_view *view = output->views; output->writer == &TRACE_WRITER && view->rows.table; view++)
-            for (size_t i = 0; i < COUNT_OF(view->events); i++)
-                add_notes(&lines, memory_printf(memory, "%s lane", process_text(&view->lane)),
-                          view->events[i].arguments);
-    }
-    fputs(buffer_text(&lines), stdout);
-}
-
 int main(void)
 {
     struct memory *memory = memory_create(NULL);
     print_files(memory);
-    print_csv_files(memory);
-    for (const struct output *output = OUTPUTS; output < OUTPUTS + OUTPUT_COUNT; output++) {
-        if (output->writer == &DB_WRITER && !repeats_views(output))
-            print_database(memory, output);
+    print_columns(memory);
+    for (const struct output *output = OUTPUTS; output < OUTPUTS + OUTPUT_COUNT; output++)
         if (output->writer == &TRACE_WRITER && !repeats_views(output))
             print_trace(memory, output);
-    }
-    print_notes(memory);
     putchar('\n');
     memory_destroy(memory);
     return fflush(stdout) != 0;
