@@ -19,6 +19,8 @@ const struct trace_view TRACE_VIEWS[] = {
 #include "schemas/views/vendor/trace.def"
 #include "schemas/views/own/trace.def"
 #include "schemas/views/vendor/trace_samplers.def"
+#include "schemas/views/vendor/trace_iterations.def"
+#include "schemas/views/vendor/trace_host_system.def"
     {{NULL}}};
 
 /* A database is loaded in this order, so the tables that are ready soonest come first. */
@@ -26,6 +28,7 @@ const struct db_view PROFILE_DB_VIEWS[] = {
 #include "schemas/views/vendor/profile_db.def"
 #include "schemas/views/own/profile_db.def"
 #include "schemas/views/vendor/profile_db_samplers.def"
+#include "schemas/views/vendor/profile_db_host_system.def"
     {NULL}};
 
 const struct db_view ANALYSIS_DB_VIEWS[] = {
@@ -34,4 +37,6 @@ const struct db_view ANALYSIS_DB_VIEWS[] = {
     {NULL}};
 
 #include "schemas/views/vendor/csv_samplers.def"
+#include "schemas/views/vendor/csv_host_system.def"
+#include "schemas/views/vendor/graphs.def"
 #include "schemas/views/vendor/msprof.def"

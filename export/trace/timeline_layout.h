@@ -41,9 +41,4 @@ struct layout {
 struct layout layout_views(const struct profile *profile, const struct trace_view *views, const struct job_host *clock);
 void layout_free(struct layout *layout);
 
-static inline bool is_arrow_end(const struct event *event)
-{
-    return event->phase == 's' || event->phase == 'f';
-}
-
 #endif

@@ -6,7 +6,8 @@
 /* These slices do not nest with the others of their thread: a range that Python opens outlasts the frame that did. */
 static const struct role {
     const char *table, *suffix;
-} ROLES[] = {{"", ""}, {"frame", " Python stack"}, {"device_marker", " marks"}, {"turn", " turns"}};
+} ROLES[] = {{"", ""},          {"frame", " Python stack"},           {"device_marker", " marks"},  {"turn", " turns"},
+             {"iteration", ""}, {"iteration_reduce", " all-reduces"}, {"iteration_input", " input"}};
 
 struct tracks tracks_empty(const struct profile *profile)
 {

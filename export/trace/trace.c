@@ -27,7 +27,7 @@ static void add_place(struct event_text *text, const char *key, const char *own,
 static void describe_event(struct event_text *text, const struct event *event)
 {
     struct emitter *emitter = &text->emitter;
-    bool is_arrow = event->phase == 's' || event->phase == 'f';
+    bool is_arrow = is_arrow_end(event);
     emitter_literal(emitter, ", {\"ph\": \"");
     emitter_literal(emitter, (const char[]){event->phase, '"', '\0'});
     emitter_literal(emitter, is_arrow ? ", \"bp\": \"e\"" : "");
@@ -40,7 +40,7 @@ static void describe_event(struct event_text *text, const struct event *event)
     if (event->duration)
         event_add_cell(text, "dur", &(struct cell){.value = event->duration, .format = AS_US});
     event_add_category(text, event);
-    if (!is_arrow)
+    if (!is_arrow || event->arguments)
         event_add_arguments(text, event->arguments);
     emitter_literal(emitter, "}");
 }

@@ -18,12 +18,17 @@ void trace_view_declare(const struct trace_view *view, unsigned traits, struct t
     }
 }
 
+static bool is_quoted(struct value value, const struct cell *cell)
+{
+    return value.type == VALUE_STRING || cell->prefix || value.format == AS_TEXT || value.format == AS_HANDLE ||
+           value.format == AS_TIME;
+}
+
 /* With `may_vanish`, an absent value takes its key along, unless the cell has a stand-in. */
 static void add_member(struct event_text *text, const char *separator, const char *key, struct value value,
                        const struct cell *cell, bool may_vanish)
 {
-    bool is_text = value.type == VALUE_STRING || cell->prefix || value.format == AS_TEXT || value.format == AS_HANDLE ||
-                   value.format == AS_TIME;
+    bool is_text = is_quoted(value, cell);
     const char *quote = is_text ? "\"" : "";
     char before[160], absent[160] = "";
     snprintf(before, sizeof before, "%s\"%s\": %s%s", separator, key, quote, cell->prefix ? cell->prefix : "");
@@ -41,6 +46,17 @@ void event_add_cell(struct event_text *text, const char *key, const struct cell 
     add_member(text, ", ", key, cell_bind(text->emitter.profile, text->view->rows.table, cell), cell, false);
 }
 
+/* A key that ends in # has the number of the row in its place. */
+static void add_numbered_member(struct event_text *text, const char *separator, struct value value,
+                                const struct cell *cell)
+{
+    char key[160];
+    snprintf(key, sizeof key, "%s\"%.*s", separator, (int)strlen(cell->name) - 1, cell->name);
+    emitter_value(&text->emitter, key, value_bind(text->emitter.profile, text->view->rows.table, "#"), "\": ", "");
+    const char *quote = is_quoted(value, cell) ? "\"" : "";
+    emitter_value(&text->emitter, quote, value, quote, "null");
+}
+
 void event_add_arguments(struct event_text *text, const struct cell *cells)
 {
     const struct profile *profile = text->emitter.profile;
@@ -50,7 +66,10 @@ void event_add_arguments(struct event_text *text, const struct cell *cells)
         if (!condition_holds(cells->only, profile->facts->traits))
             continue;
         struct value value = cell_bind(profile, text->view->rows.table, cells);
-        add_member(text, is_first ? "" : ", ", cells->name, value, cells, !is_first);
+        if (ends_with(cells->name, "#"))
+            add_numbered_member(text, is_first ? "" : ", ", value, cells);
+        else
+            add_member(text, is_first ? "" : ", ", cells->name, value, cells, !is_first);
         is_first = false;
     }
     emitter_literal(&text->emitter, "}");

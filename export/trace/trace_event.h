@@ -17,4 +17,9 @@ void event_add_value(struct event_text *text, const char *key, struct value valu
 void event_add_category(struct event_text *text, const struct event *event);
 void event_add_arguments(struct event_text *text, const struct cell *cells);
 
+static inline bool is_arrow_end(const struct event *event)
+{
+    return event->phase == 's' || event->phase == 't' || event->phase == 'f';
+}
+
 #endif

@@ -42,6 +42,8 @@ def testdata(name, size=None):
 
 
 SAMPLERS = r"/data/(hbm|llc|ddr|qos|nic|roce|pcie|hccs|netdev|stars_soc_profile|npu_m|lpm)"
+HOST_SYSTEM = r"/data/host_"
+GRAPHS = r"/data/.*(ts_track|graph_id_map|fusion_op_info|static_op_mem)"
 TARGETS = {
     "capture": simulated("", *samples.SIMULATIONS),
     "side_files": Target("captures", lambda: [{**samples.simulated("small"), **heads(samples.simulated("small"))}],
@@ -50,6 +52,8 @@ TARGETS = {
     "device_records": simulated(r"device_\d+/data/(?!hbm|llc|ddr|qos|nic|roce|pcie|hccs)", "full", "graph", "expanded",
                                 "hwts", "wide", kept="PROF"),
     "samplers": simulated(SAMPLERS, "full", "hwts", "wide", kept=SAMPLERS),
+    "host_system": simulated(HOST_SYSTEM + r"|host/info\.json", "compiled", kept=HOST_SYSTEM),
+    "compiled_graphs": simulated(GRAPHS, "compiled", kept=GRAPHS + "|api_event|_dic|stars_soc"),
     "framework": simulated("FRAMEWORK", "full", "hwts", kept="FRAMEWORK"),
     "collected_streams": collected(r"\.bin$"),
     "torch_trace": texts("captures", samples.torch_trace, lambda: gzip.compress(samples.torch_trace(), mtime=0),

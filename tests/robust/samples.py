@@ -21,6 +21,7 @@ SIMULATIONS = {
     "expanded": "--world 2 --ai-cpu-collectives --mc2 --wrap --level 2 --no-queue",
     "hwts": "--world 2 --tp 1 --platform 1 --generation G3 --level 2 --stacks --memory --pmu --bandwidth",
     "wide": "--world 2 --tp 1 --platform 15 --generation G4 --pmu --mstx --memory --bandwidth --sampler-layout 2",
+    "compiled": "--world 2 --tp 1 --steps 3 --compiled-graph --step-ranges --host-sys --bare",
 }
 
 CONFIG_TOML = b"""title = "a \\u540d \\"b\\"" # comment

@@ -1,5 +1,6 @@
 /* ts_track: the task scheduler's own notes. */
 #include "analyse/input/cann/device.h"
+#include "analyse/input/cann/graphs/marks.h"
 #include "analyse/model/sort.h"
 
 #include <stdlib.h>
@@ -24,10 +25,16 @@ static bool read_mark(struct profile *profile, const struct reader *reader)
     struct record record = reader->record;
     enum id_scheme scheme = id_scheme_of(profile);
     unsigned mark = record_u16(record, scheme == IDS_WIDE ? 32 : 36);
-    if (mark != MARK_INSTANT && mark != MARK_RANGE)
-        return false;
     struct task_ids ids = scheme == IDS_WIDE ? (struct task_ids){record_u16(record, 34), record_u32(record, 36)}
                                              : split_ids(scheme, record_u32(record, 32), 0);
+    if (is_graph_mark(mark)) {
+        graph_mark_add(profile->graph_mark,
+                       (struct graph_mark_row){reader_device_time(reader, 8), record_u32(record, 16),
+                                               reader_device(reader), record_u32(record, 24), ids.stream, mark});
+        return true;
+    }
+    if (mark != MARK_INSTANT && mark != MARK_RANGE)
+        return false;
     marker_stamp_add(
         profile->marker_stamp,
         (struct marker_stamp_row){reader_device_time(reader, 8), reader_device(reader), ids.stream, ids.task,

@@ -22,6 +22,7 @@ STRING_COLUMNS = {
     "NPU_MEM": "type",
     "NPU_OP_MEM": "operatorName type component",
     "OP_MEMORY": "name",
+    "OSRT_API": "name",
     "PYTORCH_API": "name inputDtypes inputShapes",
     "QOS": "eventName",
     "SIO": "name",
