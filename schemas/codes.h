@@ -2,6 +2,8 @@
 #ifndef SCHEMAS_CODES_H
 #define SCHEMAS_CODES_H
 
+#include "schemas/enumerations.h"
+
 enum api_level { LEVEL_RUNTIME = 5000, LEVEL_HCCL = 5500, LEVEL_NODE = 10000, LEVEL_MODEL = 15000, LEVEL_ACL = 20000 };
 
 enum api_role {
@@ -63,6 +65,12 @@ enum step_source {
     STEP_SOURCE_GRAPH,     /* the marks around each run of a compiled graph */
 };
 
+/* Which way the data of a collective goes, if it is between two ranks. */
+enum direction { DIRECTION_NONE, DIRECTION_OUT, DIRECTION_IN, DIRECTION_BOTH };
+/* Events order the streams of a device; notifies order those of collectives and graphs, also across devices. */
+enum sync_kind { SYNC_NONE, SYNC_EVENT_RECORD, SYNC_EVENT_WAIT, SYNC_NOTIFY_RECORD, SYNC_NOTIFY_WAIT };
+enum shape_source { SHAPES_UNKNOWN, SHAPES_OF_KERNEL, SHAPES_OF_OPERATOR };
+
 enum queue_category { ENQUEUE_START, ENQUEUE_END, DEQUEUE_START, DEQUEUE_END };
 enum memory_event_kind { MEMORY_ALLOCATE, MEMORY_FREE, MEMORY_RETURN, MEMORY_INVALID };
 enum overlap_track { OVERLAP_COMPUTING, OVERLAP_COMMUNICATION, OVERLAP_EXPOSED, OVERLAP_FREE, OVERLAP_TRACK_COUNT };
@@ -73,6 +81,10 @@ enum hccl_transport { TRANSPORT_SDMA = 0, TRANSPORT_RDMA = 1 };
 enum hccl_rdma { RDMA_SEND_PAYLOAD = 1 };
 /* In every HCCL enumeration. */
 enum hccl_placeholder { HCCL_NOT_AVAILABLE = 65534, HCCL_INVALID = 65535 };
+
+/* Our names for these codes. */
+extern const struct enumerator TASK_KIND_NAMES[], STEP_SOURCES[], DIRECTIONS[], SYNC_KINDS[], SHAPE_SOURCES[];
+extern const struct enumerator QUEUE_CATEGORIES[], MEMORY_EVENT_KINDS[], SLOWDOWN_KINDS[], COST_KINDS[];
 
 /* A higher number of an HBM stack or an LLC slice is damage. */
 #define MOST_MEMORY_PARTS 256

@@ -7,7 +7,6 @@
  */
 #include "analyse/job/jobs.h"
 #include "analyse/model/sort.h"
-#include "analyse/model/transfers.h"
 
 #include <stdlib.h>
 
@@ -86,7 +85,7 @@ static void list_calls(struct matcher *matcher, size_t most)
         const struct collective_table *collectives = profile->collective;
         for (row_id row = 0; row < collectives->count; row++) {
             uint32_t group = key_map_get(&job->group_indexes, collectives->group_hash[row]);
-            enum direction direction = direction_of(text_of(profile, collectives->name[row]));
+            enum direction direction = profile->collective_direction->direction[row];
             uint64_t route = route_of(&job->ranks[index], row, direction, &job->groups[group]);
             if (route == UINT64_MAX)
                 continue;

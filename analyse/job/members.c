@@ -5,6 +5,7 @@
 #include "analyse/base/files.h"
 #include "analyse/job/jobs.h"
 #include "analyse/model/sort.h"
+#include "analyse/model/steps.h"
 
 #include <stdlib.h>
 
@@ -15,7 +16,7 @@ struct member {
     const struct job_rank *capture;
     const char *folder;
     int64_t start, end; /* 0 if unknown */
-    uint64_t first_step, last_step;
+    int64_t first_step, last_step;
     bool has_steps;
     size_t repeats; /* how many captures of its folder have its rank */
 };
@@ -52,15 +53,14 @@ static char *folder_of(struct memory *memory, const char *path)
 static struct member describe(struct memory *memory, const struct job_rank *capture)
 {
     const struct profile *profile = &capture->profile;
-    struct member member = {capture, folder_of(memory, capture->relative), .first_step = UINT64_MAX};
+    struct member member = {capture, folder_of(memory, capture->relative), .first_step = INT64_MAX};
     member.start = profile->facts->start;
     member.end = MAX(profile->facts->end, member.start);
     for (row_id step = 0; step < profile->step->count; step++) {
-        const char *label = text_of(profile, profile->step->label[step]);
-        uint64_t number;
+        int64_t number = step_number(profile, step);
         member.start = member.start ? member.start : profile->step->host_start[step];
         member.end = MAX(member.end, profile->step->host_end[step]);
-        if (!parse_unsigned(label, strlen(label), &number))
+        if (number == NO_INTEGER)
             continue;
         member.has_steps = true;
         member.first_step = MIN(member.first_step, number);
@@ -220,8 +220,8 @@ static struct party *choose_party(const struct parties *parties, size_t open, co
 }
 
 /* Takes over guests that are distinct from each other, in order of time. */
-static void membership(struct memory *memory, struct parties *parties, struct party *guests, size_t count,
-                       bool across_folders)
+static void merge_parties(struct memory *memory, struct parties *parties, struct party *guests, size_t count,
+                          bool across_folders)
 {
     size_t open = parties->count;
     for (size_t i = 0; i < count; i++) {
@@ -295,13 +295,13 @@ static struct parties gather_parties(struct memory *memory, const struct member 
             guests[i].label = path_name(members[i].capture->relative);
             admit(memory, &guests[i], &members[i]);
         }
-        membership(memory, &here, guests + first, end - first, false);
+        merge_parties(memory, &here, guests + first, end - first, false);
         if (end < count && text_equal(members[end].folder, members[first].folder))
             continue;
         qsort(here.items, here.count, sizeof *here.items, compare_parties);
         for (size_t i = 0; i < here.count; i++)
             here.items[i].label = members[first].folder;
-        membership(memory, &all, here.items, here.count, true);
+        merge_parties(memory, &all, here.items, here.count, true);
         here.count = 0;
     }
     memory_free(memory, guests);

@@ -38,7 +38,7 @@ static struct namer namer_for(const struct profile *profile)
     return namer;
 }
 
-static string_id name_at(struct namer *namer, uint32_t thread, int64_t time)
+static row_id owner_at(struct namer *namer, uint32_t thread, int64_t time)
 {
     const struct profile *profile = namer->profile;
     row_id dequeue = span_cursor_find(&namer->cursors.dequeues, thread, time, time + 1), op;
@@ -51,7 +51,15 @@ static string_id name_at(struct namer *namer, uint32_t thread, int64_t time)
         for (int wrappers = 0; wrappers < 2 && op != NO_ROW && roles_of(namer, op) & IS_ALLOCATOR; wrappers++)
             op = profile->op_node->parent[op];
     }
-    return op == NO_ROW ? NO_STRING : profile->op->name[op];
+    return op;
+}
+
+static row_id add_allocation(struct profile *profile, row_id event, row_id op)
+{
+    bool is_owned = op != NO_ROW;
+    return allocation_add(profile->allocation,
+                          (struct allocation_row){is_owned ? profile->op->name[op] : NO_STRING, event, NO_ROW, NO_ROW,
+                                                  NO_ROW, op, is_owned ? profile->op_stack->node[op] : NO_ROW});
 }
 
 void link_allocations(struct profile *profile)
@@ -68,9 +76,7 @@ void link_allocations(struct profile *profile)
             continue;
         row_id *block = key_map_at(&open, (uint64_t)events->address[event] ^ (uint64_t)events->device[event] << 56);
         if (events->event[event] == MEMORY_ALLOCATE) {
-            *block = allocation_add(blocks,
-                                    (struct allocation_row){name_at(&namer, events->thread[event], events->time[event]),
-                                                            event, NO_ROW, NO_ROW, NO_ROW});
+            *block = add_allocation(profile, event, owner_at(&namer, events->thread[event], events->time[event]));
         } else if (*block != NO_ROW) {
             row_id *release = events->event[event] == MEMORY_FREE ? &blocks->freed[*block] : &blocks->returned[*block];
             /* A second release of one kind belongs to an allocation that was not recorded. */

@@ -1,6 +1,7 @@
 /* Follows each launch back from its CANN call to the operator that caused it. Threads are kept apart. */
 #include "analyse/link/op_cursors.h"
 #include "analyse/model/passes.h"
+#include "analyse/model/steps.h"
 
 void link_op_tree(struct profile *profile)
 {
@@ -27,7 +28,7 @@ void link_enqueue_owners(struct profile *profile)
 static struct dispatch_row trace_back(const struct profile *profile, struct op_cursors *cursors, uint32_t thread,
                                       int64_t time)
 {
-    struct dispatch_row row = {NO_ROW, NO_ROW, NO_ROW, NO_ROW, NO_ROW};
+    struct dispatch_row row = {NO_ROW, NO_ROW, NO_ROW, NO_ROW, NO_ROW, NO_ROW};
     if (!profile->dequeue->count) {
         row.op = span_cursor_find(&cursors->ops, thread, time, time + 1);
         return row;
@@ -53,6 +54,18 @@ static bool lacks_queue_marks(const struct profile *profile)
     return profile->dispatch->count && !is_shared;
 }
 
+static void find_launching_steps(struct profile *profile)
+{
+    struct dispatch_table *dispatches = profile->dispatch;
+    struct step_finder steps = host_step_finder(profile);
+    for (row_id row = 0; row < dispatches->count; row++) {
+        row_id call = dispatches->call[row], step = step_at(&steps, profile->call->start[call]);
+        if (step != NO_ROW && profile->step->thread[step] == profile->call->thread[call])
+            dispatches->step[row] = step;
+    }
+    step_finder_free(&steps);
+}
+
 void link_dispatches(struct profile *profile)
 {
     const struct call_table *calls = profile->call;
@@ -70,6 +83,8 @@ void link_dispatches(struct profile *profile)
         row.work = has_work ? work_row : NO_ROW;
         dispatch_add(profile->dispatch, row);
     }
+    if (has_steps_without_ops(profile))
+        find_launching_steps(profile);
     problems_raise(profile->problem_log, PROBLEM_missing_framework_file, lacks_queue_marks(profile),
                    "FRAMEWORK/torch.op_mark");
     op_cursors_free(profile, &cursors);

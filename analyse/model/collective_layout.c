@@ -18,7 +18,7 @@ static void measure_plane(struct profile *profile, row_id first, row_id end)
     for (row_id part = first; part < end; part++) {
         if (parts->rdma[part] != RDMA_SEND_PAYLOAD)
             continue;
-        struct transfer transfer = transfer_at(profile, part, end);
+        struct transfer transfer = transfer_at(profile, part, end, direction_of(profile, parts->collective[part]));
         for (; transfer.end != NO_ROW && part < transfer.payload_end; part++)
             parts->bandwidth[part] = rate_of(transfer.bytes, transfer.duration);
         part = transfer.payload_end - 1;

@@ -200,7 +200,8 @@ bool digest_decode(const struct buffer *bytes, struct memory *memory, struct str
         is_whole = decode_table(&reading, profile->tables[TABLES[i]]);
     }
     if (!is_whole || !decode_strings(&reading, profile) || profile->identity->count != 1 ||
-        profile->collective_role->count != profile->collective->count)
+        profile->collective_role->count != profile->collective->count ||
+        profile->collective_direction->count != profile->collective->count)
         return error_set(error, "its tables are cut short");
     profile->facts = restore_facts(profile);
     return true;

@@ -13,14 +13,13 @@ row_id plane_end(const struct profile *profile, row_id first)
     return end;
 }
 
-struct transfer transfer_at(const struct profile *profile, row_id first, row_id end)
+struct transfer transfer_at(const struct profile *profile, row_id first, row_id end, enum direction direction)
 {
     const struct collective_task_table *parts = profile->collective_task;
     struct transfer transfer = {first, NO_ROW, 0, 0};
     for (; transfer.payload_end < end && parts->rdma[transfer.payload_end] == RDMA_SEND_PAYLOAD; transfer.payload_end++)
         transfer.bytes += (double)parts->bytes[transfer.payload_end];
-    const char *name = text_of(profile, profile->collective->name[parts->collective[first]]);
-    bool is_pairwise = strcasestr(name, "send") || strcasestr(name, "receive");
+    bool is_pairwise = direction != DIRECTION_NONE;
     size_t behind = (size_t)transfer.payload_end + (is_pairwise ? TASKS_WITHOUT_BARRIER : TASKS_WITH_BARRIER) - 1;
     if (behind <= end) {
         transfer.end = (row_id)behind;
@@ -29,9 +28,11 @@ struct transfer transfer_at(const struct profile *profile, row_id first, row_id 
     return transfer;
 }
 
-enum direction direction_of(const char *name)
+enum direction direction_of(const struct profile *profile, row_id collective)
 {
-    if (strcasestr(name, "sendrecv"))
-        return DIRECTION_BOTH;
-    return strcasestr(name, "send") ? DIRECTION_OUT : strcasestr(name, "receive") ? DIRECTION_IN : DIRECTION_NONE;
+    const char *type = text_of(profile, profile->collective->type[collective]);
+    if (!*type || text_equal(type, "N/A"))
+        type = text_of(profile, profile->collective->name[collective]);
+    bool sends = strcasestr(type, "send"), receives = strcasestr(type, "receive") || strcasestr(type, "recv");
+    return sends && receives ? DIRECTION_BOTH : sends ? DIRECTION_OUT : receives ? DIRECTION_IN : DIRECTION_NONE;
 }

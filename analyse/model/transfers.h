@@ -12,15 +12,20 @@ struct transfer {
     int64_t duration;
 };
 
-/* These read the tables collective_task, collective and task. */
+/* These two read the tables collective_task and task. */
 
 /* Behind the last task that shares the collective and the plane of `first`. */
 row_id plane_end(const struct profile *profile, row_id first);
-/* `first` is a payload task, and `end` the end of its plane. */
-struct transfer transfer_at(const struct profile *profile, row_id first, row_id end);
+/* `first` is a payload task, `end` the end of its plane, and `direction` that of its collective. */
+struct transfer transfer_at(const struct profile *profile, row_id first, row_id end, enum direction direction);
 
-enum direction { DIRECTION_NONE, DIRECTION_OUT, DIRECTION_IN, DIRECTION_BOTH };
-/* Whether a collective of this name is a send, a receive or a batch of them. */
-enum direction direction_of(const char *name);
+/* The one rule, by a collective's type or else its name. It is for producers; analyses read collective_direction. */
+enum direction direction_of(const struct profile *profile, row_id collective);
+
+/* Reads collective_task and collective_direction. */
+static inline enum direction direction_of_part(const struct profile *profile, row_id part)
+{
+    return profile->collective_direction->direction[profile->collective_task->collective[part]];
+}
 
 #endif

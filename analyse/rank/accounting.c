@@ -93,11 +93,12 @@ bool is_fused_with_collective(const char *name)
     return false;
 }
 
-enum exchange exchange_of(const char *collective_type)
+enum exchange exchange_of(const struct profile *profile, row_id collective)
 {
-    if (strcasestr(collective_type, "receive") || strcasestr(collective_type, "recv"))
-        return EXCHANGE_RECEIVE;
-    return strcasestr(collective_type, "send") ? EXCHANGE_SEND : EXCHANGE_COLLECTIVE;
+    enum direction direction = profile->collective_direction->direction[collective];
+    return direction == DIRECTION_NONE  ? EXCHANGE_COLLECTIVE
+           : direction == DIRECTION_OUT ? EXCHANGE_SEND
+                                        : EXCHANGE_RECEIVE;
 }
 
 row_id *launchers_of_calls(const struct profile *profile)

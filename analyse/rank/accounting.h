@@ -40,6 +40,7 @@ string_id type_or_name(const struct profile *profile, row_id kernel);
 bool is_fused_with_collective(const char *name);
 /* For each call, the operator that it launched for, or NO_ROW. Reads call and dispatch. The caller frees them. */
 row_id *launchers_of_calls(const struct profile *profile);
-enum exchange exchange_of(const char *collective_type);
+/* A batch of sends and receives waits as a receive does. Reads collective_direction. */
+enum exchange exchange_of(const struct profile *profile, row_id collective);
 
 #endif

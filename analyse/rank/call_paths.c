@@ -3,13 +3,12 @@
  * they began. They need not nest. A `with` block's range begins inside __enter__ and outlives it, so when a span ends
  * below others, those move down onto its caller.
  */
-#include "analyse/model/host_rows.h"
+#include "analyse/model/op_times.h"
 #include "analyse/model/sort.h"
+#include "analyse/model/steps.h"
 #include "analyse/rank/accounting.h"
 #include "analyse/rank/host_activity.h"
 #include "schemas/limits.h"
-
-#define BACKWARD_PREFIX "autograd::engine::evaluate_function: "
 
 struct open_span {
     int64_t end;
@@ -18,7 +17,8 @@ struct open_span {
     /* The rest depends on the spans below it. */
     row_id path;
     int64_t first_end;
-    string_id stack, line; /* of the innermost operator */
+    row_id stack; /* of the innermost operator, as is the next */
+    string_id line;
     bool is_in_python;
 };
 
@@ -48,22 +48,28 @@ static row_id path_to(struct walk *walk, row_id caller, string_id name)
     return *path;
 }
 
-/* Adds the frames of an operator's stack that the operator around it does not have. Stacks are innermost first. */
-static row_id path_through_stack(struct walk *walk, const struct open_span *below, string_id stack)
+/* Adds the frames of an operator's stack that the operator around it does not have. */
+static row_id path_through_stack(struct walk *walk, const struct open_span *below, row_id stack)
 {
     struct byte_entry *entry =
         byte_map_at(&walk->stack_paths, (uint32_t[]){below->path, below->stack, stack}, 3 * sizeof(uint32_t));
     if (entry->value != KEY_ABSENT)
         return entry->value;
-    struct text_span own = span_of(text_of(walk->profile, stack)),
-                     outer = span_of(text_of(walk->profile, below->stack));
-    row_id path = below->path;
-    for (bool is_shared = true; span_length(own);) {
-        struct text_span frame = take_outermost_frame(&own), other = take_outermost_frame(&outer);
-        is_shared &= span_length(frame) == span_length(other) && !memcmp(frame.at, other.at, span_length(frame));
-        if (!is_shared && span_length(frame))
-            path = path_to(walk, path, strings_add(walk->profile->strings, frame.at, span_length(frame)));
+    const struct stack_node_table *nodes = walk->profile->stack_node;
+    string_id *frames = ALLOCATE(walk->profile->memory, string_id, (size_t)nodes->depth[stack] + 1);
+    size_t count = 0;
+    for (row_id own = stack, outer = below->stack; own != NO_ROW && own != outer;) {
+        if (outer != NO_ROW && nodes->depth[outer] >= nodes->depth[own]) {
+            outer = nodes->parent[outer];
+        } else {
+            frames[count++] = nodes->text[own];
+            own = nodes->parent[own];
+        }
     }
+    row_id path = below->path;
+    while (count)
+        path = path_to(walk, path, frames[--count]);
+    memory_free(walk->profile->memory, frames);
     return entry->value = path;
 }
 
@@ -80,7 +86,7 @@ static row_id path_through_line(struct walk *walk, struct open_span *span)
     return span->line == NO_STRING || span->line == below->line ? below->path : path_to(walk, below->path, span->line);
 }
 
-static void place(struct walk *walk, struct open_span *span, int64_t time)
+static void find_path(struct walk *walk, struct open_span *span, int64_t time)
 {
     const struct op_table *ops = walk->profile->op;
     const struct open_span *below = span - 1;
@@ -95,12 +101,13 @@ static void place(struct walk *walk, struct open_span *span, int64_t time)
         return;
     }
     if (!walk->is_step[op]) {
-        if (ops->stack[op] != below->stack && *text_of(walk->profile, ops->stack[op])) {
-            span->stack = ops->stack[op];
+        row_id stack = walk->profile->op_stack->node[op];
+        if (stack != NO_ROW && stack != below->stack) {
+            span->stack = stack;
             span->path =
                 below->is_in_python ? path_through_line(walk, span) : path_through_stack(walk, below, span->stack);
         }
-        if (starts_with(text_of(walk->profile, span->name), BACKWARD_PREFIX))
+        if (is_backward_node(text_of(walk->profile, span->name)))
             span->path = path_to(walk, span->path, walk->backward);
         span->path = path_to(walk, span->path, span->name);
     }
@@ -147,7 +154,7 @@ static void advance(struct walk *walk, struct thread *thread, int64_t time)
             if (thread->open[i].end == end)
                 continue;
             thread->open[kept] = thread->open[i];
-            place(walk, &thread->open[kept++], end);
+            find_path(walk, &thread->open[kept++], end);
         }
         thread->depth = kept;
     }
@@ -172,7 +179,7 @@ static struct thread *thread_of(struct walk *walk, uint32_t id, uint32_t pid)
         walk->threads[number] = (struct thread){0};
         string_id name = strings_printf(profile->strings, "%sthread %u", id == pid ? "main " : "", id);
         push(walk, &walk->threads[number],
-             (struct open_span){.path = path_to(walk, NO_ROW, name), .first_end = INT64_MAX});
+             (struct open_span){.path = path_to(walk, NO_ROW, name), .first_end = INT64_MAX, .stack = NO_ROW});
     }
     return &walk->threads[number];
 }
@@ -185,7 +192,7 @@ static void enter(struct walk *walk, struct thread *thread, int64_t start, struc
     if (thread->depth > DEEPEST_STACK)
         return;
     push(walk, thread, span);
-    place(walk, &thread->open[thread->depth - 1], start);
+    find_path(walk, &thread->open[thread->depth - 1], start);
 }
 
 /* "<built-in method add of Tensor object at 0x7f00>" is one function, whichever tensor it was called on. */
@@ -228,17 +235,46 @@ static void walk_host(struct walk *walk)
             op++;
         }
     }
-    for (size_t i = 0; i < walk->thread_numbers.count; i++) {
+    for (size_t i = 0; i < walk->thread_numbers.count; i++)
         advance(walk, &walk->threads[i], INT64_MAX);
-        memory_free(walk->profile->memory, walk->threads[i].open);
-    }
     memory_free(walk->profile->memory, order);
+}
+
+/* Of a thread that marks steps and runs no operators, only those steps are known. */
+static void walk_bare_steps(struct walk *walk)
+{
+    const struct profile *profile = walk->profile;
+    const struct step_table *steps = profile->step;
+    for (row_id step = 0; step < steps->count; step++) {
+        row_id root = thread_of(walk, steps->thread[step], profile->facts->pid)->open[0].path;
+        row_id path = path_to(walk, root, walk->outside);
+        profile->call_path->host_time[path] =
+            add_durations(profile->call_path->host_time[path],
+                          selected_time(profile, steps->host_start[step], steps->host_end[step]));
+    }
+}
+
+/* For each call, the path that its kernels hang on, or NO_ROW. The caller frees them. */
+static row_id *paths_of_calls(struct walk *walk)
+{
+    const struct profile *profile = walk->profile;
+    const struct dispatch_table *dispatches = profile->dispatch;
+    row_id *paths = no_rows(profile->memory, profile->call->count);
+    for (row_id row = 0; row < dispatches->count; row++) {
+        row_id call = dispatches->call[row];
+        if (dispatches->op[row] != NO_ROW)
+            paths[call] = walk->path_of_op[dispatches->op[row]];
+        else if (dispatches->step[row] != NO_ROW)
+            paths[call] = thread_of(walk, profile->call->thread[call], profile->facts->pid)->open[0].path;
+    }
+    return paths;
 }
 
 static row_id path_without_operator(struct walk *walk)
 {
     row_id root = path_to(walk, NO_ROW, NO_STRING);
-    return walk->profile->op->count ? path_to(walk, root, intern(walk->profile, "[no operator]")) : root;
+    bool has_others = walk->profile->op->count || has_steps_without_ops(walk->profile);
+    return has_others ? path_to(walk, root, intern(walk->profile, "[no operator]")) : root;
 }
 
 /* Collectives stay out: most of their time can be a wait for peers, and it runs beside the kernels. */
@@ -246,15 +282,15 @@ static void add_kernels(struct walk *walk)
 {
     const struct profile *profile = walk->profile;
     const struct task_table *tasks = profile->task;
-    row_id *launchers = launchers_of_calls(profile), unlaunched = path_without_operator(walk);
+    row_id *launchers = paths_of_calls(walk), unlaunched = path_without_operator(walk);
     for (row_id task = 0; task < tasks->count; task++) {
         row_id kernel = tasks->kernel[task];
         if (!task_computes(profile, task) || !(profile->kernel->roles[kernel] & KERNEL_LISTED) ||
             !keeps_device_time(profile, tasks->start[task]))
             continue;
-        row_id op = tasks->call[task] == NO_ROW ? NO_ROW : launchers[tasks->call[task]];
+        row_id launcher = tasks->call[task] == NO_ROW ? NO_ROW : launchers[tasks->call[task]];
         string_id type = type_or_name(profile, kernel), name = profile->kernel->name[kernel];
-        row_id path = path_to(walk, op == NO_ROW ? unlaunched : walk->path_of_op[op], type);
+        row_id path = path_to(walk, launcher == NO_ROW ? unlaunched : launcher, type);
         path = name == type ? path : path_to(walk, path, name);
         int64_t *spent = &profile->call_path->kernel_time[path];
         *spent = add_durations(*spent, tasks->end[task] - tasks->start[task]);
@@ -273,14 +309,15 @@ void rank_call_paths(struct profile *profile)
                         empty,
                         byte_map_empty(memory),
                         .path_of_op = ALLOCATE(memory, row_id, profile->op->count),
-                        .is_step = ALLOCATE(memory, bool, profile->op->count),
-                        .outside = intern(profile, "host code outside operators"),
-                        .backward = intern(profile, "the backward pass")};
-    for (row_id step = 0; step < profile->step->count; step++)
-        if (profile->step->op[step] != NO_ROW)
-            walk.is_step[profile->step->op[step]] = true;
+                        .is_step = find_step_ops(profile),
+                        .outside = intern(profile, PLACE_OUTSIDE_OPERATORS),
+                        .backward = intern(profile, PLACE_BACKWARD_PASS)};
     walk_host(&walk);
+    if (has_steps_without_ops(profile) && !profile->op->count)
+        walk_bare_steps(&walk);
     add_kernels(&walk);
+    for (size_t i = 0; i < walk.thread_numbers.count; i++)
+        memory_free(memory, walk.threads[i].open);
     if (walk.host)
         host_activity_free(walk.host);
     key_map_free(&walk.paths);

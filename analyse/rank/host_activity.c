@@ -1,5 +1,7 @@
 #include "analyse/rank/host_activity.h"
 
+#include "analyse/base/files.h"
+#include "analyse/model/code_place.h"
 #include "analyse/model/sort.h"
 
 #define NOTHING UINT32_MAX
@@ -72,52 +74,29 @@ static struct thread_tracks *tracks_of(struct host_activity *activity, uint32_t 
     return &activity->threads[number];
 }
 
-static bool is_library(const char *path, size_t length)
+/* NO_STRING unless the frame is of the user's own code. */
+static string_id name_user_function(const struct profile *profile, string_id frame)
 {
-    static const char *const FOLDERS[] = {"site-packages/", "dist-packages/", "/lib/python", "/lib64/python"};
-    /* The Python tracer cuts off the folders of sys.path. */
-    static const char *const STARTS[] = {"<",          "torch/",       "torch_npu/", "torchvision/", "multiprocessing/",
-                                         "threading.", "contextlib.",  "selectors.", "queue.",       "logging/",
-                                         "typing.",    "collections/", "importlib/", "numpy/",       "npucollect/",
-                                         "enum.",      "abc.",         "os.",        "runpy.",       "_"};
-    for (size_t i = 0; i < COUNT_OF(FOLDERS); i++)
-        if (memmem(path, length, FOLDERS[i], strlen(FOLDERS[i])))
-            return true;
-    for (size_t i = 0; i < COUNT_OF(STARTS); i++)
-        if (starts_with(path, STARTS[i]))
-            return true;
-    return false;
-}
-
-/* Takes "folder/file.py(12): name". NO_STRING for anything else, and for the code of libraries. */
-static string_id name_user_frame(const struct profile *profile, const char *frame, size_t length, bool with_function)
-{
-    const char *close = memmem(frame, length, "): ", 3);
-    const char *open = close ? memrchr(frame, '(', (size_t)(close - frame)) : NULL;
-    if (!open || is_library(frame, (size_t)(open - frame)))
+    struct code_place place;
+    if (!read_code_place(text_of(profile, frame), &place) || !place.is_users)
         return NO_STRING;
-    const char *slash = memrchr(frame, '/', (size_t)(open - frame)), *file = slash ? slash + 1 : frame;
-    int file_length = (int)(open - file), line_length = (int)(close - open - 1);
-    if (!with_function)
-        return strings_printf(profile->strings, "%.*s:%.*s", file_length, file, line_length, open + 1);
-    return strings_printf(profile->strings, "%.*s (%.*s:%.*s)", (int)(frame + length - close - 3), close + 3,
-                          file_length, file, line_length, open + 1);
+    const char *slash = memrchr(place.file.at, '/', span_length(place.file)), *file = slash ? slash + 1 : place.file.at;
+    return strings_printf(profile->strings, "%s (%.*s:%lld)", place.function.at, (int)(place.file.end - file), file,
+                          (long long)place.line);
 }
 
 string_id source_line_of(struct host_activity *activity, row_id op)
 {
     const struct profile *profile = activity->profile;
-    if (op == NO_ROW)
+    const struct stack_node_table *nodes = profile->stack_node;
+    row_id innermost = op == NO_ROW ? NO_ROW : profile->op_stack->node[op];
+    row_id node = innermost == NO_ROW ? NO_ROW : nodes->user_node[innermost];
+    if (node == NO_ROW)
         return NO_STRING;
-    string_id *line = key_map_at(&activity->source_lines, profile->op->stack[op]);
-    if (*line != KEY_ABSENT)
-        return *line;
-    *line = NO_STRING;
-    for (const char *frame = text_of(profile, profile->op->stack[op]); *frame && *line == NO_STRING;) {
-        size_t length = strcspn(frame, ";");
-        *line = name_user_frame(profile, frame, length, false);
-        frame += length + strspn(frame + length, ";\r\n");
-    }
+    string_id *line = key_map_at(&activity->source_lines, node);
+    if (*line == KEY_ABSENT)
+        *line = strings_printf(profile->strings, "%s:%lld", path_name(text_of(profile, nodes->file[node])),
+                               (long long)nodes->line[node]);
     return *line;
 }
 
@@ -152,10 +131,8 @@ static void add_functions(struct host_activity *activity)
     const struct frame_table *frames = profile->frame;
     for (row_id frame = frames->count; frame--;) {
         string_id *name = key_map_at(&activity->function_names, frames->name[frame]);
-        if (*name == KEY_ABSENT) {
-            const char *text = text_of(profile, frames->name[frame]);
-            *name = name_user_frame(profile, text, strlen(text), true);
-        }
+        if (*name == KEY_ABSENT)
+            *name = name_user_function(profile, frames->name[frame]);
         if (*name != NO_STRING)
             track_enter(profile->memory, &tracks_of(activity, frames->thread[frame])->functions, -frames->end[frame],
                         -frames->start[frame], *name);

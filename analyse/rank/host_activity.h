@@ -4,6 +4,16 @@
 
 #include "analyse/model/profile.h"
 
+/* Places that idle causes and flame graphs name alike. */
+#define PLACE_OUTSIDE_OPERATORS "host code outside operators"
+#define PLACE_BACKWARD_PASS "the backward pass"
+
+/* Whether an operator of this name is a node of the backward pass, as autograd's engine runs it. */
+static inline bool is_backward_node(const char *name)
+{
+    return starts_with(name, "autograd::engine::evaluate_function: ");
+}
+
 struct host_activity;
 
 struct host_moment {
@@ -12,7 +22,7 @@ struct host_moment {
     int64_t until;      /* when either may change */
 };
 
-/* Reads the tables op, op_node, step and frame. The owner calls host_activity_free. */
+/* Reads the tables op, op_node, op_stack, stack_node, step and frame. The owner calls host_activity_free. */
 struct host_activity *host_activity_of(const struct profile *profile, uint32_t main_thread);
 /* What the thread does not say is taken from the main thread. */
 struct host_moment host_moment_at(struct host_activity *activity, uint32_t thread, int64_t time);

@@ -1,10 +1,9 @@
-/* The tables that place a rank in its job. */
+/* The tables that say who a rank is in its job. */
 #include "analyse/base/json.h"
 #include "analyse/model/job.h"
 #include "analyse/model/passes.h"
 #include "analyse/model/sort.h"
 #include "analyse/model/step_finder.h"
-#include "analyse/model/transfers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -103,20 +102,31 @@ static void read_role(const struct profile *profile, row_id part, row_id collect
         has_several |= role->peer != NO_ID && role->peer != remote;
         role->peer = remote;
     }
-    if (has_several || direction_of(text_of(profile, profile->collective->name[collective])) == DIRECTION_NONE)
+    if (has_several || profile->collective_direction->direction[collective] == DIRECTION_NONE)
         role->peer = NO_ID;
+}
+
+/* A step without work owns no time on the device. */
+static struct step_finder working_step_finder(const struct profile *profile)
+{
+    const struct step_extent_table *extents = profile->step_extent;
+    int64_t *ends = ALLOCATE(profile->memory, int64_t, extents->count);
+    for (row_id step = 0; step < extents->count; step++)
+        ends[step] = extents->has_work[step] ? extents->end[step] : extents->start[step] - 1;
+    struct step_finder finder = step_finder_for(profile->memory, extents->start, ends, extents->count, true);
+    memory_free(profile->memory, ends);
+    return finder;
 }
 
 void rank_collective_roles(struct profile *profile)
 {
-    const struct step_range_table *steps = profile->step_range;
-    struct step_finder finder = step_finder_for(profile->memory, steps->start, steps->end, steps->count, true);
+    struct step_finder finder = working_step_finder(profile);
     row_id *first_parts = no_rows(profile->memory, profile->collective->count);
     for (row_id part = profile->collective_task->count; part--;)
         first_parts[profile->collective_task->collective[part]] = part;
     for (row_id collective = 0; collective < profile->collective->count; collective++) {
         row_id step = step_at(&finder, profile->collective->start[collective]);
-        struct collective_role_row role = {NO_ID, NO_ID, step == NO_ROW ? NO_STRING : steps->label[step]};
+        struct collective_role_row role = {NO_ID, NO_ID, step == NO_ROW ? NO_STRING : profile->step->label[step]};
         read_role(profile, first_parts[collective], collective, &role);
         collective_role_add(profile->collective_role, role);
     }

@@ -3,7 +3,6 @@
 #include "analyse/rank/accounting.h"
 #include "analyse/rank/host_activity.h"
 
-#define BACKWARD_PREFIX "autograd::engine::evaluate_function: "
 /* The host is looked at during waits of at least this many ns. */
 #define LONG_WAIT 1000000
 
@@ -18,7 +17,6 @@ struct charger {
     row_id plain_rows[STAGE_COUNT];
     row_id task, collective; /* the first that start behind the current gap */
     size_t pause;
-    row_id classified; /* the collective that is_before_receive is about */
     bool is_before_receive;
     int64_t shift;            /* gaps are charged on the host's clock */
     string_id graph_launch;   /* the type of the task that replays a graph */
@@ -42,15 +40,15 @@ struct cause {
 static string_id place_of(const struct profile *profile, struct cause cause)
 {
     static const char *const STAGE_PLACES[STAGE_COUNT] = {
-        "host code outside operators",   "garbage collection", "the task queue",         "launch calls",
+        PLACE_OUTSIDE_OPERATORS,         "garbage collection", "the task queue",         "launch calls",
         "the wait from launch to start", "not attributed",     "the turn of another NPU"};
     const char *op = text_of(profile, cause.op);
     if (cause.stage != STAGE_HOST)
         return intern(profile, STAGE_PLACES[cause.stage]);
     if (!profile->account->has_operators[0] && cause.function == NO_STRING)
         return intern(profile, "host time before a launch");
-    if (starts_with(op, BACKWARD_PREFIX))
-        return intern(profile, "the backward pass");
+    if (is_backward_node(op))
+        return intern(profile, PLACE_BACKWARD_PASS);
     if (cause.source != NO_STRING)
         return cause.source;
     if (cause.function != NO_STRING)
@@ -154,10 +152,7 @@ static struct next_work find_next_work(struct charger *charger, struct interval 
             !is_accounted_device(profile, collectives->device[charger->collective])))
         charger->collective++;
     bool has_task = charger->task < tasks->count, has_collective = charger->collective < collectives->count;
-    if (charger->classified != charger->collective)
-        charger->is_before_receive =
-            has_collective && exchange_of(text_of(profile, collectives->type[charger->collective])) == EXCHANGE_RECEIVE;
-    charger->classified = charger->collective;
+    charger->is_before_receive = has_collective && exchange_of(profile, charger->collective) == EXCHANGE_RECEIVE;
     struct next_work next = {INT64_MAX, NO_ROW};
     if (has_collective && (!has_task || collectives->start[charger->collective] <= tasks->start[charger->task]))
         next = (struct next_work){collectives->start[charger->collective], collectives->call[charger->collective]};
@@ -307,7 +302,6 @@ static void charge_idle_time(struct profile *profile)
                               {.memory = profile->memory},
                               pauses_of(profile),
                               no_rows(profile->memory, profile->call->count),
-                              .classified = NO_ROW,
                               .shift = profile->account->shift[0],
                               .graph_launch = intern(profile, "MODEL_EXECUTE")};
     fill_with_no_row(charger.plain_rows, STAGE_COUNT);

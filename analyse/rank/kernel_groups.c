@@ -10,10 +10,19 @@ struct shape_finder {
     struct key_map types; /* by a kernel's type and name */
 };
 
+struct shapes {
+    string_id text;
+    enum shape_source source;
+};
+
+static bool has_dims(const struct profile *profile, row_id op)
+{
+    row_id list = op == NO_ROW ? NO_ROW : profile->op_tensors->list[op];
+    return list != NO_ROW && profile->tensor_list->has_dims[list];
+}
+
 static string_id labelled_shapes(struct shape_finder *finder, row_id op)
 {
-    if (op == NO_ROW)
-        return NO_STRING;
     struct profile *profile = finder->profile;
     string_id *labelled = key_map_at(&finder->labelled, profile->op->shapes[op]);
     if (*labelled != KEY_ABSENT)
@@ -23,24 +32,24 @@ static string_id labelled_shapes(struct shape_finder *finder, row_id op)
     for (const char *at = text; *at; at++)
         if (*at != '\r' && *at != '\n')
             text[length++] = *at;
-    text[length] = '\0';
-    *labelled = strpbrk(text, "0123456789") ? intern(profile, text) : NO_STRING;
+    *labelled = strings_add(profile->strings, text, length);
     memory_free(profile->memory, text);
     return *labelled;
 }
 
 /* Custom kernels, and all at level 0, have no shapes. Their operator may, around the range of the launch itself. */
-static string_id shapes_of(struct shape_finder *finder, row_id task)
+static struct shapes shapes_of(struct shape_finder *finder, row_id task)
 {
     const struct profile *profile = finder->profile;
     row_id tensors = profile->kernel->tensors[profile->task->kernel[task]], call = profile->task->call[task];
     string_id own = tensors == NO_ROW ? NO_STRING : profile->tensors->input_shapes[tensors];
-    if ((own != NO_STRING && own != finder->unknown) || call == NO_ROW || finder->launchers[call] == NO_ROW)
-        return own;
-    string_id shapes = labelled_shapes(finder, finder->launchers[call]);
-    if (shapes == NO_STRING)
-        shapes = labelled_shapes(finder, profile->op_node->parent[finder->launchers[call]]);
-    return shapes == NO_STRING ? own : shapes;
+    if (own != NO_STRING && own != finder->unknown)
+        return (struct shapes){own, SHAPES_OF_KERNEL};
+    row_id op = call == NO_ROW ? NO_ROW : finder->launchers[call];
+    if (op != NO_ROW && !has_dims(profile, op))
+        op = profile->op_node->parent[op];
+    return has_dims(profile, op) ? (struct shapes){labelled_shapes(finder, op), SHAPES_OF_OPERATOR}
+                                 : (struct shapes){own, SHAPES_UNKNOWN};
 }
 
 static string_id type_of(struct shape_finder *finder, row_id task)
@@ -96,12 +105,13 @@ static void group_kernels(struct profile *profile)
     for (row_id task = 0; task < tasks->count; task++) {
         if (!is_accounted_kernel(profile, task))
             continue;
-        string_id type = type_of(&finder, task), shapes = shapes_of(&finder, task);
-        row_id row = key_map_number(&rows, key_of_pair(type, shapes));
+        string_id type = type_of(&finder, task);
+        struct shapes shapes = shapes_of(&finder, task);
+        row_id row = key_map_number(&rows, key_of_pair(type, shapes.text));
         if (row == groups->count)
-            kernel_group_add(groups,
-                             (struct kernel_group_row){type, shapes, is_fused_with_collective(text_of(profile, type)),
-                                                       .shortest_ms = INFINITY});
+            kernel_group_add(groups, (struct kernel_group_row){type, shapes.text,
+                                                               is_fused_with_collective(text_of(profile, type)),
+                                                               .shortest_ms = INFINITY, .shapes_from = shapes.source});
         double duration = (double)(tasks->end[task] - tasks->start[task]);
         groups->calls[row]++;
         groups->ms[row] += duration;

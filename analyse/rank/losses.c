@@ -1,16 +1,15 @@
 /*
  * Finds when a device may have done work that the capture has lost, so that no step takes that time for idle.
  *
- * The damage says which records are lost, and the records that are left say where. If launches 7 to 9 of a stream have
- * no task, they ran between the end of task 6 and the start of task 10, or at any later time if there is no task 10.
+ * The damage says which records are lost, and the records that are left say where. A task log whose last slice is cut
+ * loses all time behind its last task; a damaged list of launches loses the time of each task that nothing explains.
+ * Gaps within the log are for the input to find, and come in the table task_gap.
  */
 #include "analyse/base/files.h"
 #include "analyse/base/json.h"
 #include "analyse/model/sort.h"
 #include "analyse/rank/accounting.h"
 
-/* Without known damage, launches that lack a task are a loss from this share of all launches on. */
-#define SIGNIFICANT_SHARE 0.01
 #define SECOND 1000000000
 
 /* The first rule that fits a problem counts. NULL fits anything, and `file` is any part of the file's name. */
@@ -68,78 +67,9 @@ static unsigned known_losses(const struct profile *profile)
     return losses;
 }
 
-void rank_log_losses(struct profile *profile)
-{
-    const struct task_event_table *events = profile->task_event;
-    for (row_id gap = 0; gap < profile->log_gap->count; gap++) {
-        row_id next = profile->log_gap->event[gap];
-        if (next && next < events->count)
-            log_loss_add(profile->log_loss, (struct log_loss_row){MIN(events->time[next - 1], events->time[next]),
-                                                                  MAX(events->time[next - 1], events->time[next]) + 1});
-    }
-}
-
 static void lose(struct profile *profile, int64_t start, int64_t end)
 {
     lost_stretch_add(profile->lost_stretch, (struct lost_stretch_row){start, MAX(end, start + 1)});
-}
-
-/* What is captured into a graph need never run. */
-static bool must_run(const struct profile *profile, row_id launch)
-{
-    const struct launch_table *launches = profile->launch;
-    return launches->kernel[launch] != NO_ROW && launches->model[launch] == NO_ID && launches->call[launch] != NO_ROW &&
-           profile->call->in_session[launches->call[launch]];
-}
-
-struct stream_state {
-    int64_t reached;
-    row_id open; /* the stretch that the stream's next task ends, or NO_ROW */
-};
-
-static void lose_launches_without_task(struct profile *profile, bool is_damaged)
-{
-    const struct task_table *tasks = profile->task;
-    const struct task_issue_table *issues = profile->task_issue;
-    row_id *task_of = no_rows(profile->memory, profile->launch->count);
-    struct key_map streams = {.memory = profile->memory}, devices = streams;
-    for (row_id task = tasks->count; task--;) {
-        if (tasks->launch[task] != NO_ROW)
-            task_of[tasks->launch[task]] = task;
-        if (task + 1 == tasks->count || tasks->device[task] != tasks->device[task + 1])
-            *key_map_at(&devices, tasks->device[task]) = true;
-    }
-    size_t expected = 0, lacking = 0, capacity = 0;
-    for (row_id launch = 0; launch < profile->launch->count; launch++) {
-        expected += must_run(profile, launch);
-        lacking += must_run(profile, launch) && task_of[launch] == NO_ROW;
-    }
-    bool is_loss = lacking && (is_damaged || (double)lacking >= SIGNIFICANT_SHARE * (double)expected);
-    struct stream_state *states = NULL;
-    for (row_id launch = 0; is_loss && launch < profile->launch->count; launch++) {
-        row_id issue = profile->launch->issue[launch], task = task_of[launch];
-        if (key_map_get(&devices, issues->device[issue]) == KEY_ABSENT)
-            continue;
-        size_t known = streams.count;
-        size_t stream = key_map_number(&streams, key_of_pair(issues->device[issue], issues->stream[issue]));
-        states = memory_grow(profile->memory, states, &capacity, stream + 1, sizeof *states);
-        struct stream_state *state = &states[stream];
-        if (stream == known)
-            *state = (struct stream_state){0, NO_ROW};
-        if (task != NO_ROW) {
-            if (state->open != NO_ROW)
-                profile->lost_stretch->end[state->open] =
-                    MAX(tasks->start[task], profile->lost_stretch->start[state->open] + 1);
-            *state = (struct stream_state){tasks->end[task], NO_ROW};
-        } else if (state->open == NO_ROW && must_run(profile, launch)) {
-            state->open = profile->lost_stretch->count;
-            lose(profile, MAX(state->reached, issues->time[issue]), INT64_MAX);
-        }
-    }
-    memory_free(profile->memory, states);
-    memory_free(profile->memory, task_of);
-    key_map_free(&streams);
-    key_map_free(&devices);
 }
 
 /* These would be taken for something else, or for nothing. */
@@ -168,9 +98,10 @@ void rank_losses(struct profile *profile)
     loss_add(profile->loss, (struct loss_row){losses});
     if (!tasks->count)
         return;
-    lose_launches_without_task(profile, losses & LOSS_TASKS);
-    for (row_id row = 0; losses & LOSS_TASKS && row < profile->log_loss->count; row++)
-        lose(profile, profile->log_loss->start[row], profile->log_loss->end[row]);
+    const struct task_gap_table *gaps = profile->task_gap;
+    for (row_id gap = 0; gap < gaps->count; gap++)
+        if (losses & LOSS_TASKS || !gaps->needs_damage[gap])
+            lose(profile, gaps->start[gap], gaps->end[gap]);
     if (losses & LOSS_FIRST_TASKS)
         lose(profile, INT64_MIN, tasks->start[0]);
     if (losses & (LOSS_LAST_TASKS | LOSS_LAST_SECOND))

@@ -1,7 +1,7 @@
 /* Reads the tasks of collectives: which peer a rank waited for, and how fast each link moved its payload. */
 #include "analyse/model/sort.h"
-#include "analyse/model/transfers.h"
 #include "analyse/rank/accounting.h"
+#include "analyse/rank/peer_tasks.h"
 
 /* Ranks that arrive together still differ by this many ns. */
 #define JITTER 250000
@@ -13,62 +13,11 @@
 #define LARGE_RDMA_SEND (4.0 * MIB)
 #define FASTEST_PORT_BYTES_PER_US 50000
 
-static bool has_peer(const struct collective_task_table *parts, row_id part)
-{
-    return parts->is_described[part] && parts->remote_rank[part] <= INT32_MAX &&
-           parts->remote_rank[part] != parts->local_rank[part];
-}
-
-/* With the waits that belong to it; one that the capture cuts off ends with its plane. */
-static struct transfer whole_transfer(const struct profile *profile, row_id first, row_id end)
-{
-    struct transfer transfer = transfer_at(profile, first, end);
-    transfer.end = MIN(transfer.end, end);
-    return transfer;
-}
-
-static void mark_plane(struct profile *profile, row_id first, row_id end, string_id wait_name)
-{
-    const struct collective_task_table *parts = profile->collective_task;
-    struct task_role_table *roles = profile->task_role;
-    bool has_met = false;
-    for (row_id part = first, transfer_end = first; part < end; part++) {
-        if (part >= transfer_end && parts->rdma[part] == RDMA_SEND_PAYLOAD)
-            transfer_end = whole_transfer(profile, part, end).end;
-        bool waits = parts->name[part] == wait_name && has_peer(parts, part);
-        /* Once an RDMA receiver has met its sender, it waits for the data itself. */
-        bool receives =
-            waits && has_met && parts->name[part - 1] == wait_name &&
-            exchange_of(text_of(profile, profile->collective->type[parts->collective[part]])) == EXCHANGE_RECEIVE;
-        bool moves =
-            part < transfer_end || receives ||
-            (parts->bytes[part] > 0 && parts->transport[part] != TRANSPORT_RDMA && parts->name[part] != wait_name);
-        roles->moves_payload[parts->task[part]] = moves;
-        roles->is_peer_wait[parts->task[part]] = waits && !moves;
-        has_met |= waits;
-    }
-}
-
-void rank_task_roles(struct profile *profile)
-{
-    struct task_role_table *roles = profile->task_role;
-    if (!profile->collective_task->count || profile->loss->kinds[0] & LOSS_NAMES)
-        return;
-    table_resize(&roles->any, profile->task->count);
-    memset(roles->is_peer_wait, 0, roles->count);
-    memset(roles->moves_payload, 0, roles->count);
-    string_id wait_name = intern(profile, "Notify_Wait");
-    for (row_id first = 0, end; first < profile->collective_task->count; first = end) {
-        end = plane_end(profile, first);
-        mark_plane(profile, first, end, wait_name);
-    }
-}
-
 /* Until the end, the columns of times hold totals of ns. */
 struct surveyor {
     struct profile *profile;
     struct coverage waiting, computing;
-    struct key_map memberships, exchanges, waits, links, latest_steps;
+    struct key_map memberships, waits, links, latest_steps;
     struct sort_item *long_waits; /* of the current collective */
     size_t wait_count, wait_capacity;
     row_id collective, membership, step;
@@ -98,10 +47,7 @@ static void join_group(struct surveyor *surveyor)
     if (collectives->rank_count[collective] <= INT32_MAX)
         profile->group_membership->size[surveyor->membership] =
             MAX(profile->group_membership->size[surveyor->membership], collectives->rank_count[collective]);
-    uint32_t *exchange = key_map_at(&surveyor->exchanges, collectives->type[collective]);
-    if (*exchange == KEY_ABSENT)
-        *exchange = exchange_of(text_of(profile, collectives->type[collective]));
-    surveyor->exchange = *exchange;
+    surveyor->exchange = exchange_of(profile, collective);
 }
 
 static void add_payload(struct surveyor *surveyor, row_id part, double bytes, int64_t duration, double estimate)
@@ -230,7 +176,6 @@ static void survey_peers(struct profile *profile)
                                 coverage_of(profile, 1 << PART_PEER_WAIT),
                                 coverage_of(profile, 1 << PART_COMPUTE),
                                 .memberships = empty,
-                                .exchanges = empty,
                                 .waits = empty,
                                 .links = empty,
                                 .latest_steps = empty,
@@ -254,8 +199,7 @@ static void survey_peers(struct profile *profile)
             blame_last_arrivals(&surveyor);
     }
     turn_totals_into_means(profile);
-    struct key_map *maps[] = {&surveyor.memberships, &surveyor.exchanges, &surveyor.waits, &surveyor.links,
-                              &surveyor.latest_steps};
+    struct key_map *maps[] = {&surveyor.memberships, &surveyor.waits, &surveyor.links, &surveyor.latest_steps};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         key_map_free(maps[i]);
     coverage_free(&surveyor.waiting);

@@ -226,8 +226,10 @@ static struct account_row describe_process(const struct profile *profile)
                                   .has_l2_counters = profile->cache_record->count > 0,
                                   .losses = profile->loss->kinds[0],
                                   .filter = describe_filter(profile)};
-    account.thread = ops->count ? ops->thread[account.has_marks ? profile->step->op[0] : 0] : 0;
-    account.has_operators = ops->count > profile->step->count && !(account.losses & LOSS_HOST_CAUSE);
+    const struct step_table *steps = profile->step;
+    account.thread = steps->count && !steps->is_on_device[0] ? steps->thread[0] : ops->count ? ops->thread[0] : 0;
+    row_id step_ops = steps->count && steps->op[0] != NO_ROW ? steps->count : 0;
+    account.has_operators = ops->count > step_ops && !(account.losses & LOSS_HOST_CAUSE);
     for (row_id op = 0; op < ops->count && !account.has_stacks; op++)
         account.has_stacks = ops->stack[op] != NO_STRING && *text_of(profile, ops->stack[op]);
     return account;
@@ -237,7 +239,7 @@ static struct account_row describe_process(const struct profile *profile)
 static struct sort_item *working_devices(const struct profile *profile, size_t *count)
 {
     const struct task_table *tasks = profile->task;
-    struct key_map places = {.memory = profile->memory};
+    struct key_map indexes = {.memory = profile->memory};
     struct sort_item *devices = NULL;
     size_t capacity = 0;
     for (size_t i = 0; i < (size_t)tasks->count + profile->collective->count; i++) {
@@ -246,16 +248,16 @@ static struct sort_item *working_devices(const struct profile *profile, size_t *
             !is_unnamed_kernel(profile, (row_id)i))
             continue;
         uint32_t device = is_task ? tasks->device[i] : profile->collective->device[i - tasks->count];
-        size_t known = places.count, place = key_map_number(&places, device);
-        if (place == known) {
+        size_t known = indexes.count, index = key_map_number(&indexes, device);
+        if (index == known) {
             devices = memory_grow(profile->memory, devices, &capacity, known + 1, sizeof *devices);
-            devices[place] = (struct sort_item){UINT64_MAX, device};
+            devices[index] = (struct sort_item){UINT64_MAX, device};
         }
-        devices[place].key--;
+        devices[index].key--;
     }
-    *count = places.count;
+    *count = indexes.count;
     sort_items(profile->memory, devices, *count);
-    key_map_free(&places);
+    key_map_free(&indexes);
     return devices;
 }
 

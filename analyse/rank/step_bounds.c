@@ -5,7 +5,7 @@
  * before. With marks at 0-10 and 10-20, whose kernels end at 14 and 26, the steps are 0-14 and 14-26. Without marks the
  * whole window is the one step.
  */
-#include "analyse/model/step_finder.h"
+#include "analyse/model/steps.h"
 #include "analyse/rank/accounting.h"
 
 /* A last step is cut if it has less than this share of the work of each other step, and ends unlike all of them. */
@@ -14,7 +14,6 @@
 
 /* What the host did within one mark. */
 struct content {
-    int64_t reach; /* when the devices had finished that */
     size_t operators, launches;
     uint32_t last_operators[ENDING_LENGTH], last_launches[ENDING_LENGTH];
 };
@@ -34,36 +33,33 @@ static void count_operators(const struct profile *profile, const struct step_fin
         if (step == NO_ROW || op == steps->op[step])
             continue;
         contents[step].operators++;
-        if (ops->thread[op] == ops->thread[steps->op[step]])
+        if (ops->thread[op] == steps->thread[step])
             add_to_ending(contents[step].last_operators, ops->name[op]);
     }
 }
 
 static void count_launches(const struct profile *profile, const struct step_finder *marks, struct content *contents)
 {
-    const struct dispatch_table *dispatches = profile->dispatch;
-    const struct launch_work_table *work = profile->launch_work;
-    int64_t *latest = ALLOCATE(profile->memory, int64_t, profile->step->count);
-    for (row_id row = 0; row < dispatches->count; row++) {
-        row_id call = dispatches->call[row], enqueue = dispatches->enqueue[row], work_row = dispatches->work[row];
-        row_id step = step_at(marks, enqueue == NO_ROW ? profile->call->start[call] : profile->enqueue->start[enqueue]);
+    for (row_id row = 0; row < profile->dispatch->count; row++) {
+        row_id step = step_at(marks, issue_time(profile, row));
         if (step == NO_ROW)
             continue;
         contents[step].launches++;
-        add_to_ending(contents[step].last_launches, profile->call->api[call]);
-        if (work_row == NO_ROW)
-            continue;
-        row_id task = work->task[work_row], collective = work->collective[work_row];
-        uint32_t device = task == NO_ROW ? profile->collective->device[collective] : profile->task->device[task];
-        uint32_t model = task == NO_ROW ? profile->collective->model[collective] : profile->task->model[task];
-        latest[step] = work->end[work_row] + shift_of_device(profile, device).shift;
-        /* What was captured into a graph may first run many steps later. */
-        if (model == NO_ID)
-            contents[step].reach = MAX(contents[step].reach, latest[step]);
+        add_to_ending(contents[step].last_launches, profile->call->api[profile->dispatch->call[row]]);
     }
-    for (row_id step = 0; step < profile->step->count; step++)
-        contents[step].reach = MAX(contents[step].reach, latest[step]);
-    memory_free(profile->memory, latest);
+}
+
+/* Bounds on a device do not tell what the host did for a step, so those have no content. The caller frees them. */
+static struct content *contents_of_steps(const struct profile *profile)
+{
+    struct content *contents = ALLOCATE(profile->memory, struct content, profile->step->count);
+    if (profile->step->is_on_device[0])
+        return contents;
+    struct step_finder marks = host_step_finder(profile);
+    count_operators(profile, &marks, contents);
+    count_launches(profile, &marks, contents);
+    step_finder_free(&marks);
+    return contents;
 }
 
 /* Holds one step against those before it. */
@@ -96,21 +92,17 @@ static struct intervals lost_time(const struct profile *profile)
     return lost;
 }
 
-static bool is_selected(const struct profile *profile, row_id step, int64_t number)
+static bool is_selected(const struct profile *profile, row_id step)
 {
     if (profile->facts->steps.count)
-        return number != NO_INTEGER && ranges_hold(&profile->facts->steps, (uint64_t)number);
+        return is_chosen_step(profile, step);
     return keeps_host_time(profile, profile->step->host_start[step]);
 }
 
 static void bound_marked_steps(struct profile *profile, const struct intervals *lost)
 {
     const struct step_table *steps = profile->step;
-    struct content *contents = ALLOCATE(profile->memory, struct content, steps->count);
-    struct step_finder marks =
-        step_finder_for(profile->memory, steps->host_start, steps->host_end, steps->count, false);
-    count_operators(profile, &marks, contents);
-    count_launches(profile, &marks, contents);
+    struct content *contents = contents_of_steps(profile);
     row_id last = steps->count - 1;
     while (last && !contents[last].operators && !contents[last].launches)
         last--;
@@ -118,21 +110,18 @@ static void bound_marked_steps(struct profile *profile, const struct intervals *
     int64_t reached = INT64_MIN;
     size_t loss = 0;
     for (row_id step = 0; step < steps->count; step++) {
-        const char *label = text_of(profile, steps->label[step]);
-        uint64_t number = 0;
-        bool is_numbered = parse_unsigned(label, strlen(label), &number) && number <= INT64_MAX;
-        struct step_bound_row row = {is_numbered ? (int64_t)number : NO_INTEGER, MAX(steps->host_start[step], reached),
+        int64_t shift = steps->is_on_device[step] ? shift_of_device(profile, steps->device[step]).shift : 0;
+        struct step_bound_row row = {step_number(profile, step), MAX(steps->host_start[step] + shift, reached),
                                      .is_first = !step};
-        row.end = reached = MAX(reached, MAX(steps->host_end[step], contents[step].reach));
+        row.end = reached = MAX(reached, profile->step_extent->finish[step]);
         while (loss < lost->count && lost->items[loss].end <= row.start)
             loss++;
         row.fate = step > last ? STEP_EMPTY : step + 1 == steps->count ? fate_as_last(contents, step) : STEP_COUNTED;
         if (row.fate == STEP_COUNTED && loss < lost->count && lost->items[loss].start < row.end)
             row.fate = STEP_LOST;
-        if ((row.start < row.end || row.fate != STEP_COUNTED) && is_selected(profile, step, row.number))
+        if ((row.start < row.end || row.fate != STEP_COUNTED) && is_selected(profile, step))
             step_bound_add(profile->step_bound, row);
     }
-    step_finder_free(&marks);
     memory_free(profile->memory, contents);
 }
 

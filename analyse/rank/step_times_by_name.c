@@ -1,6 +1,7 @@
 /* The time of each step by kernel, operator and shape, which diff compares. */
+#include "analyse/model/op_times.h"
 #include "analyse/model/sort.h"
-#include "analyse/model/step_finder.h"
+#include "analyse/model/steps.h"
 #include "analyse/rank/accounting.h"
 
 struct ledger {
@@ -8,6 +9,8 @@ struct ledger {
     row_id first_step;             /* the account's first row in the whole of step_account */
     struct byte_map rows;
     row_id *launchers; /* for each call, its operator */
+    bool *is_step;     /* by operator, as is the next */
+    int64_t *self_times;
     string_id no_operator, between_operators, undescribed;
 };
 
@@ -30,11 +33,11 @@ static string_id launcher_of(const struct ledger *ledger, row_id task)
 {
     const struct profile *profile = ledger->profile;
     row_id call = profile->task->call[task], op = call == NO_ROW ? NO_ROW : ledger->launchers[call];
-    if (op == NO_ROW || !profile->op_time->is_listed[op])
+    if (op == NO_ROW || ledger->is_step[op])
         return ledger->no_operator;
     row_id parent = profile->op_node->parent[op];
     bool is_wrapper = starts_with(text_of(profile, profile->op->name[op]), "aclnn");
-    return profile->op->name[is_wrapper && parent != NO_ROW && profile->op_time->is_listed[parent] ? parent : op];
+    return profile->op->name[is_wrapper && parent != NO_ROW && !ledger->is_step[parent] ? parent : op];
 }
 
 static void charge_kernel(struct ledger *ledger, row_id task, row_id step, int64_t time, bool begins)
@@ -86,12 +89,9 @@ static row_id *accounts_of_marks(const struct profile *profile)
     for (row_id step = 0; step < profile->step_account->count; step++)
         *key_map_at(&by_number, (uint64_t)profile->step_account->number[step]) = step;
     row_id *accounts = no_rows(profile->memory, profile->step->count);
-    for (row_id step = 0; step < profile->step->count; step++) {
-        const char *label = text_of(profile, profile->step->label[step]);
-        uint64_t number;
-        if (parse_unsigned(label, strlen(label), &number))
-            accounts[step] = key_map_get(&by_number, number);
-    }
+    for (row_id step = 0; step < profile->step->count; step++)
+        if (step_number(profile, step) != NO_INTEGER)
+            accounts[step] = key_map_get(&by_number, (uint64_t)step_number(profile, step));
     key_map_free(&by_number);
     return accounts;
 }
@@ -101,19 +101,23 @@ static void charge_operators(struct ledger *ledger)
 {
     const struct profile *profile = ledger->profile;
     const struct step_table *marks = profile->step;
-    struct step_finder finder =
-        step_finder_for(profile->memory, marks->host_start, marks->host_end, marks->count, false);
+    struct step_finder finder = host_step_finder(profile);
     row_id *accounts = accounts_of_marks(profile);
     for (row_id op = 0; op < profile->op->count; op++) {
         row_id mark = step_at(&finder, profile->op->start[op]);
         row_id step = mark == NO_ROW ? NO_ROW : accounts[mark];
         if (!marks->count && keeps_host_time(profile, profile->op->start[op]))
             step = 0;
-        string_id name = profile->op_time->is_listed[op] ? profile->op->name[op] : ledger->between_operators;
+        string_id name = ledger->is_step[op] ? ledger->between_operators : profile->op->name[op];
         if (step != NO_ROW)
-            charge(ledger, (struct step_time_by_name_row){step, COST_HOST, name,
-                                                          .time = profile->op_time->host_self[op], .calls = 1});
+            charge(ledger,
+                   (struct step_time_by_name_row){step, COST_HOST, name, .time = ledger->self_times[op], .calls = 1});
     }
+    for (row_id mark = 0; has_steps_without_ops(profile) && !profile->op->count && mark < marks->count; mark++)
+        if (accounts[mark] != NO_ROW)
+            charge(ledger,
+                   (struct step_time_by_name_row){accounts[mark], COST_HOST, ledger->between_operators,
+                                                  .time = marks->host_end[mark] - marks->host_start[mark], .calls = 1});
     memory_free(profile->memory, accounts);
     step_finder_free(&finder);
 }
@@ -124,9 +128,14 @@ void rank_step_times_by_name(struct profile *profile)
         return;
     struct ledger ledger = {.rows = byte_map_empty(profile->memory),
                             .launchers = launchers_of_calls(profile),
+                            .is_step = find_step_ops(profile),
+                            .self_times = ALLOCATE(profile->memory, int64_t, profile->op->count),
                             .no_operator = intern(profile, "(no operator)"),
                             .between_operators = intern(profile, "(between operators)"),
                             .undescribed = intern(profile, "(not described)")};
+    row_id *enclosing = find_enclosing_ops(profile, ledger.is_step);
+    measure_self_times(profile, enclosing, ledger.self_times);
+    memory_free(profile->memory, enclosing);
     /* Each account gets all of the host's time, so that a mean over devices leaves it whole. */
     for (row_id account = 0; account < profile->account->count; account++) {
         struct profile view = account_view(profile, account);
@@ -140,4 +149,6 @@ void rank_step_times_by_name(struct profile *profile)
     }
     byte_map_free(&ledger.rows);
     memory_free(profile->memory, ledger.launchers);
+    memory_free(profile->memory, ledger.is_step);
+    memory_free(profile->memory, ledger.self_times);
 }

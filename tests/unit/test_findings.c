@@ -26,7 +26,7 @@ static struct profile start_profile(void)
     struct profile profile = empty_profile(memory, strings_create(memory));
     op_add(profile.op, (struct op_row){0, 100 * MS, .thread = THREAD, .name = intern(&profile, "ProfilerStep#3")});
     op_node_add(profile.op_node, (struct op_node_row){NO_ROW});
-    step_add(profile.step, (struct step_row){intern(&profile, "3"), 0, 100 * MS, 0});
+    step_add(profile.step, (struct step_row){intern(&profile, "3"), 0, 100 * MS, 0, .thread = THREAD});
     return profile;
 }
 
@@ -64,9 +64,10 @@ static void add_wait(struct profile *profile, int64_t start, int64_t end, uint32
 static void run_passes(struct profile *profile)
 {
     loss_add(profile->loss, (struct loss_row){0});
-    void (*const passes[])(struct profile *) = {rank_step_bounds, rank_task_roles, rank_step_accounts,
-                                                rank_idle_causes, rank_peers,      rank_kernel_groups,
-                                                rank_slowdowns,   rank_curves,     rank_findings};
+    void (*const passes[])(struct profile *) = {
+        link_step_extents,  link_directions, link_task_syncs,    link_stacks,      link_tensors,
+        rank_step_bounds,   rank_task_roles, rank_step_accounts, rank_idle_causes, rank_peers,
+        rank_kernel_groups, rank_slowdowns,  rank_curves,        rank_findings};
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         passes[i](profile);
 }

@@ -125,19 +125,14 @@ void decode_annotations(const struct capture *capture, struct profile *profile)
     table_sort(&profile->step_mark->any, profile->step_mark->time);
 }
 
-/* Without a framework's profile, the marks stand in for its ProfilerStep ranges. */
+/* Each mark ends a step. The time before the first is one only if the capture began with a step. */
 void decode_marked_steps(const struct capture *capture, struct profile *profile)
 {
     const struct step_mark_table *marks = profile->step_mark;
     for (row_id mark = !capture->collected->starts_with_step; mark < marks->count; mark++) {
         int64_t start = mark ? marks->time[mark - 1] : MIN(profile->facts->start, marks->time[0]);
-        op_add(profile->op, (struct op_row){.start = start,
-                                            .end = marks->time[mark],
-                                            .pid = profile->facts->pid,
-                                            .thread = marks->thread[mark],
-                                            .sequence = -1,
-                                            .name = strings_printf(profile->strings, "ProfilerStep#%lld",
-                                                                   (long long)marks->next_step[mark] - 1)});
+        string_id label = strings_printf(profile->strings, "%lld", (long long)marks->next_step[mark] - 1);
+        host_step_add(profile->host_step, (struct host_step_row){label, start, marks->time[mark], marks->thread[mark],
+                                                                 STEP_SOURCE_COLLECTOR});
     }
-    order_ops(profile);
 }
