@@ -18,6 +18,7 @@ static const struct rule {
     unsigned losses;
 } RULES[] = {
     {"lost_task_record", NULL, LOSS_TASKS},
+    {"cut_gpu_trace", NULL, LOSS_LAST_TASKS},
     {"missing_host_data", NULL, LOSS_LAUNCHES},
     {"damaged_table", NULL, LOSS_ANYWHERE},
     {"missing_slice", "stars_soc.data", LOSS_TASKS | LOSS_FIRST_TASKS | LOSS_LAST_TASKS},

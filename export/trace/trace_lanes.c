@@ -48,6 +48,8 @@ int64_t value_at(const struct value *value, row_id row)
 
 const char *lane_process_name(const struct profile *profile, const struct trace_view *view)
 {
+    if (has_trait(profile, TRAIT_GPU) && (view->lane.layer == LAYER_HARDWARE || view->lane.layer == LAYER_CANN))
+        return view->lane.layer == LAYER_HARDWARE ? "GPU Hardware" : "GPU Runtime";
     return text_equal(view->lane.process, "$process") ? profile->facts->process_name : view->lane.process;
 }
 
@@ -111,7 +113,7 @@ static void announce_process(const struct profile *profile, const struct trace_v
     }
     struct value device = value_bind(profile, view->rows.table, lane->device ? lane->device : "");
     begin_event(out, "process_labels", pid, 0, "labels");
-    end_with_text(out, lane->device ? "NPU " : "CPU", value_at(&device, row));
+    end_with_text(out, !lane->device ? "CPU" : has_trait(profile, TRAIT_GPU) ? "GPU " : "NPU ", value_at(&device, row));
     begin_event(out, "process_sort_index", pid, 0, "sort_index");
     end_with_number(out, lane->layer);
 }

@@ -62,12 +62,12 @@ class TorchText(CaptureTest):
             self.assertEqual([row["Name"] for row in rows], names)
             self.assertAlmostEqual(self.result["steps"][0]["total_ms"], 1.01 if "a" in names else 1)
 
-    def test_a_gpus_trace_is_partial(self):
-        kernel = json.dumps({"ph": "X", "cat": "kernel", "name": "gemm", "pid": 0, "tid": 7, "ts": 12, "dur": 900})
+    def test_the_trace_of_an_unknown_device_is_partial(self):
+        kernel = json.dumps({"ph": "X", "cat": "tpu_op", "name": "gemm", "pid": 0, "tid": 7, "ts": 12, "dur": 900})
         self.read(document([TODAY % ("a", 10, ""), kernel]), status=3)
         self.assertEqual((self.capture["status"], self.problems), ("partial", {"foreign_event": 1}))
         run = self.analyse(self.folder, status=3)
-        self.assertIn("GPU", run.stdout + run.stderr)
+        self.assertIn("a device or a profiler", run.stdout + run.stderr)
 
     def test_a_trace_on_one_line(self):
         for text in ('a "b" c', 'odd " one', '{/"lr/": 0.1, /"model/": /"tiny/"}', "end/"):

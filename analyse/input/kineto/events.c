@@ -1,5 +1,6 @@
-/* The trace that torch.profiler writes: operators, Python frames and allocations. It is read one event at a time. */
+/* The trace that torch.profiler writes: operators, Python frames, allocations and a GPU's activity. */
 #include "analyse/capture/decoder.h"
+#include "analyse/input/kineto/gpu_events.h"
 #include "analyse/input/kineto/open.h"
 #include "analyse/input/kineto/stacks.h"
 #include "analyse/input/kineto/text.h"
@@ -14,7 +15,8 @@ struct trace {
     uint64_t foreign_events, unclear_events;
     int64_t base_time;
     int64_t first_stamp, last_stamp; /* of the events that do not start at 0 */
-    bool has_zero_time;
+    bool has_zero_time, has_all_events;
+    struct gpu_reader gpu;
     struct string_cache strings;
     struct byte_map lists; /* by their JSON */
     struct buffer text;
@@ -124,39 +126,56 @@ static bool add_memory_event(struct trace *trace, const struct event *event)
     return true;
 }
 
+static bool add_event(struct trace *trace, const struct event *event, enum trace_category category)
+{
+    if (category == CATEGORY_FRAME)
+        return add_frame(trace, event);
+    if (category == CATEGORY_MEMORY)
+        return add_memory_event(trace, event);
+    if (category != CATEGORY_OPERATOR)
+        return read_gpu_activity(&trace->gpu, event->text, category, event->start, event->end);
+    if (span_is(event->name, "\"record_param_comms\""))
+        read_collective_note(&trace->gpu, event->text, event->start);
+    return add_op(trace, event);
+}
+
+/* Without a GPU's work, calls into its runtime lead nowhere. */
+static bool is_wanted(struct trace *trace, const struct json_event *text, enum trace_category category)
+{
+    bool has_gpu = has_trait(trace->profile, TRAIT_GPU);
+    trace->foreign_events += category == CATEGORY_FOREIGN || (is_gpu_work(category) && !has_gpu);
+    if (category == CATEGORY_LAUNCH_ARROW && has_gpu)
+        read_launch_arrow(&trace->gpu, text, json_event_time(text, EVENT_START, 0));
+    return category <= (has_gpu ? CATEGORY_FILL : CATEGORY_MEMORY);
+}
+
 static void read_event(struct trace *trace, const struct json_event *text)
 {
     const struct text_span *members = text->members;
-    struct text_span phase = members[EVENT_PHASE], category = members[EVENT_CATEGORY], name = members[EVENT_NAME];
     if (text->is_unclear) {
         trace->unclear_events++;
         return;
     }
-    bool is_range = span_is(phase, "\"X\"");
-    bool is_op = is_range && (span_is(category, "\"cpu_op\"") || span_is(category, "\"user_annotation\"") ||
-                              span_is(category, "\"Operator\""));
-    bool is_frame = is_range && span_is(category, "\"python_function\"");
-    bool is_memory = !is_range && span_is(name, "\"[memory]\"");
-    if (span_length(phase) && !is_op && !is_frame && !is_memory) {
-        trace->foreign_events += is_range && !span_is(category, "\"Trace\"");
+    enum trace_category category = category_of(text);
+    bool has_phase = span_length(members[EVENT_PHASE]);
+    if (has_phase && !is_wanted(trace, text, category)) {
         trace->tally.skipped++;
         return;
     }
-    int64_t start = json_fixed_point(members[EVENT_START], 3, NO_INTEGER);
-    int64_t duration = is_range ? json_fixed_point(members[EVENT_DURATION], 3, NO_INTEGER) : 0;
-    if (!span_length(phase) || !span_length(name) || start != clamp_time(start) || duration != clamp_time(duration)) {
+    int64_t start = json_event_time(text, EVENT_START, NO_INTEGER);
+    int64_t duration = text->phase == 'X' ? json_event_time(text, EVENT_DURATION, NO_INTEGER) : 0;
+    if (!has_phase || !span_length(members[EVENT_NAME]) || start != clamp_time(start) ||
+        duration != clamp_time(duration)) {
         trace->tally.rejected++;
         return;
     }
     struct event event = {text,
-                          name,
+                          members[EVENT_NAME],
                           start,
                           start + duration,
                           (uint32_t)json_fixed_point(members[EVENT_PID], 0, 0),
                           (uint32_t)json_fixed_point(members[EVENT_THREAD], 0, 0)};
-    bool is_clear = is_op      ? add_op(trace, &event)
-                    : is_frame ? add_frame(trace, &event)
-                               : add_memory_event(trace, &event);
+    bool is_clear = add_event(trace, &event, category);
     trace->tally.used += is_clear;
     trace->unclear_events += !is_clear;
     if (start) {
@@ -165,6 +184,15 @@ static void read_event(struct trace *trace, const struct json_event *text)
     } else {
         trace->has_zero_time = true;
     }
+}
+
+/* False if the text ends before the list does. */
+static bool read_events(struct trace *trace, struct text_stream *text)
+{
+    for (struct json_event event; json_trace_next(text, &event);)
+        read_event(trace, &event);
+    trace->has_all_events = json_stream_leave(text);
+    return trace->has_all_events;
 }
 
 /* False if the text ends before the document does. */
@@ -179,11 +207,7 @@ static bool read_document(struct trace *trace, struct text_stream *text)
             return key == TORCH_END && previous == TORCH_CLOSING && !text->failed;
         if (key == TORCH_BASE_TIME)
             trace->base_time = clamp_time(json_fixed_point(value, 0, 0));
-        if (key != TORCH_EVENTS)
-            continue;
-        for (struct json_event event; json_trace_next(text, &event);)
-            read_event(trace, &event);
-        if (!json_stream_leave(text))
+        if (key == TORCH_EVENTS && !read_events(trace, text))
             return false;
     }
 }
@@ -241,6 +265,7 @@ void decode_torch_trace(const struct capture *capture, struct profile *profile)
     struct trace trace = {profile,
                           capture_file(capture, KIND_TORCH_TRACE, 0)->path,
                           .first_stamp = INT64_MAX,
+                          .gpu = gpu_reader_for(profile),
                           .strings = string_cache_for(profile->strings),
                           .lists = byte_map_empty(memory),
                           .text = {.memory = memory}};
@@ -253,9 +278,14 @@ void decode_torch_trace(const struct capture *capture, struct profile *profile)
     string_cache_free(&trace.strings);
     byte_map_free(&trace.lists);
     buffer_free(&trace.text);
+    gpu_reader_finish(&trace.gpu);
 
-    problems_raise(profile->problem_log, file < 0 ? PROBLEM_unreadable_file : PROBLEM_cut_record, !is_whole,
-                   trace.path);
+    bool lacks_gpu_work = has_trait(profile, TRAIT_GPU) && !trace.has_all_events;
+    problems_raise(profile->problem_log,
+                   file < 0         ? PROBLEM_unreadable_file
+                   : lacks_gpu_work ? PROBLEM_cut_gpu_trace
+                                    : PROBLEM_cut_record,
+                   !is_whole, trace.path);
     problems_raise(profile->problem_log, PROBLEM_invalid_record, trace.tally.rejected, trace.path);
     problems_raise(profile->problem_log, PROBLEM_foreign_event, trace.foreign_events, trace.path);
     problems_raise(profile->problem_log, PROBLEM_unclear_event, trace.unclear_events, trace.path);
@@ -263,6 +293,7 @@ void decode_torch_trace(const struct capture *capture, struct profile *profile)
     drop_unstamped(&trace, &profile->op->any, profile->op->start, profile->op->end);
     drop_unstamped(&trace, &profile->frame->any, profile->frame->start, profile->frame->end);
     drop_unstamped(&trace, &profile->memory_event->any, profile->memory_event->time, profile->memory_event->time);
+    drop_unstamped(&trace, &profile->gpu_activity->any, profile->gpu_activity->start, profile->gpu_activity->end);
     problems_tally(profile->problem_log, KIND_TORCH_TRACE, trace.tally);
 
     add_base(profile->op->start, profile->op->count, trace.base_time);
@@ -270,6 +301,10 @@ void decode_torch_trace(const struct capture *capture, struct profile *profile)
     add_base(profile->frame->start, profile->frame->count, trace.base_time);
     add_base(profile->frame->end, profile->frame->count, trace.base_time);
     add_base(profile->memory_event->time, profile->memory_event->count, trace.base_time);
+    add_base(profile->gpu_activity->start, profile->gpu_activity->count, trace.base_time);
+    add_base(profile->gpu_activity->end, profile->gpu_activity->count, trace.base_time);
+    add_base(profile->collective_note->start, profile->collective_note->count, trace.base_time);
+    table_sort(&profile->gpu_activity->any, profile->gpu_activity->start);
     table_sort(&profile->memory_event->any, profile->memory_event->time);
     order_ops(profile);
     name_stacks_of_ops(profile);

@@ -1,6 +1,7 @@
 #include "analyse/input/kineto/open.h"
 
 #include "analyse/base/files.h"
+#include "analyse/input/kineto/gpu_facts.h"
 #include "analyse/input/kineto/text.h"
 
 #define EVENTS_LOOKED_AT 64
@@ -67,6 +68,7 @@ void take_trace_facts(struct capture *capture, const char *path)
     facts->rank = head.rank >= 0 ? head.rank : facts->rank;
     facts->pid = facts->pid ? facts->pid : head.pid;
     facts->host_name = *facts->host_name ? facts->host_name : head.host_name;
+    take_gpu_facts(capture, path);
 }
 
 enum confidence recognise_torch_trace(struct memory *memory, const struct file_head *file,
