@@ -1,15 +1,19 @@
 #include "analyse/base/toml.h"
 
-#include "analyse/base/text_stream.h"
+#include "analyse/base/buffer.h"
+#include "analyse/base/text_span.h"
 #include "schemas/limits.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #define BARE_KEY_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
+/* Which table a key belongs to. */
+enum scope { AT_TOP, IN_WANTED, ELSEWHERE };
+
 struct parser {
-    const char *text, *at;
+    const char *text, *at, *wanted_name;
+    json_t *wanted;
     struct buffer word; /* the last string or key */
     struct error *error;
 };
@@ -79,7 +83,8 @@ static bool read_string(struct parser *parser)
         take(parser, quote += 2);
     }
     parser->word.length = 0;
-    while (!take(parser, quote)) {
+    /* A long string may end in quotes of its own. */
+    while ((is_long && *parser->at == *quote && starts_with(parser->at + 1, quote)) || !take(parser, quote)) {
         if (!*parser->at || (!is_long && (*parser->at == '\n' || *parser->at == '\r')))
             return fail(parser, "a string is not closed");
         if (!has_escapes || !take(parser, "\\"))
@@ -90,10 +95,16 @@ static bool read_string(struct parser *parser)
     return true;
 }
 
-/* Follows a dotted key. Returns the table of its last part, which is left in `word`. */
-static json_t *read_key(struct parser *parser, json_t *table)
+/* The scope inside the table that `word` names. */
+static enum scope inside(struct parser *parser, enum scope scope)
 {
-    for (int depth = 0;; depth++) {
+    return scope == AT_TOP && text_equal(buffer_text(&parser->word), parser->wanted_name) ? IN_WANTED : ELSEWHERE;
+}
+
+/* Leaves the last part of a dotted key in `word`, and `scope` at the table of that part. */
+static bool read_key(struct parser *parser, enum scope *scope)
+{
+    for (;; *scope = inside(parser, *scope)) {
         skip_space(parser, false);
         size_t length = strspn(parser->at, BARE_KEY_LETTERS);
         parser->word.length = 0;
@@ -101,45 +112,34 @@ static json_t *read_key(struct parser *parser, json_t *table)
         parser->at += length;
         if (!length &&
             !(*parser->at == '"' || *parser->at == '\'' ? read_string(parser) : fail(parser, "expected a key")))
-            return NULL;
+            return false;
         skip_space(parser, false);
         if (!take(parser, "."))
-            return table;
-        const char *key = buffer_text(&parser->word);
-        if (!json_object_get(table, key))
-            json_object_set_new(table, key, json_object());
-        table = json_object_get(table, key);
-        if (json_is_array(table))
-            table = json_array_get(table, json_array_size(table) - 1);
-        if (!json_is_object(table) || depth == DEEPEST_VALUE) {
-            fail(parser, "this key is not a table");
-            return NULL;
-        }
+            return true;
     }
 }
 
-/* A number, a boolean or a date. */
 static json_t *read_scalar(struct parser *parser)
 {
     struct text_span word = span_trimmed((struct text_span){parser->at, parser->at + strcspn(parser->at, ",]}#\r\n")});
     parser->word.length = 0;
     for (const char *at = word.at + (*word.at == '+'); at < word.end; at++)
         buffer_add(&parser->word, at, *at != '_');
-    const char *text = buffer_text(&parser->word);
+    const char *text = buffer_text(&parser->word), *digits = text + (*text == '-');
     json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
-    bool is_other = (is_digit(text[0]) && (strpbrk(text, "-:") || (text[0] == '0' && isalpha((uint8_t)text[1])))) ||
-                    text_equal(text + (*text == '-'), "inf") || text_equal(text + (*text == '-'), "nan");
-    if (!value && is_other)
-        value = json_string(text);
+    bool is_date_or_hex = is_digit(*text) && strpbrk(text, "-:xob");
+    if (!value && (is_date_or_hex || text_equal(digits, "inf") || text_equal(digits, "nan")))
+        value = json_null();
     if (!value)
         fail(parser, "expected a value, such as 0.05 or \"text\"");
     parser->at = word.end;
     return value;
 }
 
-static bool read_pair(struct parser *parser, json_t *table, int depth);
+static bool read_pair(struct parser *parser, enum scope scope, int depth);
 
-static json_t *read_value(struct parser *parser, int depth)
+/* `scope` is that of its keys, if it is a table. */
+static json_t *read_value(struct parser *parser, enum scope scope, int depth)
 {
     if (*parser->at == '"' || *parser->at == '\'') {
         if (!read_string(parser))
@@ -152,68 +152,59 @@ static json_t *read_value(struct parser *parser, int depth)
     const char *closing = take(parser, "[") ? "]" : take(parser, "{") ? "}" : NULL;
     if (!closing)
         return read_scalar(parser);
-    json_t *container = *closing == ']' ? json_array() : json_object();
+    json_t *value = *closing == ']' ? json_array() : json_null();
     bool valid = depth < DEEPEST_VALUE || fail(parser, "values are nested too deeply");
     for (skip_space(parser, true); valid && !take(parser, closing); skip_space(parser, true)) {
-        valid = *closing == ']' ? json_array_append_new(container, read_value(parser, depth + 1)) == 0
-                                : read_pair(parser, container, depth + 1);
+        valid = *closing == ']' ? json_array_append_new(value, read_value(parser, ELSEWHERE, depth + 1)) == 0
+                                : read_pair(parser, scope, depth + 1);
         skip_space(parser, true);
         valid = valid &&
                 (take(parser, ",") || *parser->at == *closing || fail(parser, "expected a comma or a closing bracket"));
     }
     if (!valid)
-        json_decref(container);
-    return valid ? container : NULL;
+        json_decref(value);
+    return valid ? value : NULL;
 }
 
-static bool read_pair(struct parser *parser, json_t *table, int depth)
+static bool read_pair(struct parser *parser, enum scope scope, int depth)
 {
-    if (!(table = read_key(parser, table)))
+    if (!read_key(parser, &scope) || !(take(parser, "=") || fail(parser, "expected = behind the key")))
         return false;
-    if (!take(parser, "="))
-        return fail(parser, "expected = behind the key");
-    if (json_object_get(table, buffer_text(&parser->word)))
+    if (scope == IN_WANTED && json_object_get(parser->wanted, buffer_text(&parser->word)))
         return fail(parser, "this key is given twice");
     char *key = memory_printf(parser->word.memory, "%s", buffer_text(&parser->word));
     skip_space(parser, false);
-    json_t *value = read_value(parser, depth);
-    bool valid = value && (json_object_set_new(table, key, value) == 0 || fail(parser, "a key is not valid UTF-8"));
+    json_t *value = read_value(parser, inside(parser, scope), depth);
+    bool valid = value && (scope != IN_WANTED || json_object_set(parser->wanted, key, value) == 0 ||
+                           fail(parser, "a key is not valid UTF-8"));
+    json_decref(value);
     memory_free(parser->word.memory, key);
     return valid;
 }
 
-/* [table] or [[array of tables]]. Returns the table that the next keys go into. */
-static json_t *read_heading(struct parser *parser, json_t *document)
+/* [table] or [[array of tables]]. Sets the scope of the next keys. */
+static bool read_heading(struct parser *parser, enum scope *scope)
 {
     bool is_array = take(parser, "[");
-    json_t *parent = read_key(parser, document);
-    if (!parent)
-        return NULL;
-    const char *key = buffer_text(&parser->word);
-    if (!json_object_get(parent, key))
-        json_object_set_new(parent, key, is_array ? json_array() : json_object());
-    json_t *table = json_object_get(parent, key);
-    if (is_array)
-        table =
-            json_array_append_new(table, json_object()) == 0 ? json_array_get(table, json_array_size(table) - 1) : NULL;
-    if (json_is_object(table) && take(parser, is_array ? "]]" : "]"))
-        return table;
-    fail(parser, "expected a heading such as [perf]");
-    return NULL;
+    *scope = is_array ? ELSEWHERE : AT_TOP;
+    if (!read_key(parser, scope))
+        return false;
+    *scope = inside(parser, *scope);
+    return take(parser, is_array ? "]]" : "]") || fail(parser, "expected a heading such as [perf]");
 }
 
-json_t *toml_parse(struct memory *memory, const char *text, struct error *error)
+json_t *toml_read_table(struct memory *memory, const char *text, const char *name, struct error *error)
 {
-    struct parser parser = {text, text, {.memory = memory}, error};
-    json_t *document = json_object(), *table = document;
+    struct parser parser = {text, text, name, json_object(), {.memory = memory}, error};
+    enum scope scope = AT_TOP;
     bool valid = true;
     for (skip_space(&parser, true); valid && *parser.at; skip_space(&parser, true)) {
-        valid = take(&parser, "[") ? (table = read_heading(&parser, document)) != NULL : read_pair(&parser, table, 0);
+        valid = take(&parser, "[") ? read_heading(&parser, &scope) : read_pair(&parser, scope, 0);
         skip_space(&parser, false);
         valid = valid && (strchr("\r\n", *parser.at) || fail(&parser, "expected the end of the line"));
     }
     buffer_free(&parser.word);
     if (!valid)
-        json_decref(document);
-    return valid ? document : NULL;
+        json_decref(parser.wanted);
+    return valid ? parser.wanted : NULL;
 }

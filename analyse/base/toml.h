@@ -1,4 +1,4 @@
-/* Reads small TOML files: tables, dotted keys, strings, numbers, booleans, arrays and inline tables. */
+/* Reads one table of a small TOML file. The rest is only stepped over, so it may hold whatever TOML allows. */
 #ifndef BASE_TOML_H
 #define BASE_TOML_H
 
@@ -7,7 +7,10 @@
 
 #include <jansson.h>
 
-/* The document as a JSON object that the caller owns, in which dates are strings. NULL with the line and the cause. */
-json_t *toml_parse(struct memory *memory, const char *text, struct error *error);
+/*
+ * The keys of the top-level table `name`, however it is written, as a JSON object that the caller owns. What is no
+ * string, decimal number, boolean or array is null. After a failure it is NULL, with the line and the cause.
+ */
+json_t *toml_read_table(struct memory *memory, const char *text, const char *name, struct error *error);
 
 #endif

@@ -38,7 +38,7 @@ struct flame {
     bool quiet, help;
 
     struct hot_settings hot;
-    json_t *document; /* of the config file */
+    json_t *perf_table; /* of the config file */
     struct profile profile;
     uint64_t origin; /* as in struct destination */
     bool is_partial;
@@ -105,9 +105,8 @@ static bool read_config(struct flame *flame, struct error *error)
     struct buffer text = {.memory = flame->profile.memory};
     if (!read_text_file(path, &text, error))
         return false;
-    flame->document = toml_parse(text.memory, buffer_text(&text), error);
-    return (flame->document && take_settings(flame, json_object_get(flame->document, "perf"), error)) ||
-           error_wrap(error, "%s", path);
+    flame->perf_table = toml_read_table(text.memory, buffer_text(&text), "perf", error);
+    return (flame->perf_table && take_settings(flame, flame->perf_table, error)) || error_wrap(error, "%s", path);
 }
 
 static void warn(const struct flame *flame, const char *text)
@@ -291,7 +290,7 @@ int run_flame(struct memory *memory, int count, char *const *words)
     bool drawn = draw(&flame, &error);
     if (!drawn)
         print_message(memory, stderr, error.text);
-    json_decref(flame.document);
+    json_decref(flame.perf_table);
     strings_destroy(flame.profile.strings);
     return !drawn ? EXIT_FAILED : flame.is_partial ? EXIT_PARTIAL : EXIT_COMPLETE;
 }

@@ -97,12 +97,21 @@ class Flame(CollectorTest):
         (self.scratch / "other.toml").write_text("perf.threshold = 1")
         self.assertEqual(self.table("--config other.toml"), [])
 
+    def test_only_the_top_level_perf_table_counts_however_it_is_written(self):
+        others = ('threshold = 0.9\nnote = """\n[perf]\nthreshold = 0.9 "said""""\nmask = 0xFF\nat = 07:32:00\n'
+                  'tool = {perf = {threshold = 0.9}}\nruns = [{perf.threshold = 0.9}]\n')
+        later = '\n[tools.perf]\nthreshold = 0.9\n[perf.more]\nthreshold = 0.9\n[[jobs]]\nperf.threshold = 0.9\n'
+        for text in ("[perf]\nthreshold = 0.04", "[ 'perf' ] # c\nthreshold=4e-2", 'perf . "threshold" = 0.04',
+                     "perf = {ignores = [], threshold = 0.04}"):
+            (self.scratch / "config.toml").write_text(others + text + (later if "{" not in text else ""))
+            self.assertIn("at least 4% of", self.flame(FOLDED).stdout)
+
     def test_mistakes_are_named(self):
         for text, message in {"[perf]\nthreshold = 5": "fraction from 0 to 1", "[perf]\nignores = 'a'": "list of names",
                               "[perf]\nthreshold = 0,05": "line 2: expected the end",
                               "[perf": "line 1: expected a heading",
-                              "a = 'b": "not closed", "a = [1 2]": "expected a value", "a = 1\na = 2": "given twice",
-                              "a = 1\na.b = 2": "not a table", "= 1": "expected a key", "a": "expected =",
+                              "a = 'b": "not closed", "a = [1 2]": "expected a value",
+                              "perf.a = 1\n[perf]\na = 2": "given twice", "= 1": "expected a key", "a": "expected =",
                               'a = "\\q"': "unknown escape", "a = " + "[" * 99: "too deeply",
                               "a = ['b' 'c']": "a comma"}.items():
             (self.scratch / "c.toml").write_text(text)

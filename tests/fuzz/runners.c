@@ -61,7 +61,7 @@ static void run_toml(struct memory *memory, char *folder, char *output)
 {
     (void)output;
     struct error error;
-    json_decref(toml_parse(memory, text_in(memory, folder), &error));
+    json_decref(toml_read_table(memory, text_in(memory, folder), "perf", &error));
 }
 
 static void run_settings(struct memory *memory, char *folder, char *output)
