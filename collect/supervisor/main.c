@@ -3,6 +3,7 @@
 
 #include "collect/supervisor/check.h"
 #include "collect/supervisor/check_job.h"
+#include "collect/supervisor/option_table.h"
 #include "collect/supervisor/supervisor.h"
 #include "schemas/version.h"
 
@@ -17,7 +18,7 @@ int main(int argc, char **argv)
     if (check_job_is_asked_for(argc, argv))
         return check_job_run();
     job_init(&job, argv);
-    if (!options_parse(&options, argv + (argc > 0), &failure)) {
+    if (!options_parse(&options, argc, argv, &failure)) {
         say("%s (see npucollect --help)", failure.text);
         status = EXIT_USAGE;
     } else if (options.help) {

@@ -40,13 +40,13 @@ struct options {
     const char *sysroot; /* "" or what comes before /sys, /proc/bus and /dev */
 };
 
-bool options_parse(struct options *options, char **arguments, struct failure *failure);
+/* Takes main's arguments, once. */
+bool options_parse(struct options *options, int count, char **words, struct failure *failure);
 
 /* Sets a key as if it had been given, unless it was. */
 void options_imply(struct options *options, const char *key, const char *value);
 
 bool options_name_a_source(const struct options *options);
-void options_print_help(void);
 void options_free(struct options *options);
 
 #endif
