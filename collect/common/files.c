@@ -1,12 +1,10 @@
 #include "collect/common/files.h"
 
-#include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -93,54 +91,40 @@ bool replace_file(const char *path, const char *text)
     return false;
 }
 
+static int is_child(const struct dirent *entry)
+{
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+struct listing list_folder(const char *path)
+{
+    struct listing listing = {0};
+    listing.count = scandir(path, &listing.entries, is_child, versionsort);
+    return listing;
+}
+
+void listing_free(struct listing *listing)
+{
+    int cause = errno;
+    for (int i = 0; i < listing->count; i++)
+        free(listing->entries[i]);
+    free(listing->entries);
+    errno = cause;
+}
+
 int64_t tree_size(const char *path)
 {
     struct stat status;
     if (lstat(path, &status) != 0)
         return 0;
-    DIR *directory = S_ISDIR(status.st_mode) ? opendir(path) : NULL;
-    if (!directory)
+    if (!S_ISDIR(status.st_mode))
         return status.st_size;
+    struct listing children = list_folder(path);
     int64_t size = 0;
     char child[PATH_MAX];
-    for (struct dirent *entry; (entry = readdir(directory));)
-        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-            path_join(child, path, entry->d_name))
+    for (int i = 0; i < children.count; i++)
+        if (path_join(child, path, children.entries[i]->d_name))
             size += tree_size(child);
-    closedir(directory);
+    listing_free(&children);
     return size;
-}
-
-int host_lock_take(const char *directory, const char *purpose)
-{
-    char host[HOST_NAME_MAX + 1];
-    char path[PATH_MAX];
-    host_name(host);
-    if (!fits(format_text(path, sizeof(path), "%s/.npucollect-%s-%s.lock", directory, host, purpose)))
-        return -1;
-    int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, FILE_MODE);
-    if (lock < 0) /* another user's file */
-        lock = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
-        close(lock);
-        return -1;
-    }
-    return lock;
-}
-
-void host_lock_release(int lock)
-{
-    if (lock < 0)
-        return;
-    flock(lock, LOCK_UN); /* forked children share it, so closing is not enough */
-    close(lock);
-}
-
-void host_name(char name[HOST_NAME_MAX + 1])
-{
-    if (gethostname(name, HOST_NAME_MAX + 1) != 0 || !name[0])
-        memcpy(name, "localhost", sizeof("localhost"));
-    for (char *letter = name; *letter; letter++)
-        if (!isascii(*letter) || (!isalnum(*letter) && !strchr("-._", *letter)))
-            *letter = '-';
 }

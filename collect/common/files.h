@@ -2,6 +2,7 @@
 #ifndef COLLECT_COMMON_FILES_H
 #define COLLECT_COMMON_FILES_H
 
+#include <dirent.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -27,17 +28,16 @@ bool write_all(int fd, const void *bytes, size_t size);
 /* Readers see the old content or the new, never a part. */
 bool replace_file(const char *path, const char *text);
 
+struct listing {
+    struct dirent **entries; /* without . and .., and with numbers in their order */
+    int count;               /* -1 if the folder cannot be read */
+};
+
+struct listing list_folder(const char *path);
+/* Leaves errno as it is. */
+void listing_free(struct listing *listing);
+
 /* Bytes in the files at or below `path`. Links are not followed. */
 int64_t tree_size(const char *path);
-
-/*
- * Takes this host's lock for `purpose` among all who write to `directory`, or returns -1 when another process has it.
- * The kernel releases it when its holder dies. On a file system without locks everyone gets it.
- */
-int host_lock_take(const char *directory, const char *purpose);
-void host_lock_release(int lock);
-
-/* This host's name, with anything unfit for a file name replaced. */
-void host_name(char name[HOST_NAME_MAX + 1]);
 
 #endif

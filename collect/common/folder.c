@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "collect/common/files.h"
+#include "collect/common/host.h"
 #include "schemas/capture_format.h"
 #include "schemas/version.h"
 

@@ -1,6 +1,5 @@
 #include "collect/common/staging.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -66,22 +65,19 @@ static bool copy_file(const char *from, const char *to)
 
 static bool move_entries(const char *from, const char *to)
 {
-    DIR *entries = opendir(from);
-    bool moved = entries != NULL;
-    for (struct dirent *entry; moved && (entry = readdir(entries));) {
+    struct listing children = list_folder(from);
+    bool moved = children.count >= 0;
+    for (int i = 0; moved && i < children.count; i++) {
+        const char *name = children.entries[i]->d_name;
         char source[PATH_MAX];
         char target[PATH_MAX];
         struct stat status;
-        if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
-            continue;
-        moved = path_join(source, from, entry->d_name) && path_join(target, to, entry->d_name) &&
-                lstat(source, &status) == 0;
+        moved = path_join(source, from, name) && path_join(target, to, name) && lstat(source, &status) == 0;
         if (moved && rename(source, target) != 0)
             moved = S_ISDIR(status.st_mode) ? mkdir(target, FOLDER_MODE) == 0 && move_entries(source, target)
                                             : copy_file(source, target) && unlink(source) == 0;
     }
-    if (entries)
-        closedir(entries);
+    listing_free(&children);
     return moved && rmdir(from) == 0;
 }
 

@@ -1,10 +1,10 @@
 #include "collect/library/acl.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "collect/common/files.h"
+#include "collect/common/host.h"
 #include "collect/common/staging.h"
 #include "collect/common/vendor.h"
 #include "collect/library/devices.h"
@@ -105,13 +105,11 @@ bool acl_start(const struct settings *settings, uint64_t devices, const char *fo
 
 static bool has_profile(const char *folder)
 {
-    DIR *entries = opendir(folder);
-    struct dirent *entry = NULL;
-    while (entries && (entry = readdir(entries)) && strncmp(entry->d_name, "PROF_", 5) != 0)
-        continue;
-    bool found = entry != NULL;
-    if (entries)
-        closedir(entries);
+    struct listing children = list_folder(folder);
+    bool found = false;
+    for (int i = 0; i < children.count; i++)
+        found |= strncmp(children.entries[i]->d_name, "PROF_", 5) == 0;
+    listing_free(&children);
     return found;
 }
 

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "collect/common/files.h"
+#include "collect/common/host.h"
 #include "collect/common/vendor.h"
 #include "schemas/version.h"
 

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "collect/common/files.h"
+#include "collect/common/host.h"
 #include "collect/common/outcome.h"
 #include "collect/supervisor/census.h"
 #include "collect/supervisor/subprocess.h"

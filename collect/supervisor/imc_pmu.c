@@ -1,6 +1,5 @@
 #include "collect/supervisor/imc_pmu.h"
 
-#include <dirent.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -172,12 +171,11 @@ size_t imc_find_events(const char *sysroot, struct imc_event events[IMC_MAX_EVEN
     char root[PATH_MAX];
     format_text(root, sizeof(root), "%s/sys/bus/event_source/devices", sysroot);
     failure_set(failure, "no memory controller PMU in %s (virtual machines seldom have one)", root);
-    struct dirent **pmus = NULL;
-    int pmu_count = scandir(root, &pmus, NULL, versionsort);
+    struct listing pmus = list_folder(root);
     struct search search = {.events = events, .failure = failure};
     for (size_t family = 0; family <= COUNT_OF(families) && !search.count && !search.failed; family++) {
-        for (int i = 0; i < pmu_count; i++) {
-            search.name = pmus[i]->d_name;
+        for (int i = 0; i < pmus.count; i++) {
+            search.name = pmus.entries[i]->d_name;
             if (!path_join(search.pmu, root, search.name))
                 continue;
             if (family < COUNT_OF(families) && fnmatch(families[family].pattern, search.name, 0) == 0 &&
@@ -189,8 +187,6 @@ size_t imc_find_events(const char *sysroot, struct imc_event events[IMC_MAX_EVEN
                 add_data_fabric_events(&search);
         }
     }
-    for (int i = 0; i < pmu_count; i++)
-        free(pmus[i]);
-    free(pmus);
+    listing_free(&pmus);
     return search.failed ? 0 : search.count;
 }

@@ -2,7 +2,6 @@
  * CPU call stacks, through perf. It records in its pipe format, which stays readable when it is cut short. The symbols
  * are on this host only, so the samples are turned into text here as soon as recording ends.
  */
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -117,14 +116,13 @@ static bool descends_from(long pid, pid_t ancestor)
 static void list_processes(pid_t job, char *list, size_t size)
 {
     size_t used = (size_t)snprintf(list, size, "%d", (int)job);
-    DIR *all = opendir("/proc");
-    for (struct dirent *entry; all && used + 16 < size && (entry = readdir(all));) {
-        long pid = strtol(entry->d_name, NULL, 10);
+    struct listing all = list_folder("/proc");
+    for (int i = 0; i < all.count && used + 16 < size; i++) {
+        long pid = strtol(all.entries[i]->d_name, NULL, 10);
         if (pid != job && descends_from(pid, job))
             used += (size_t)snprintf(list + used, size - used, ",%ld", pid);
     }
-    if (all)
-        closedir(all);
+    listing_free(&all);
 }
 
 static bool has_ended(const struct subprocess *perf)

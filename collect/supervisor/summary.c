@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "collect/common/files.h"
+#include "collect/common/host.h"
 #include "collect/common/outcome.h"
 #include "collect/common/staging.h"
 #include "collect/supervisor/census.h"
