@@ -1,10 +1,7 @@
 #include "analyse/base/toml.h"
 
 #include "analyse/base/buffer.h"
-#include "analyse/base/text_span.h"
 #include "schemas/limits.h"
-
-#include <stdlib.h>
 
 #define BARE_KEY_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
@@ -43,54 +40,23 @@ static bool take(struct parser *parser, const char *token)
     return found;
 }
 
-static void add_code_point(struct buffer *out, unsigned long code)
-{
-    int rest = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    buffer_add(out, &(uint8_t){(uint8_t)(rest ? 0xFF80 >> rest | code >> 6 * rest : code)}, 1);
-    while (rest--)
-        buffer_add(out, &(uint8_t){0x80 | (code >> 6 * rest & 0x3F)}, 1);
-}
-
-static bool read_escape(struct parser *parser, bool is_long)
-{
-    static const char LETTERS[] = "btnfr\"\\", MEANINGS[] = "\b\t\n\f\r\"\\";
-    const char *known = *parser->at ? strchr(LETTERS, *parser->at) : NULL;
-    size_t digits = *parser->at == 'u' ? 4 : *parser->at == 'U' ? 8 : 0;
-    if (known) {
-        buffer_add(&parser->word, &MEANINGS[known - LETTERS], 1);
-        parser->at++;
-    } else if (digits && strspn(parser->at + 1, "0123456789abcdefABCDEF") >= digits) {
-        char hex[9] = "";
-        add_code_point(&parser->word, strtoul(memcpy(hex, parser->at + 1, digits), NULL, 16));
-        parser->at += 1 + digits;
-    } else if (is_long && is_blank(*parser->at)) {
-        parser->at += strspn(parser->at, " \t\r\n");
-    } else {
-        return fail(parser, "unknown escape; write a backslash as \\\\, or use single quotes");
-    }
-    return true;
-}
-
+/* Leaves what is between the quotes in `word`, with its escapes. */
 static bool read_string(struct parser *parser)
 {
-    bool has_escapes = *parser->at == '"';
-    const char *quote = has_escapes ? "\"\"\"" : "'''";
+    const char *quote = *parser->at == '"' ? "\"\"\"" : "'''";
     bool is_long = take(parser, quote);
-    if (is_long) {
-        take(parser, "\r");
-        take(parser, "\n");
-    } else {
+    if (!is_long)
         take(parser, quote += 2);
-    }
+    else if (!take(parser, "\r\n"))
+        take(parser, "\n");
     parser->word.length = 0;
     /* A long string may end in quotes of its own. */
     while ((is_long && *parser->at == *quote && starts_with(parser->at + 1, quote)) || !take(parser, quote)) {
-        if (!*parser->at || (!is_long && (*parser->at == '\n' || *parser->at == '\r')))
+        if (!*parser->at || (!is_long && strchr("\r\n", *parser->at)))
             return fail(parser, "a string is not closed");
-        if (!has_escapes || !take(parser, "\\"))
-            buffer_add(&parser->word, parser->at++, 1);
-        else if (!read_escape(parser, is_long))
-            return false;
+        size_t length = *quote == '"' && *parser->at == '\\' && parser->at[1] ? 2 : 1;
+        buffer_add(&parser->word, parser->at, length);
+        parser->at += length;
     }
     return true;
 }
@@ -119,43 +85,47 @@ static bool read_key(struct parser *parser, enum scope *scope)
     }
 }
 
+/* JSON has the same escapes, but for \U and a backslash that ends a line. */
+static json_t *string_of(struct parser *parser, bool has_escapes)
+{
+    char *quoted = memory_printf(parser->word.memory, "\"%s\"", buffer_text(&parser->word));
+    json_t *string = has_escapes && strchr(quoted, '\\') ? json_loads(quoted, JSON_DECODE_ANY, NULL)
+                                                         : json_string(parser->word.bytes);
+    memory_free(parser->word.memory, quoted);
+    if (!string)
+        fail(parser, "unknown escape; write a backslash as \\\\, or use single quotes");
+    return string;
+}
+
 static json_t *read_scalar(struct parser *parser)
 {
-    struct text_span word = span_trimmed((struct text_span){parser->at, parser->at + strcspn(parser->at, ",]}#\r\n")});
-    parser->word.length = 0;
-    for (const char *at = word.at + (*word.at == '+'); at < word.end; at++)
-        buffer_add(&parser->word, at, *at != '_');
-    const char *text = buffer_text(&parser->word), *digits = text + (*text == '-');
-    json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
-    bool is_date_or_hex = is_digit(*text) && strpbrk(text, "-:xob");
-    if (!value && (is_date_or_hex || text_equal(digits, "inf") || text_equal(digits, "nan")))
-        value = json_null();
-    if (!value)
+    size_t length = strcspn(parser->at, ",]}#\r\n");
+    if (!length) {
         fail(parser, "expected a value, such as 0.05 or \"text\"");
-    parser->at = word.end;
-    return value;
+        return NULL;
+    }
+    parser->word.length = 0;
+    for (const char *end = parser->at + length; parser->at < end; parser->at++)
+        buffer_add(&parser->word, parser->at, !strchr("+_", *parser->at));
+    json_t *value = json_loads(buffer_text(&parser->word), JSON_DECODE_ANY, NULL);
+    return value ? value : json_null();
 }
 
 static bool read_pair(struct parser *parser, enum scope scope, int depth);
 
 /* `scope` is that of its keys, if it is a table. */
-static json_t *read_value(struct parser *parser, enum scope scope, int depth)
+static json_t *read_value(struct parser *parser, bool is_wanted, enum scope scope, int depth)
 {
-    if (*parser->at == '"' || *parser->at == '\'') {
-        if (!read_string(parser))
-            return NULL;
-        json_t *string = json_stringn(buffer_text(&parser->word), parser->word.length);
-        if (!string)
-            fail(parser, "a string is not valid UTF-8");
-        return string;
-    }
+    char first = *parser->at;
+    if (first == '"' || first == '\'')
+        return !read_string(parser) ? NULL : is_wanted ? string_of(parser, first == '"') : json_null();
     const char *closing = take(parser, "[") ? "]" : take(parser, "{") ? "}" : NULL;
     if (!closing)
         return read_scalar(parser);
     json_t *value = *closing == ']' ? json_array() : json_null();
     bool valid = depth < DEEPEST_VALUE || fail(parser, "values are nested too deeply");
     for (skip_space(parser, true); valid && !take(parser, closing); skip_space(parser, true)) {
-        valid = *closing == ']' ? json_array_append_new(value, read_value(parser, ELSEWHERE, depth + 1)) == 0
+        valid = *closing == ']' ? json_array_append_new(value, read_value(parser, is_wanted, ELSEWHERE, depth + 1)) == 0
                                 : read_pair(parser, scope, depth + 1);
         skip_space(parser, true);
         valid = valid &&
@@ -174,7 +144,7 @@ static bool read_pair(struct parser *parser, enum scope scope, int depth)
         return fail(parser, "this key is given twice");
     char *key = memory_printf(parser->word.memory, "%s", buffer_text(&parser->word));
     skip_space(parser, false);
-    json_t *value = read_value(parser, inside(parser, scope), depth);
+    json_t *value = read_value(parser, scope == IN_WANTED, inside(parser, scope), depth);
     bool valid = value && (scope != IN_WANTED || json_object_set(parser->wanted, key, value) == 0 ||
                            fail(parser, "a key is not valid UTF-8"));
     json_decref(value);

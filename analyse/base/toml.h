@@ -8,8 +8,9 @@
 #include <jansson.h>
 
 /*
- * The keys of the top-level table `name`, however it is written, as a JSON object that the caller owns. What is no
- * string, decimal number, boolean or array is null. After a failure it is NULL, with the line and the cause.
+ * `text` is valid UTF-8. Gives the keys of the top-level table `name`, however it is written, as a JSON object that the
+ * caller owns. What is no string, decimal number, boolean or array is null. After a failure it is NULL, with the line
+ * and the cause.
  */
 json_t *toml_read_table(struct memory *memory, const char *text, const char *name, struct error *error);
 

@@ -6,7 +6,7 @@
 
 /*
  * Takes this host's lock for `purpose` among all who write to `directory`, or returns -1 when another process has it
- * (errno is EWOULDBLOCK) or the file cannot be opened. * The kernel releases it when its holder dies. On a file system
+ * (errno is EWOULDBLOCK) or the file cannot be opened. The kernel releases it when its holder dies. On a file system
  * without locks everyone gets it.
  */
 int host_lock_take(const char *directory, const char *purpose);

@@ -98,7 +98,7 @@ class Flame(CollectorTest):
         self.assertEqual(self.table("--config other.toml"), [])
 
     def test_only_the_top_level_perf_table_counts_however_it_is_written(self):
-        others = ('threshold = 0.9\nnote = """\n[perf]\nthreshold = 0.9 "said""""\nmask = 0xFF\nat = 07:32:00\n'
+        others = ('threshold = 0.9\nnote = """\n[perf]\nthreshold = 0.9 "said""""\nmask = "\\U0001F600"\nat = 07:32:00\n'
                   'tool = {perf = {threshold = 0.9}}\nruns = [{perf.threshold = 0.9}]\n')
         later = '\n[tools.perf]\nthreshold = 0.9\n[perf.more]\nthreshold = 0.9\n[[jobs]]\nperf.threshold = 0.9\n'
         for text in ("[perf]\nthreshold = 0.04", "[ 'perf' ] # c\nthreshold=4e-2", 'perf . "threshold" = 0.04',
@@ -110,9 +110,9 @@ class Flame(CollectorTest):
         for text, message in {"[perf]\nthreshold = 5": "fraction from 0 to 1", "[perf]\nignores = 'a'": "list of names",
                               "[perf]\nthreshold = 0,05": "line 2: expected the end",
                               "[perf": "line 1: expected a heading",
-                              "a = 'b": "not closed", "a = [1 2]": "expected a value",
+                              "a = 'b": "not closed", "a = [,]": "expected a value",
                               "perf.a = 1\n[perf]\na = 2": "given twice", "= 1": "expected a key", "a": "expected =",
-                              'a = "\\q"': "unknown escape", "a = " + "[" * 99: "too deeply",
+                              'perf.a = "\\q"': "unknown escape", "a = " + "[" * 99: "too deeply",
                               "a = ['b' 'c']": "a comma"}.items():
             (self.scratch / "c.toml").write_text(text)
             self.assertRegex(self.flame(FOLDED, "--config c.toml", status=1).stderr, f"c.toml: .*{message}")
