@@ -92,6 +92,13 @@ def collected():
 
 
 @functools.lru_cache(maxsize=None)
+def gpu_trace(style):
+    """One simulated step on a GPU."""
+    sys.path.append(str(ROOT / "tests/e2e"))
+    from gpu_traces import Trace
+    return json.dumps(json.loads(Trace(style, steps=1).text())).encode()
+
+
 def torch_trace():
     """A real trace, cut down to a few events of each category."""
     trace = json.loads(gzip.decompress((ROOT / "testdata/torch/convnet_ddp_rank0.json.gz").read_bytes()))
