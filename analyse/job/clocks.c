@@ -1,6 +1,10 @@
 /*
  * A collective ends at about the same time on all its ranks, so the difference of its ends on two hosts is that of
  * their clocks. Each pair of hosts gets a line through its samples, and each host follows the surest chain of pairs.
+ *
+ * If host B's ends lie 5.0, 5.1 and 90 ms after A's, B is 5.1 ms ahead: the median passes over the wrong match. With
+ * enough samples, the medians of the earlier and the later half also give a drift. If C shares collectives only with B,
+ * and is 2 ms ahead of it, it is 7.1 ms ahead of A.
  */
 #include "analyse/job/jobs.h"
 #include "analyse/model/sort.h"

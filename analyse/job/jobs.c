@@ -146,7 +146,7 @@ static void find_missing(struct job *job)
 }
 
 /* Of several jobs in one folder the last has the plain name, as the vendor's tools read the newest. */
-static void place_outputs(struct memory *memory, struct jobs *jobs)
+static void name_output_folders(struct memory *memory, struct jobs *jobs)
 {
     size_t clusters = 0;
     for (size_t i = 0; i < jobs->count; i++)
@@ -177,6 +177,6 @@ struct jobs make_jobs(struct memory *memory, struct job_rank *captures, size_t c
         find_missing(job);
         match_collectives(job);
     }
-    place_outputs(memory, &jobs);
+    name_output_folders(memory, &jobs);
     return jobs;
 }

@@ -4,6 +4,10 @@
  * A channel is a group, or within it the sends from one rank to another, and each rank has a track of collectives in
  * it. Tracks on different hosts are first laid side by side by their kinds, steps and rhythm, which needs no common
  * clock and gives the offsets. Collectives of one kind and size that overlap on the corrected clock are then the same.
+ *
+ * Rank 0 has all-reduces that end at 10, 25 and 32 ms. Rank 1, on another host, began later and has two, at 1025 and
+ * 1032. Against rank 0's first two, the ends lie 1015 and 1007 apart; against its last two, 1000 both times. That
+ * steady distance wins, so the second host is 1000 ms ahead, and rank 0's first all-reduce stays unmatched.
  */
 #include "analyse/job/jobs.h"
 #include "analyse/model/sort.h"

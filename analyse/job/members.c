@@ -1,6 +1,11 @@
 /*
  * Decides which captures ran together. Captures of one folder are gathered first, and then those sets across folders,
  * for jobs that write a folder for each host or rank. Clocks are compared only within a host: others may be far off.
+ *
+ * A set is a party. A capture cannot join one that has its rank already, another number of ranks, or, with steps and
+ * times that do not overlap, another cycle. Among the rest it prefers shared steps, then shared groups, then a similar
+ * name. If rank 0 has captures of steps 2-3 and 12-13, those found two parties, and rank 1's only capture, of steps
+ * 12-13, joins the second.
  */
 #include "analyse/base/files.h"
 #include "analyse/job/jobs.h"

@@ -1,16 +1,16 @@
 #include "analyse/model/job.h"
 
+#include <stdlib.h>
+
+static int compare_ranks(const void *wanted, const void *candidate)
+{
+    int64_t left = *(const int64_t *)wanted, right = ((const struct job_rank *)candidate)->rank;
+    return (left > right) - (left < right);
+}
+
 const struct job_rank *job_find_rank(const struct job *job, int64_t rank)
 {
-    size_t low = 0, high = job->rank_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (job->ranks[middle].rank < rank)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return rank != NO_RANK && low < job->rank_count && job->ranks[low].rank == rank ? &job->ranks[low] : NULL;
+    return rank == NO_RANK ? NULL : bsearch(&rank, job->ranks, job->rank_count, sizeof *job->ranks, compare_ranks);
 }
 
 const struct job_group *job_find_group(const struct job *job, string_id hash)

@@ -33,7 +33,7 @@ struct job_rank {
     const char *relative; /* its folder, below the searched one */
     const char *output;   /* the folder of its outputs, below the one that takes the report */
     /*
-     * The tables of schemas/content hash.def; the others are NULL. All ranks share one string pool, so ids can be
+     * The tables of schemas/digest.def; the others are NULL. All ranks share one string pool, so ids can be
      * compared. Times are on the rank's own clock. The facts lack the chip, the metadata, the clocks and the PMU
      * settings.
      */

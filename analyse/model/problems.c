@@ -25,7 +25,7 @@ struct problem_log {
     struct memory *memory;
     const char *root;
     pthread_mutex_t lock;
-    struct byte_map places[INPUT + 1];
+    struct byte_map by_name[INPUT + 1];
     struct entry *entries;
     size_t count, capacity;
 };
@@ -34,21 +34,21 @@ struct problem_log *problem_log_create(struct memory *memory, const char *root)
 {
     struct problem_log *problem_log = ALLOCATE(memory, struct problem_log, 1);
     *problem_log = (struct problem_log){.memory = memory, .root = root, .lock = PTHREAD_MUTEX_INITIALIZER};
-    for (size_t i = 0; i < COUNT_OF(problem_log->places); i++)
-        problem_log->places[i] = byte_map_empty(memory);
+    for (size_t i = 0; i < COUNT_OF(problem_log->by_name); i++)
+        problem_log->by_name[i] = byte_map_empty(memory);
     return problem_log;
 }
 
 static struct entry *entry_for(struct problem_log *problem_log, int problem, const char *name)
 {
-    struct byte_entry *place = byte_map_at(&problem_log->places[problem], name, strlen(name));
-    if (place->value == KEY_ABSENT) {
-        place->value = (uint32_t)problem_log->count++;
+    struct byte_entry *slot = byte_map_at(&problem_log->by_name[problem], name, strlen(name));
+    if (slot->value == KEY_ABSENT) {
+        slot->value = (uint32_t)problem_log->count++;
         problem_log->entries = memory_grow(problem_log->memory, problem_log->entries, &problem_log->capacity,
                                            problem_log->count, sizeof(struct entry));
-        problem_log->entries[place->value] = (struct entry){.problem = problem, .name = place->key};
+        problem_log->entries[slot->value] = (struct entry){.problem = problem, .name = slot->key};
     }
-    return &problem_log->entries[place->value];
+    return &problem_log->entries[slot->value];
 }
 
 void problems_raise(struct problem_log *problem_log, enum problem problem, uint64_t count, const char *file)
@@ -79,7 +79,7 @@ bool problems_include_damage(struct problem_log *problem_log)
     bool found = false;
     pthread_mutex_lock(&problem_log->lock);
     for (size_t problem = 0; problem < PROBLEM_COUNT; problem++)
-        found |= problem_log->places[problem].count && PROBLEM_SCHEMAS[problem].severity == DAMAGE;
+        found |= problem_log->by_name[problem].count && PROBLEM_SCHEMAS[problem].severity == DAMAGE;
     pthread_mutex_unlock(&problem_log->lock);
     return found;
 }

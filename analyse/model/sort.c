@@ -11,11 +11,11 @@ static bool insertion_sort(struct sort_item *items, size_t count, size_t patienc
     size_t moved = 0;
     for (size_t i = 1; i < count; i++) {
         struct sort_item item = items[i];
-        size_t place = i;
-        for (; place && items[place - 1].key > item.key; place--)
-            items[place] = items[place - 1];
-        items[place] = item;
-        moved += i - place;
+        size_t slot = i;
+        for (; slot && items[slot - 1].key > item.key; slot--)
+            items[slot] = items[slot - 1];
+        items[slot] = item;
+        moved += i - slot;
         if (moved > patience + 4 * i)
             return false;
     }
@@ -34,15 +34,15 @@ static void radix_sort(struct sort_item *items, struct sort_item *spare, size_t 
     while (varying) {
         unsigned shift = (unsigned)__builtin_ctzll(varying);
         varying &= ~((uint64_t)(DIGIT_VALUES - 1) << shift);
-        uint32_t places[DIGIT_VALUES] = {0};
+        uint32_t slots[DIGIT_VALUES] = {0};
         for (size_t i = 0; i < count; i++)
-            places[(from[i].key - lowest) >> shift & (DIGIT_VALUES - 1)]++;
-        for (uint32_t digit = 0, place = 0; digit < DIGIT_VALUES; digit++) {
-            place += places[digit];
-            places[digit] = place - places[digit];
+            slots[(from[i].key - lowest) >> shift & (DIGIT_VALUES - 1)]++;
+        for (uint32_t digit = 0, slot = 0; digit < DIGIT_VALUES; digit++) {
+            slot += slots[digit];
+            slots[digit] = slot - slots[digit];
         }
         for (size_t i = 0; i < count; i++)
-            to[places[(from[i].key - lowest) >> shift & (DIGIT_VALUES - 1)]++] = from[i];
+            to[slots[(from[i].key - lowest) >> shift & (DIGIT_VALUES - 1)]++] = from[i];
         struct sort_item *sorted = to;
         to = from;
         from = sorted;
@@ -51,17 +51,20 @@ static void radix_sort(struct sort_item *items, struct sort_item *spare, size_t 
         memcpy(items, from, count * sizeof *items);
 }
 
-static size_t items_at_most(const struct sort_item *items, size_t count, uint64_t key)
+struct item_search {
+    const struct sort_item *items;
+    uint64_t limit;
+};
+
+static bool is_item_within(const void *context, size_t index)
 {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (items[middle].key <= key)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    const struct item_search *search = context;
+    return search->items[index].key <= search->limit;
+}
+
+size_t items_at_most(const struct sort_item *items, size_t count, uint64_t limit)
+{
+    return count_passing(count, is_item_within, &(struct item_search){items, limit});
 }
 
 /* Merges two neighbouring runs. Only the part of the left one that overlaps the right one moves. */
@@ -176,17 +179,20 @@ bool is_ascending(const int64_t *values, size_t count)
     return true;
 }
 
+struct value_search {
+    const int64_t *values;
+    int64_t limit;
+};
+
+static bool is_value_within(const void *context, size_t index)
+{
+    const struct value_search *search = context;
+    return search->values[index] <= search->limit;
+}
+
 size_t count_at_most(const int64_t *values, size_t count, int64_t limit)
 {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (values[middle] <= limit)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    return count_passing(count, is_value_within, &(struct value_search){values, limit});
 }
 
 void table_sort(struct table *table, const int64_t *key)

@@ -50,6 +50,26 @@ void sort_rows_by_id(struct memory *memory, row_id *rows, size_t count, const ui
 void sort_ties(struct memory *memory, row_id *rows, size_t count, const int64_t *column,
                uint64_t (*second_key)(const void *context, row_id row), const void *context);
 
+/*
+ * The one binary search: how many of the indexes 0 to count - 1 pass a test that holds for all up to some index, and
+ * for none behind it. It is inline so that the test is too.
+ */
+static inline size_t count_passing(size_t count, bool (*passes)(const void *context, size_t index), const void *context)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (passes(context, middle))
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+/* In sorted items: how many have a key of at most `limit`. */
+size_t items_at_most(const struct sort_item *items, size_t count, uint64_t limit);
+
 bool is_ascending(const int64_t *values, size_t count);
 /* In ascending values: how many are at most `limit`. */
 size_t count_at_most(const int64_t *values, size_t count, int64_t limit);

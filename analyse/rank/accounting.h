@@ -5,6 +5,7 @@
 #include "analyse/base/intervals.h"
 #include "analyse/model/accounts.h"
 #include "analyse/model/passes.h"
+#include "analyse/rank/coverage.h"
 #include "schemas/accounting.h"
 
 /* These read the tables account, step_account and step_span of one account. Times are on its device's clock. */
@@ -14,19 +15,6 @@ row_id accounted_step_at(const struct profile *profile, int64_t time);
 /* A total of ns as the mean ms of a step, to the ns. */
 double ms_per_step(const struct profile *profile, double total);
 bool is_accounted_device(const struct profile *profile, uint32_t device);
-
-/* Says how much of a stretch of time belongs to some parts. The owner calls coverage_free. */
-struct coverage {
-    struct memory *memory;
-    int64_t *starts, *before; /* `before` has one more item: the total */
-    size_t count, hint;
-};
-
-/* `parts` has the bit 1 << part for each. */
-struct coverage coverage_of(const struct profile *profile, unsigned parts);
-/* Fastest if each stretch lies near the one before. */
-int64_t covered(struct coverage *coverage, int64_t start, int64_t end);
-void coverage_free(struct coverage *coverage);
 
 /* Whether a task is a kernel that counts as compute. Reads task and kernel. */
 bool task_computes(const struct profile *profile, row_id task);

@@ -3,7 +3,6 @@
 #include "analyse/model/job.h"
 #include "analyse/model/passes.h"
 #include "analyse/model/sort.h"
-#include "analyse/model/step_finder.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -85,51 +84,4 @@ void rank_group_runs(struct profile *profile)
                                         .name = intern(profile, json_text_at(group, "group_name"))},
                  json_object_get(group, "global_ranks"));
     }
-}
-
-/* A send or a receive has a peer if its tasks name exactly one. */
-static void read_role(const struct profile *profile, row_id part, row_id collective, struct collective_role_row *role)
-{
-    const struct collective_task_table *parts = profile->collective_task;
-    bool has_several = false;
-    for (; part < parts->count && parts->collective[part] == collective; part++) {
-        uint32_t local = parts->local_rank[part], remote = parts->remote_rank[part];
-        if (!parts->is_described[part] || local >= MOST_RANKS)
-            continue;
-        role->local_rank = local;
-        if (remote >= MOST_RANKS || remote == local)
-            continue;
-        has_several |= role->peer != NO_ID && role->peer != remote;
-        role->peer = remote;
-    }
-    if (has_several || profile->collective_direction->direction[collective] == DIRECTION_NONE)
-        role->peer = NO_ID;
-}
-
-/* A step without work owns no time on the device. */
-static struct step_finder working_step_finder(const struct profile *profile)
-{
-    const struct step_extent_table *extents = profile->step_extent;
-    int64_t *ends = ALLOCATE(profile->memory, int64_t, extents->count);
-    for (row_id step = 0; step < extents->count; step++)
-        ends[step] = extents->has_work[step] ? extents->end[step] : extents->start[step] - 1;
-    struct step_finder finder = step_finder_for(profile->memory, extents->start, ends, extents->count, true);
-    memory_free(profile->memory, ends);
-    return finder;
-}
-
-void rank_collective_roles(struct profile *profile)
-{
-    struct step_finder finder = working_step_finder(profile);
-    row_id *first_parts = no_rows(profile->memory, profile->collective->count);
-    for (row_id part = profile->collective_task->count; part--;)
-        first_parts[profile->collective_task->collective[part]] = part;
-    for (row_id collective = 0; collective < profile->collective->count; collective++) {
-        row_id step = step_at(&finder, profile->collective->start[collective]);
-        struct collective_role_row role = {NO_ID, NO_ID, step == NO_ROW ? NO_STRING : profile->step->label[step]};
-        read_role(profile, first_parts[collective], collective, &role);
-        collective_role_add(profile->collective_role, role);
-    }
-    memory_free(profile->memory, first_parts);
-    step_finder_free(&finder);
 }

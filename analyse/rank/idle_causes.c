@@ -1,4 +1,12 @@
-/* Charges each gap on the device to where the work that ends it was: in Python, in the queue, or on its way. */
+/*
+ * Charges each gap on the device to where the work that ends it was meanwhile: not yet issued, in the task queue, in
+ * its launch call, or on its way to the device. The first of these is divided further by what the issuing thread did.
+ *
+ * The device idles at 0-10. The kernel that starts at 10 was enqueued by 6 and dequeued at 7, and its launch call
+ * returned at 9. So 6 go to the host, 1 to the queue, 2 to the launch and 1 to the device. If the thread was in the
+ * user's load() at 0-4 and in aten::mm at 4-6, the host's 6 go to those two places. Had the launch returned before 0,
+ * the whole gap would be the device's.
+ */
 #include "analyse/model/sort.h"
 #include "analyse/rank/accounting.h"
 #include "analyse/rank/host_activity.h"

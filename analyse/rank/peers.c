@@ -1,4 +1,11 @@
-/* Reads the tasks of collectives: which peer a rank waited for, and how fast each link moved its payload. */
+/*
+ * Reads the tasks of collectives: which peer a rank waited for, and how fast each link moved its payload. It needs no
+ * other rank's capture, because each wait names its peer.
+ *
+ * A collective waits for all peers at once, on a plane for each. Waits that overlap are therefore one, and the peer who
+ * ends it is to blame. With waits for member 1 at 20-40 and for member 3 at 20-60, member 3 is charged 40, of which 20
+ * alone. If a kernel computes at 10-30, that hides 10 of the 40.
+ */
 #include "analyse/model/sort.h"
 #include "analyse/rank/accounting.h"
 #include "analyse/rank/peer_tasks.h"

@@ -26,10 +26,10 @@ static double sum_of(const uint16_t *wanted, const struct event_list *counted, s
 {
     double sum = *wanted == NO_EVENT ? NO_REAL : 0;
     for (; *wanted != NO_EVENT; wanted++) {
-        size_t place = 0;
-        while (place < counted->count && counted->ids[place] != *wanted)
-            place++;
-        sum += place < counted->count ? (double)record_u64(counters, 8 * place) : NO_REAL;
+        size_t index = 0;
+        while (index < counted->count && counted->ids[index] != *wanted)
+            index++;
+        sum += index < counted->count ? (double)record_u64(counters, 8 * index) : NO_REAL;
     }
     return sum;
 }

@@ -49,7 +49,7 @@ string_id name_of_hash(struct names *names, uint64_t hash)
     string_id name = key_map_get(&names->hashes, hash);
     if (name != KEY_ABSENT)
         return name;
-    /* Some fields hold small numbers, or all ones, in place of a hash. */
+    /* Some fields hold small numbers, or all ones, instead of a hash. */
     if (hash > UINT32_MAX && hash != UINT64_MAX)
         key_map_at(&names->unknown_hashes, hash);
     return name_of_number(names, hash);

@@ -66,16 +66,9 @@ static void add_calls(struct joiner *joiner)
 static row_id call_of(const struct joiner *joiner, int64_t correlation)
 {
     uint64_t key = (uint64_t)correlation << 1;
-    size_t low = 0, high = joiner->launch_count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (joiner->launches[middle].key < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < joiner->launch_count && (joiner->launches[low].key | 1) == (key | 1) ? joiner->launches[low].row
-                                                                                      : NO_ROW;
+    size_t found = key ? items_at_most(joiner->launches, joiner->launch_count, key - 1) : 0;
+    return found < joiner->launch_count && (joiner->launches[found].key | 1) == (key | 1) ? joiner->launches[found].row
+                                                                                          : NO_ROW;
 }
 
 static uint32_t kind_of(struct joiner *joiner, string_id type)

@@ -104,15 +104,15 @@ static void finish_folding(struct folder *folder)
     set_weights(folder);
     struct profile *profile = folder->profile;
     size_t count = profile->perf_stack->count;
-    row_id *order = rows_in_order(profile->memory, count), *place = ALLOCATE(profile->memory, row_id, count);
+    row_id *order = rows_in_order(profile->memory, count), *new_row = ALLOCATE(profile->memory, row_id, count);
     qsort_r(order, count, sizeof *order, compare_stacks, profile);
     table_select(&profile->perf_stack->any, order, count);
     for (row_id row = 0; row < count; row++)
-        place[order[row]] = row;
+        new_row[order[row]] = row;
     for (row_id sample = 0; folder->scope && sample < profile->perf_sample->count; sample++)
-        profile->perf_sample->stack[sample] = place[profile->perf_sample->stack[sample]];
+        profile->perf_sample->stack[sample] = new_row[profile->perf_sample->stack[sample]];
     memory_free(profile->memory, order);
-    memory_free(profile->memory, place);
+    memory_free(profile->memory, new_row);
     string_cache_free(&folder->strings);
     key_map_free(&folder->rows);
 }

@@ -18,7 +18,7 @@ struct reader {
     struct buffer held;
     uint64_t first_held;
 
-    enum { BETWEEN_SAMPLES, IN_SAMPLE, IN_OTHER_EVENT, IN_RECORD } place;
+    enum { BETWEEN_SAMPLES, IN_SAMPLE, IN_OTHER_EVENT, IN_RECORD } state;
     struct perf_reading sample;
     bool has_chain, has_tabs, has_event, has_bare_headers;
     struct buffer event, kind, root;
@@ -77,7 +77,7 @@ static void add_frame(struct reader *reader, const struct perf_frame *frame)
 
 static void end_sample(struct reader *reader)
 {
-    if (reader->place == IN_SAMPLE) {
+    if (reader->state == IN_SAMPLE) {
         reader->stack.length = 0;
         add_span(&reader->stack, contents_of(&reader->root));
         for (struct text_span rest = contents_of(&reader->frames); rest.at < rest.end;) {
@@ -90,7 +90,7 @@ static void end_sample(struct reader *reader)
         reader->consume(reader->context, &reader->sample);
         reader->tally.samples++;
     }
-    reader->place = BETWEEN_SAMPLES;
+    reader->state = BETWEEN_SAMPLES;
 }
 
 /* Each kind of core has its own name for an event: cpu_atom/cycles/Pu and cpu_core/cycles:u/ are both cycles:u. */
@@ -142,7 +142,7 @@ static void begin_sample(struct reader *reader, const struct perf_header *header
     end_sample(reader);
     reader->format = FORMAT_SCRIPT;
     reader->has_chain = false;
-    reader->place = counts_event(reader, header->event) ? IN_SAMPLE : IN_OTHER_EVENT;
+    reader->state = counts_event(reader, header->event) ? IN_SAMPLE : IN_OTHER_EVENT;
     reader->sample =
         (struct perf_reading){.weight = MAX(number_of(header->period, 0), 1),
                               .time = (int64_t)MIN(number_of(header->time, 9), INT64_MAX / 2),
@@ -221,12 +221,12 @@ static void take_frame(struct reader *reader, struct text_span line, const struc
 {
     if (reader->held.length)
         release_held(reader, END_IN_HEADER);
-    if (reader->place == BETWEEN_SAMPLES && !reader->has_bare_headers &&
+    if (reader->state == BETWEEN_SAMPLES && !reader->has_bare_headers &&
         (reader->format == FORMAT_SCRIPT || reader->line_number == 1)) {
         count_unread(reader, line, reader->line_number);
         return;
     }
-    if (reader->place == BETWEEN_SAMPLES) {
+    if (reader->state == BETWEEN_SAMPLES) {
         struct perf_header header;
         perf_read_header(span_of(""), &header);
         reader->has_bare_headers = true;
@@ -236,11 +236,11 @@ static void take_frame(struct reader *reader, struct text_span line, const struc
         reader->frames.length = 0;
     reader->has_chain = true;
     reader->has_tabs |= *line.at == '\t';
-    if (reader->place == IN_SAMPLE)
+    if (reader->state == IN_SAMPLE)
         add_frame(reader, frame);
 }
 
-/* The lines of --show-task-events and its like, which are no samples. */
+/* The lines of --show-task-events and similar options, which are no samples. */
 static bool take_record(struct reader *reader, struct text_span line)
 {
     const char *name = span_find(line, "PERF_RECORD_");
@@ -248,7 +248,7 @@ static bool take_record(struct reader *reader, struct text_span line)
         return false;
     release_held(reader, ARE_STRAY);
     end_sample(reader);
-    reader->place = IN_RECORD;
+    reader->state = IN_RECORD;
     line.at = name;
     if (span_starts_with(line, LOST_RECORD))
         reader->tally.lost += number_of(span_trimmed((struct text_span){name + strlen(LOST_RECORD), line.end}), 0);
@@ -263,18 +263,18 @@ static bool is_label_of_detail(struct text_span text)
 /* Source lines, registers, instructions and metrics. */
 static bool is_detail(const struct reader *reader, struct text_span line)
 {
-    if (reader->place == BETWEEN_SAMPLES || !is_blank(*line.at))
+    if (reader->state == BETWEEN_SAMPLES || !is_blank(*line.at))
         return false;
     if (*line.at == '\t')
-        return reader->place == IN_RECORD || span_ends_with(line, ":");
-    return reader->has_chain || reader->place == IN_RECORD || (span_starts_with(line, "  ") && !is_blank(line.at[2]));
+        return reader->state == IN_RECORD || span_ends_with(line, ":");
+    return reader->has_chain || reader->state == IN_RECORD || (span_starts_with(line, "  ") && !is_blank(line.at[2]));
 }
 
 /* Once an editor has turned the tabs into spaces, a frame looks much like a sample without a call chain. */
 static bool is_frame_without_tab(const struct reader *reader, struct text_span line, const struct perf_header *header,
                                  bool is_header, struct perf_frame *frame)
 {
-    bool is_below_header = reader->held.length || (reader->place != BETWEEN_SAMPLES && reader->place != IN_RECORD &&
+    bool is_below_header = reader->held.length || (reader->state != BETWEEN_SAMPLES && reader->state != IN_RECORD &&
                                                    (reader->has_chain || !reader->frames.length));
     if (!is_below_header || span_length(header->time) || span_length(header->event) ||
         (is_header && span_length(header->command)) || !perf_read_frame(line, frame))

@@ -10,7 +10,7 @@ struct op_layout {
     unsigned name, types, shapes, stack, modules, flops; /* tags */
 };
 
-/* The name is always the first field, and its place and tag tell the generations apart. */
+/* The name is always the first field, and its offset and tag tell the generations apart. */
 static const struct op_layout LAYOUTS[] = {
     {57, 3, 4, 5, 6, 7, 8},  /* G1 to G3 */
     {58, 3, 4, 5, 8, 9, 10}, /* G4 */

@@ -10,7 +10,7 @@ struct callee {
 };
 
 struct callees {
-    struct key_map places;
+    struct key_map indexes;
     struct callee *items;
     size_t capacity;
 };
@@ -42,13 +42,13 @@ static bool is_gc_pause(struct record record)
 
 static struct callee *callee_at(struct callees *callees, uint64_t key)
 {
-    size_t known = callees->places.count;
-    uint32_t place = key_map_number(&callees->places, key);
-    callees->items = memory_grow(callees->places.memory, callees->items, &callees->capacity, (size_t)place + 1,
+    size_t known = callees->indexes.count;
+    uint32_t index = key_map_number(&callees->indexes, key);
+    callees->items = memory_grow(callees->indexes.memory, callees->items, &callees->capacity, (size_t)index + 1,
                                  sizeof(struct callee));
-    if (place == known)
-        callees->items[place] = (struct callee){NO_STRING, NO_INTEGER};
-    return &callees->items[place];
+    if (index == known)
+        callees->items[index] = (struct callee){NO_STRING, NO_INTEGER};
+    return &callees->items[index];
 }
 
 static int64_t instance_of(struct record id)
@@ -92,9 +92,9 @@ static void add_event(struct reader *reader, struct profile *profile, struct rec
 
 static void read_tracer(const struct capture *capture, struct profile *profile)
 {
-    struct callees callees = {.places = {.memory = profile->memory}};
+    struct callees callees = {.indexes = {.memory = profile->memory}};
     read_callees(capture, profile, &callees);
-    size_t named = callees.places.count;
+    size_t named = callees.indexes.count;
     struct reader reader = reader_open(capture, "torch.python_tracer_func",
                                        &(struct framing){.size = 33, .magic_offset = 16, .recognise = is_event});
     table_reserve(&profile->python_event->any, profile->python_event->count + reader_estimate(&reader, 0));
@@ -113,15 +113,15 @@ static void read_tracer(const struct capture *capture, struct profile *profile)
     reader_close(&reader);
     /* The names are written when profiling stops, so a job that was killed has none. */
     problems_raise(profile->problem_log, named ? PROBLEM_unnamed_function : PROBLEM_missing_name,
-                   callees.places.count - named, "torch.python_tracer_hash");
-    key_map_free(&callees.places);
+                   callees.indexes.count - named, "torch.python_tracer_hash");
+    key_map_free(&callees.indexes);
     memory_free(profile->memory, callees.items);
 }
 
-/* G2 and G3 name the function in each record, and list the calls of modules by their place in that file. */
+/* G2 and G3 name the function in each record, and list the calls of modules by their index in that file. */
 static void read_old_tracer(const struct capture *capture, struct profile *profile)
 {
-    struct callees modules = {.places = {.memory = profile->memory}};
+    struct callees modules = {.indexes = {.memory = profile->memory}};
     struct string_cache names = string_cache_for(profile->strings);
     struct reader reader = reader_open(capture, "torch.python_module_call", TLV_FRAMING(is_module_call));
     while (reader_next(&reader)) {
@@ -136,10 +136,10 @@ static void read_old_tracer(const struct capture *capture, struct profile *profi
     reader_close(&reader);
 
     reader = reader_open(capture, "torch.python_func_call", TLV_FRAMING(is_named_event));
-    for (uint64_t place = 0; reader_next(&reader); place++) {
+    for (uint64_t index = 0; reader_next(&reader); index++) {
         struct record body = tlv_body(&reader), name;
-        /* Behind a loss, places are no longer known. */
-        uint32_t module = reader.losses ? KEY_ABSENT : key_map_get(&modules.places, place);
+        /* Behind a loss, indexes are no longer known. */
+        uint32_t module = reader.losses ? KEY_ABSENT : key_map_get(&modules.indexes, index);
         if (record_u8(body, 24) > LAST_EVENT_KIND || !tlv_only_field(body, 25, &name))
             reader_reject(&reader);
         else if (modules.items && module != KEY_ABSENT)
@@ -150,7 +150,7 @@ static void read_old_tracer(const struct capture *capture, struct profile *profi
     }
     reader_close(&reader);
     string_cache_free(&names);
-    key_map_free(&modules.places);
+    key_map_free(&modules.indexes);
     memory_free(profile->memory, modules.items);
 }
 

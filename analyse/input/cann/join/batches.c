@@ -1,3 +1,11 @@
+/*
+ * Walks the flips and the tasks of all streams together, in order of time, and counts each stream's flips. A flip names
+ * the task id at which it happened, since it may be recorded a little late.
+ *
+ * A stream has the tasks 65534, 65535, 0 and 1, then a flip at id 2, then task 2. The walk gives the first four batch
+ * 0. At the flip it goes back over the tasks whose ids are below 2, moves 1 and 0 into batch 1, and stops at 65535.
+ * Each task moves at most once, so the time is linear.
+ */
 #include "analyse/input/cann/join/batches.h"
 
 #include "analyse/model/task_key.h"

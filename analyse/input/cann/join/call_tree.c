@@ -46,23 +46,23 @@ void call_tree_free(struct call_tree *tree)
     memory_free(tree->profile->memory, tree->parent);
 }
 
-struct placement call_tree_place(const struct call_tree *tree, struct span_cursor *cursor, uint32_t thread,
-                                 int64_t time)
+struct calls_around call_tree_around(const struct call_tree *tree, struct span_cursor *cursor, uint32_t thread,
+                                     int64_t time)
 {
-    struct placement place = {span_cursor_find(cursor, thread, time - 1, time), NO_ROW, NO_ROW, NO_ROW, NO_ROW};
-    row_id call = place.parent;
+    struct calls_around around = {span_cursor_find(cursor, thread, time - 1, time), NO_ROW, NO_ROW, NO_ROW, NO_ROW};
+    row_id call = around.parent;
     for (size_t depth = 0; call != NO_ROW && depth < MOST_LEVELS; depth++, call = tree->parent[call]) {
         uint32_t level = level_of(tree->profile, call);
         if (level == LEVEL_NODE) {
-            place.node = place.node == NO_ROW ? call : place.node;
-            place.outer_node = call;
+            around.node = around.node == NO_ROW ? call : around.node;
+            around.outer_node = call;
         } else if (level == LEVEL_HCCL) {
-            place.hccl = call;
+            around.hccl = call;
         } else if (level == LEVEL_MODEL) {
-            place.model = call;
+            around.model = call;
         }
     }
-    return place;
+    return around;
 }
 
 struct attached call_tree_attach(const struct call_tree *tree, enum anchor anchor, const int64_t *time,
@@ -76,8 +76,8 @@ struct attached call_tree_attach(const struct call_tree *tree, enum anchor ancho
     struct span_cursor cursor = span_cursor_for(memory, tree->spans, tree->parent);
     /* Until the lists are linked, `next` holds each row's call. */
     for (size_t row = 0; row < count; row++) {
-        struct placement place = call_tree_place(tree, &cursor, thread[row], time[row]);
-        attached.next[row] = anchor == ON_NODE ? place.node : anchor == ON_HCCL ? place.hccl : place.outer_node;
+        struct calls_around around = call_tree_around(tree, &cursor, thread[row], time[row]);
+        attached.next[row] = anchor == ON_NODE ? around.node : anchor == ON_HCCL ? around.hccl : around.outer_node;
     }
     span_cursor_free(&cursor);
     for (size_t row = count; row--;) {

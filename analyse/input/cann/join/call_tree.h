@@ -16,13 +16,13 @@ struct call_tree call_tree_build(const struct profile *profile);
 void call_tree_free(struct call_tree *tree);
 
 /* The calls with begin < time <= end around a record; each may be NO_ROW. */
-struct placement {
+struct calls_around {
     row_id parent, node, outer_node, hccl, model;
 };
 
 /* Takes a cursor over the tree's spans, and records in order of time. */
-struct placement call_tree_place(const struct call_tree *tree, struct span_cursor *cursor, uint32_t thread,
-                                 int64_t time);
+struct calls_around call_tree_around(const struct call_tree *tree, struct span_cursor *cursor, uint32_t thread,
+                                     int64_t time);
 
 enum anchor { ON_NODE, ON_OUTER_NODE, ON_HCCL };
 

@@ -1,4 +1,11 @@
-/* Gathers the tasks of each run of a collective, names it, and lays out its lanes. */
+/*
+ * The device knows no collectives, only their tasks. This sorts the tasks by the collective that launched them and by
+ * replay, and each such group is one run. Tasks that an AI CPU kernel issued join the run of that kernel.
+ *
+ * A run lasts from the first to the last task of its main stream; other planes do not widen it. If the third all-reduce
+ * of a group whose hash ends in 612 has main tasks at 10-12 and 30-35, and one on another plane at 12-38, it is
+ * hcom_allReduce__612_2_1 at 10-35. The last number counts the replays.
+ */
 #include "analyse/model/collective_layout.h"
 #include "analyse/model/passes.h"
 #include "analyse/model/sort.h"

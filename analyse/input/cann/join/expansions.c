@@ -1,6 +1,11 @@
 /*
- * Finds the tasks that each AI CPU kernel issued for a collective: those that end on its group's streams while it
- * runs. Task ids repeat, so a record belongs to the next task with its id that ends after it.
+ * Where the AI CPU expands a collective, the host launches one kernel, and that issues the tasks. They have no launch,
+ * so time and stream must tell whose they are: a kernel gets those that end on its group's streams while it runs. Task
+ * ids repeat, so a record belongs to the next task with its id that ends after it.
+ *
+ * A kernel of a group with the streams 8 and 9 runs at 100-140. Tasks end at 110 on stream 8, at 120 on 9, at 125 on
+ * another group's stream, and at 150 on 8. It gets the first two. If a record names the one at 150 as the last of its
+ * main stream, the run lasts until then, and it gets that one too.
  */
 #include "analyse/model/passes.h"
 
@@ -179,8 +184,8 @@ static row_id launch_around(const struct expander *expander, row_id inner)
  * The main stream is the one that waits for the start signal. It is plane 0 and the others follow in order of use,
  * all one higher under a host collective, whose own tasks hold plane 0. There the opening wait is not a master task.
  */
-static struct expanded_task_row place_task(struct expander *expander, const struct expansion_row *expansion,
-                                           const struct candidate *candidate, string_id start_signal)
+static struct expanded_task_row assign_plane(struct expander *expander, const struct expansion_row *expansion,
+                                             const struct candidate *candidate, string_id start_signal)
 {
     const struct task_table *tasks = expander->profile->task;
     uint32_t stream = tasks->stream[candidate->task];
@@ -247,14 +252,14 @@ static void expand(struct expander *expander, row_id kernel, const struct kernel
             key_map_get(&expander->streams_of_groups, membership) == KEY_ABSENT)
             continue;
         candidate->is_taken = true;
-        struct expanded_task_row task = place_task(expander, &row, candidate, start_signal);
+        struct expanded_task_row task = assign_plane(expander, &row, candidate, start_signal);
         task.expansion = expansion;
         expanded_task_add(profile->expanded_task, task);
     }
 }
 
 /* Where task ids have 32 bits, only the kernel's launch knows the stream. */
-static void place_turns(struct profile *profile)
+static void add_turns(struct profile *profile)
 {
     const struct turn_phase_table *phases = profile->turn_phase;
     struct key_map streams = {.memory = profile->memory};
@@ -272,7 +277,7 @@ static void place_turns(struct profile *profile)
 
 void link_expansions(struct profile *profile)
 {
-    place_turns(profile);
+    add_turns(profile);
     if (!profile->group_stream->count)
         return;
     const struct key_map empty = {.memory = profile->memory};

@@ -100,20 +100,20 @@ static string_id item_of(const struct profile *profile, row_id call)
     return profile->api->item[profile->call->api[call]];
 }
 
-struct description describe_node(struct describer *describer, row_id issue, struct placement place,
+struct description describe_node(struct describer *describer, row_id issue, struct calls_around around,
                                  string_id context_name)
 {
     const struct profile *profile = describer->profile;
     const struct node_info_table *nodes = profile->node_info;
-    row_id node = attached_last(&describer->nodes, place.node),
-           tensors = attached_last(&describer->tensors, place.node);
-    row_id attribute = attached_last(&describer->attributes, place.node);
+    row_id node = attached_last(&describer->nodes, around.node),
+           tensors = attached_last(&describer->tensors, around.node);
+    row_id attribute = attached_last(&describer->attributes, around.node);
     if (node != NO_ROW && nodes->core[node] == CORE_FFTS_PLUS)
         return (struct description){.outcome = DISCARDED};
-    if (node == NO_ROW && place.hccl == NO_ROW && !has_trait(profile, TRAIT_CANN_LEVEL0))
+    if (node == NO_ROW && around.hccl == NO_ROW && !has_trait(profile, TRAIT_CANN_LEVEL0))
         return (struct description){.outcome = UNDESCRIBED};
 
-    struct kernel_row row = {.name = context_name != NO_STRING ? context_name : item_of(profile, place.node),
+    struct kernel_row row = {.name = context_name != NO_STRING ? context_name : item_of(profile, around.node),
                              .state = describer->states[0],
                              .hf32 = describer->answers[0],
                              .attributes = attribute == NO_ROW ? NO_STRING : profile->node_attribute->text[attribute],
@@ -129,8 +129,8 @@ struct description describe_node(struct describer *describer, row_id issue, stru
         row.mix_blocks = nodes->mix_blocks[node];
         core = nodes->core[node];
     }
-    if (place.hccl != NO_ROW) {
-        row.name = item_of(profile, place.hccl);
+    if (around.hccl != NO_ROW) {
+        row.name = item_of(profile, around.hccl);
         core = kind == TASK_AICPU ? CORE_HCCL_AI_CPU : kind == TASK_AICORE ? CORE_COMMUNICATION : core;
     } else if (kind == TASK_AICPU && core == CORE_COMMUNICATION) {
         core = CORE_AI_CPU;

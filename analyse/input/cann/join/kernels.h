@@ -22,7 +22,7 @@ struct description {
 };
 
 /* `context_name` is the name in the node's context list, if it has one. */
-struct description describe_node(struct describer *describer, row_id issue, struct placement place,
+struct description describe_node(struct describer *describer, row_id issue, struct calls_around around,
                                  string_id context_name);
 /* For a kernel that no node launched. */
 struct description describe_bare_kernel(struct describer *describer, row_id issue);

@@ -96,16 +96,16 @@ static row_id last_context_list(const struct launcher *launcher, row_id node)
     return list;
 }
 
-static void add_kernel_launches(struct launcher *launcher, struct launch_row launch, struct placement place)
+static void add_kernel_launches(struct launcher *launcher, struct launch_row launch, struct calls_around around)
 {
     const struct profile *profile = launcher->profile;
     const struct node_context_table *contexts = profile->node_context;
     uint8_t kind = profile->task_issue->kind[launch.issue];
     bool may_have_contexts = !has_wide_task_ids(profile->facts) && (kind <= TASK_SIMT || kind == TASK_FFTS_PLUS);
     row_id list =
-        may_have_contexts && may_visit(launcher, place.node) ? last_context_list(launcher, place.node) : NO_ROW;
+        may_have_contexts && may_visit(launcher, around.node) ? last_context_list(launcher, around.node) : NO_ROW;
     struct description description =
-        describe_node(&launcher->describer, launch.issue, place, list == NO_ROW ? NO_STRING : contexts->name[list]);
+        describe_node(&launcher->describer, launch.issue, around, list == NO_ROW ? NO_STRING : contexts->name[list]);
     for (row_id row = list; row != NO_ROW && description.outcome != DISCARDED; row = launcher->contexts.next[row]) {
         launch.context = contexts->context[row];
         add_launch(launcher, launch, &description);
@@ -173,31 +173,31 @@ static void add_collective_launches(struct launcher *launcher, struct launch_row
     launch_add(profile->launch, launch);
 }
 
-static void add_launches(struct launcher *launcher, row_id issue, uint32_t batch, struct placement place)
+static void add_launches(struct launcher *launcher, row_id issue, uint32_t batch, struct calls_around around)
 {
     const struct profile *profile = launcher->profile;
     uint8_t kind = profile->task_issue->kind[issue];
     struct launch_row launch = {.issue = issue,
                                 .batch = batch,
                                 .context = NO_ID,
-                                .model = model_of(launcher, issue, batch, place.model),
-                                .call = place.node,
+                                .model = model_of(launcher, issue, batch, around.model),
+                                .call = around.node,
                                 .kernel = NO_ROW,
                                 .collective = NO_ROW,
                                 .hccl_info = NO_ROW};
-    bool is_collective = place.node != NO_ROW && place.hccl != NO_ROW;
+    bool is_collective = around.node != NO_ROW && around.hccl != NO_ROW;
     if (is_collective) {
-        launch.collective = collective_of(launcher, place.node, launch.model);
-        launch.is_master = (roles_of(profile, place.hccl) & API_MASTER) != 0;
+        launch.collective = collective_of(launcher, around.node, launch.model);
+        launch.is_master = (roles_of(profile, around.hccl) & API_MASTER) != 0;
     }
-    if (place.node != NO_ROW && !(roles_of(profile, place.node) & API_NO_KERNELS) &&
+    if (around.node != NO_ROW && !(roles_of(profile, around.node) & API_NO_KERNELS) &&
         (kind <= TASK_STARS_COMMON || (kind == TASK_FFTS_PLUS && !is_collective))) {
-        launch.hccl_info = is_collective ? attached_last(&launcher->hccl_infos, place.hccl) : NO_ROW;
-        add_kernel_launches(launcher, launch, place);
+        launch.hccl_info = is_collective ? attached_last(&launcher->hccl_infos, around.hccl) : NO_ROW;
+        add_kernel_launches(launcher, launch, around);
     } else if (is_collective) {
-        add_collective_launches(launcher, launch, place.hccl);
+        add_collective_launches(launcher, launch, around.hccl);
     } else {
-        launch.call = place.parent;
+        launch.call = around.parent;
         if ((kind == TASK_MIX_AIC || kind == TASK_MIX_AIV) && !has_wide_task_ids(profile->facts))
             launch.context = 0;
         struct description description = describe_bare_kernel(&launcher->describer, issue);
@@ -233,7 +233,7 @@ void link_launches(struct profile *profile)
     struct span_cursor cursor = span_cursor_for(memory, tree->spans, tree->parent);
     for (row_id issue = 0; issue < issues->count; issue++)
         add_launches(&launcher, issue, batches[issue],
-                     call_tree_place(tree, &cursor, issues->thread[issue], issues->time[issue]));
+                     call_tree_around(tree, &cursor, issues->thread[issue], issues->time[issue]));
 
     problems_raise(profile->problem_log, PROBLEM_overfull_call, launcher.overfull, NULL);
     span_cursor_free(&cursor);

@@ -1,3 +1,16 @@
+/*
+ * The host records a launch and the device a run, and all that they share is an id: device, stream, batch, task and
+ * context. Both sides are sorted by all but the context and merged, and each task's rows again by the context. For one
+ * id there are then
+ *
+ *   one launch and any number of runs   a task, or the replays of a graph's task;
+ *   as many launches as runs            ids that came round again without a flip: they pair up in order;
+ *   otherwise several launches          each run takes the latest launch before it;
+ *   only one side                       a loss, which is counted.
+ *
+ * With launches at 10 and 50, and runs at 12, 30 and 55, the first launch has the replays 0 and 1, and the second has
+ * the run at 55.
+ */
 #include "analyse/input/cann/join/matching.h"
 
 #include "analyse/input/cann/join/batches.h"

@@ -12,7 +12,7 @@ struct match {
     bool is_warm_up; /* the first of several runs of a dynamic graph */
 };
 
-/* One match for each row of run, given its batch. Reads launch and track too. The caller frees the array. */
+/* One match for each row of task_log_span, given its batch. Reads launch and task_issue too. The caller frees them. */
 struct match *match_spans(const struct profile *profile, const uint32_t *batches);
 
 #endif

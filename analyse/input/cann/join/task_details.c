@@ -36,19 +36,25 @@ static void index_free(struct task_index *index)
     memory_free(index->profile->memory, index->taken);
 }
 
+struct task_search {
+    const struct sort_item *items;
+    const int64_t *starts;
+    uint64_t key;
+    int64_t time;
+};
+
+static bool is_task_before(const void *context, size_t index)
+{
+    const struct task_search *search = context;
+    struct sort_item item = search->items[index];
+    return item.key < search->key || (item.key == search->key && search->starts[item.row] <= search->time);
+}
+
 /* The number of items with a lower key, or with this key and a start at or before the time. */
 static size_t items_up_to(const struct task_index *index, int64_t key, int64_t time)
 {
-    size_t low = 0, high = index->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        struct sort_item item = index->items[middle];
-        if (item.key < (uint64_t)key || (item.key == (uint64_t)key && index->profile->task->start[item.row] <= time))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return count_passing(index->count, is_task_before,
+                         &(struct task_search){index->items, index->profile->task->start, (uint64_t)key, time});
 }
 
 static row_id task_around(const struct task_index *index, int64_t key, int64_t time)

@@ -51,17 +51,20 @@ static void pair_neighbours(struct pairing *pairing, const struct sort_item *ite
     pairing->unpaired += count - 2 * pairs;
 }
 
+struct gap_search {
+    const struct log_gap_table *gaps;
+    row_id event;
+};
+
+static bool is_gap_before(const void *context, size_t gap)
+{
+    const struct gap_search *search = context;
+    return search->gaps->event[gap] <= search->event;
+}
+
 static size_t gaps_up_to(const struct log_gap_table *gaps, row_id event)
 {
-    size_t low = 0, high = gaps->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (gaps->event[middle] <= event)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return count_passing(gaps->count, is_gap_before, &(struct gap_search){gaps, event});
 }
 
 static uint64_t stream_of(uint64_t key)
