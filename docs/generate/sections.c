@@ -8,6 +8,8 @@
 
 /* A column that so many sections have is a common one. */
 #define FEWEST_COMMON_USES 5
+/* A section that shares so many columns with an earlier one refers to that. */
+#define FEWEST_SHARED_COLUMNS 5
 #define TABLE_HEAD "\n| Column | Unit | Meaning |\n|---|---|---|\n"
 
 struct entry {
@@ -98,9 +100,9 @@ static struct section section_of(struct memory *memory, const struct source *sou
         struct entry *entry = &section.entries[i];
         *entry = entry_of(memory, fullest->table, &fullest->cells[i], database);
         for (const struct source *source = sources; source < sources + count; source++) {
-            const char *constant = constant_text(memory, &source->cells[i]);
+            const char *constant = constant_text(&source->cells[i]);
             if (!strstr(entry->meaning, constant))
-                entry->meaning = memory_printf(memory, "%s; or %s", entry->meaning, constant);
+                entry->meaning = memory_printf(memory, "%s; or `%s`", entry->meaning, constant);
         }
     }
     return section;
@@ -171,45 +173,70 @@ static struct section common_columns(const struct sections *sections)
     return common;
 }
 
-static void print_rows(const struct section *section, const struct section *left_out)
+static void print_rows(const struct section *section)
 {
-    const char *head = TABLE_HEAD;
+    fputs(section->count ? TABLE_HEAD : "", stdout);
     const struct entry *end = section->entries + section->count;
     for (const struct entry *entry = section->entries; entry < end; entry++) {
         const struct entry *first = section->entries;
-        while (first < end && (!mean_the_same(first, entry) || has_entry(left_out, first)))
+        while (!mean_the_same(first, entry))
             first++;
         if (first != entry)
             continue;
-        printf("%s| %s", head, entry->name);
+        printf("| %s", entry->name);
         for (const struct entry *other = entry + 1; other < end; other++)
-            if (mean_the_same(other, entry) && !has_entry(left_out, other))
+            if (mean_the_same(other, entry))
                 printf(", %s", other->name);
         printf(" | %s | %s |\n", entry->unit, entry->meaning);
-        head = "";
     }
 }
 
-static void print_section(const struct section *section, const struct section *common)
+static size_t count_shared(const struct section *section, const struct section *other)
 {
-    printf("\n**%s**: %s.", section->title, section->purpose);
-    size_t listed = 0;
+    size_t shared = 0;
     for (size_t i = 0; i < section->count; i++)
-        if (has_entry(common, &section->entries[i]))
-            printf("%s%s", listed++ ? ", " : " Common columns: ", section->entries[i].name);
-    puts(listed ? "." : "");
-    print_rows(section, common);
+        shared += has_entry(other, &section->entries[i]);
+    return shared;
+}
+
+/* Names the columns that the other section explains, and returns the rest. */
+static struct section refer_to(struct memory *memory, const struct section *section, const struct section *other,
+                               const char *lead)
+{
+    struct section rest = {.entries = ALLOCATE(memory, struct entry, section->count)};
+    for (size_t i = 0; i < section->count; i++) {
+        if (has_entry(other, &section->entries[i]))
+            printf("%s%s", i == rest.count ? lead : ", ", section->entries[i].name);
+        else
+            rest.entries[rest.count++] = section->entries[i];
+    }
+    fputs(rest.count < section->count ? "." : "", stdout);
+    return rest;
+}
+
+static void print_section(const struct sections *sections, const struct section *section, const struct section *common)
+{
+    struct memory *memory = sections->memory;
+    printf("\n**%s**: %s.", section->title, section->purpose);
+    struct section rest = refer_to(memory, section, common, " Common columns: ");
+    const struct section *nearest = sections->items;
+    for (const struct section *earlier = sections->items; earlier < section; earlier++)
+        nearest = count_shared(&rest, earlier) > count_shared(&rest, nearest) ? earlier : nearest;
+    if (nearest < section && count_shared(&rest, nearest) >= FEWEST_SHARED_COLUMNS)
+        rest = refer_to(memory, &rest, nearest, memory_printf(memory, " As in %s above: ", nearest->title));
+    putchar('\n');
+    print_rows(&rest);
 }
 
 void sections_print(const struct sections *sections)
 {
     struct section common = common_columns(sections);
     puts("\n## Common columns");
-    print_rows(&common, &(struct section){0});
+    print_rows(&common);
     for (size_t i = 0; i < sections->count; i++) {
         const struct section *section = &sections->items[i];
         if (!i || !text_equal(section->chapter, section[-1].chapter))
             printf("\n## %s\n", section->chapter);
-        print_section(section, &common);
+        print_section(sections, section, &common);
     }
 }

@@ -1,7 +1,7 @@
 /*
  * The reference of columns: a section for each CSV file and database table, with a row for each meaning. To keep it
- * short, columns that mean the same share a row, files that have the same rows share a section, and a column that many
- * sections have is explained once, ahead of them.
+ * short, columns that mean the same share a row, files that have the same rows share a section, a section refers to an
+ * earlier one that is much like it, and a column that many sections have is explained once, ahead of them.
  */
 #ifndef DOCS_GENERATE_SECTIONS_H
 #define DOCS_GENERATE_SECTIONS_H

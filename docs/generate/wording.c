@@ -39,6 +39,9 @@ static const struct {
     {"`pcie.csv`", "The range of each measure of the link to the host"},
     {"`hccs.csv`", "The range of the throughput of the HCCS links"},
     {"`operator_memory_TIME.csv`", "Each block of CANN's allocator from allocation to release"},
+    {"`host_mem_usage.csv`", "The vendor's advice on memory: one row"},
+    {"`host_disk_usage.csv`", "The vendor's advice on the disk: one row"},
+    {"`host_network_usage.csv`", "The vendor's advice on the network: one row"},
     {"HOST_INFO", "The machine: one row"},
     {"PYTORCH_API", "Python frames, the task queue and operators; `type` is an `id` of `ENUM_API_TYPE`"},
     {"NPUPROF_SPAN", "The program's spans and events"},
@@ -82,11 +85,11 @@ bool shows_column(const struct cell *cell)
     return islower((unsigned char)cell->value[0]);
 }
 
-const char *constant_text(struct memory *memory, const struct cell *cell)
+const char *constant_text(const struct cell *cell)
 {
     const char *value = cell->value;
     bool is_constant = value[0] == '=' || value[0] == '-' || isdigit((unsigned char)value[0]);
-    return is_constant ? memory_printf(memory, "`%s`", value + (value[0] == '=')) : "";
+    return is_constant ? value + (value[0] == '=') : "";
 }
 
 /* Of a difference, that of its first part. */
@@ -115,7 +118,7 @@ const char *unit_text(const char *table, const struct cell *cell, bool is_in_dat
     case AS_GIGA:
         return text_equal(unit, "GB/s") ? "bytes/s" : "";
     default:
-        return unit;
+        return text_equal(unit, "us") ? "µs" : unit;
     }
 }
 
@@ -141,7 +144,7 @@ static const char *value_text(struct memory *memory, const char *table, const st
     return value[0] == '#'   ? "The number of the row, from 0"
            : value[0] == '$' ? "The id of the profiled process"
            : !value[0]       ? "Always empty"
-                             : constant_text(memory, cell);
+                             : memory_printf(memory, "`%s`", constant_text(cell));
 }
 
 static const char *names_text(struct memory *memory, const struct enumerator *names)

@@ -17,7 +17,7 @@ const char *meaning_text(struct memory *memory, const char *table, const struct 
 /* What a file or a database's table holds. */
 const char *purpose_text(const char *title, const char *of_its_table);
 
-const char *constant_text(struct memory *memory, const struct cell *cell);
+const char *constant_text(const struct cell *cell);
 /* Whether the cell shows a column, and not a constant. */
 bool shows_column(const struct cell *cell);
 
