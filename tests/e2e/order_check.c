@@ -1,15 +1,12 @@
 /*
- * Linked into npuanalyse with --wrap=table_trim, which the plan calls on each table that a pass has written. It says on
- * stderr, for each column with more than one row, whether it is flagged as sorted and whether it is.
+ * Stands in for table_trim in the plan, which calls that on each table that a pass has written. It says on stderr, for
+ * each column with more than one row, whether it is flagged as sorted and whether it is.
  */
 #include "analyse/model/table.h"
 
 #include <stdio.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker gives the names */
-void __real_table_trim(struct table *table);
-void __wrap_table_trim(struct table *table);
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+void check_order_and_trim(struct table *table);
 
 static bool falls(enum column_type type, const void *values, row_id row)
 {
@@ -25,7 +22,7 @@ static bool falls(enum column_type type, const void *values, row_id row)
     }
 }
 
-void __wrap_table_trim(struct table *table)
+void check_order_and_trim(struct table *table)
 {
     for (size_t i = 0; table->count > 1 && table->schema->columns[i].name; i++) {
         const struct column_schema *column = &table->schema->columns[i];
@@ -35,5 +32,5 @@ void __wrap_table_trim(struct table *table)
         fprintf(stderr, "order: %s.%s %s %s\n", table->schema->name, column->name,
                 column->is_sorted ? "flagged" : "unflagged", row == table->count ? "ascends" : "falls");
     }
-    __real_table_trim(table);
+    table_trim(table);
 }
