@@ -24,6 +24,9 @@ static char *put_with_library(char *out, double value)
 /*
  * Generates the decimals of fraction / 2^bits until no other double lies as near (Steele and White). `above` and
  * `below` are half the distances to the neighbouring doubles, in the same unit.
+ *
+ * The double nearest to 0.1 is 0.1 + 5.6e-18, and its neighbours lie 1.4e-17 away. Times ten, it gives the digit 1 and
+ * leaves 5.6e-17. That is less than `below`, by then 6.9e-17, so "0.1" reads back as this double and the digits end.
  */
 static char *put_shortest_fraction(char *out, uint128_t fraction, unsigned bits, uint128_t above, uint128_t below)
 {

@@ -1,3 +1,11 @@
+/*
+ * One lock guards the graph and the open loops, and is released around all real work. Chunks are taken in order and
+ * produced at the same time, each into its thread's buffer; a thread then waits for its turn to consume. So the result
+ * is the same for any number of threads, and no more chunks are held than there are threads.
+ *
+ * With two threads, A takes chunk 0 and B chunk 1. If B is done first, it waits until A has consumed chunk 0, and then
+ * consumes chunk 1 while A produces chunk 2.
+ */
 #include "analyse/base/workers.h"
 
 #include <pthread.h>

@@ -4,18 +4,13 @@
 #include "analyse/cli/arguments.h"
 #include "analyse/cli/commands.h"
 #include "analyse/cli/destination.h"
+#include "analyse/cli/flame_files.h"
 #include "analyse/input/perf/open.h"
 #include "analyse/input/perf/samples.h"
 #include "analyse/rank/hot_functions.h"
 #include "export/flame/flamegraph.h"
 #include "export/flame/perf_files.h"
 #include "export/terminal/terminal.h"
-#include "schemas/capture_format.h"
-
-#include <fcntl.h>
-#include <unistd.h>
-
-#define DEFAULT_CONFIG "config.toml"
 
 static const char HELP[] =
     "Usage: npuanalyse flame INPUT [options]\n"
@@ -33,7 +28,8 @@ static const char HELP[] =
     "  --quiet                 print no table\n";
 
 struct flame {
-    const char *input, *svg, *folded, *call_stacks, *config, *perf;
+    struct flame_files files;
+    const char *perf;
     struct perf_naming naming;
     bool quiet, help;
 
@@ -50,14 +46,14 @@ static bool parse_flame(struct flame *flame, int count, char *const *words, stru
 {
     const char *not_needed;
     bool all = false;
-    const struct option_row options[] = {{"output-svg", 'o', &flame->svg, NULL},
-                                         {"output_svg", 0, &flame->svg, NULL},
-                                         {"output", 0, &flame->svg, NULL},
-                                         {"folded", 0, &flame->folded, NULL},
+    const struct option_row options[] = {{"output-svg", 'o', &flame->files.svg, NULL},
+                                         {"output_svg", 0, &flame->files.svg, NULL},
+                                         {"output", 0, &flame->files.svg, NULL},
+                                         {"folded", 0, &flame->files.folded, NULL},
                                          {"event", 0, &flame->naming.event, NULL},
-                                         {"config", 0, &flame->config, NULL},
-                                         {"perf-data", 0, &flame->input, NULL},
-                                         {"perf_data", 0, &flame->input, NULL},
+                                         {"config", 0, &flame->files.config, NULL},
+                                         {"perf-data", 0, &flame->files.input, NULL},
+                                         {"perf_data", 0, &flame->files.input, NULL},
                                          {"perf-bin", 0, &flame->perf, NULL},
                                          {"perf_bin", 0, &flame->perf, NULL},
                                          {"flamegraph-path", 0, &not_needed, NULL},
@@ -76,10 +72,10 @@ static bool parse_flame(struct flame *flame, int count, char *const *words, stru
         return false;
     flame->naming.kernel |= all;
     flame->naming.jit |= all;
-    if (operands.count && flame->input)
-        return error_set(error, "two inputs: %s and %s", operands.items[0], flame->input);
-    flame->input = operands.count ? operands.items[0] : flame->input;
-    return flame->input || flame->help || error_set(error, "flame needs an input, such as perf.data");
+    if (operands.count && flame->files.input)
+        return error_set(error, "two inputs: %s and %s", operands.items[0], flame->files.input);
+    flame->files.input = operands.count ? operands.items[0] : flame->files.input;
+    return flame->files.input || flame->help || error_set(error, "flame needs an input, such as perf.data");
 }
 
 static bool take_settings(struct flame *flame, const json_t *table, struct error *error)
@@ -99,7 +95,7 @@ static bool take_settings(struct flame *flame, const json_t *table, struct error
 
 static bool read_config(struct flame *flame, struct error *error)
 {
-    const char *path = flame->config;
+    const char *path = flame->files.config;
     if (!path)
         return true;
     struct buffer text = {.memory = flame->profile.memory};
@@ -118,23 +114,23 @@ static void warn_of_unread(const struct flame *flame, const struct perf_tally *t
 {
     struct memory *memory = flame->profile.memory;
     if (tally->unread_lines)
-        warn(flame,
-             memory_printf(memory, "%s: %llu lines are no part of a sample, the first being line %llu", flame->input,
-                           (unsigned long long)tally->unread_lines, (unsigned long long)tally->first_unread_line));
+        warn(flame, memory_printf(memory, "%s: %llu lines are no part of a sample, the first being line %llu",
+                                  flame->files.input, (unsigned long long)tally->unread_lines,
+                                  (unsigned long long)tally->first_unread_line));
     if (tally->lost)
-        warn(flame, memory_printf(memory, "%s: perf lost %llu samples while it recorded", flame->input,
+        warn(flame, memory_printf(memory, "%s: perf lost %llu samples while it recorded", flame->files.input,
                                   (unsigned long long)tally->lost));
     if (tally->other_events && !flame->naming.event)
         warn(flame, memory_printf(
                         memory, "%s: this shows %s; for the %llu samples of other kinds, use --event, as in --event %s",
-                        flame->input, tally->event, (unsigned long long)tally->other_events, tally->other_event));
+                        flame->files.input, tally->event, (unsigned long long)tally->other_events, tally->other_event));
 }
 
 /* Text in a file gives the same again. A pipe is gone, and a perf.data needs binaries that may have changed. */
 static uint64_t origin_of(const struct flame *flame, bool is_recording)
 {
     struct stat file;
-    if (!is_recording && !text_equal(flame->input, "-") && stat(flame->input, &file) == 0)
+    if (!is_recording && !text_equal(flame->files.input, "-") && stat(flame->files.input, &file) == 0)
         return hash_mix(hash_mix(file.st_ino, (uint64_t)file.st_size), (uint64_t)modification_time(&file));
     const struct perf_stack_table *stacks = flame->profile.perf_stack;
     struct content_hasher content_hasher = {0};
@@ -150,75 +146,20 @@ static uint64_t origin_of(const struct flame *flame, bool is_recording)
 static bool read_samples(struct flame *flame, struct error *error)
 {
     struct perf_input input;
-    if (!perf_input_open(&input, flame->profile.memory, flame->input, flame->perf, error))
+    if (!perf_input_open(&input, flame->profile.memory, flame->files.input, flame->perf, error))
         return false;
     struct perf_tally tally = fold_perf_text(&flame->profile, &input.text, flame->naming);
     bool is_whole = perf_input_close(&input, error);
     if (!tally.samples && tally.other_events)
-        return error_set(error, "%s has no samples of %s; its first event is %s", flame->input, flame->naming.event,
-                         tally.other_event);
+        return error_set(error, "%s has no samples of %s; its first event is %s", flame->files.input,
+                         flame->naming.event, tally.other_event);
     if (!tally.samples)
-        return is_whole && error_set(error, "%s holds no perf samples or folded stacks", flame->input);
+        return is_whole && error_set(error, "%s holds no perf samples or folded stacks", flame->files.input);
     if (!is_whole)
         warn(flame, error->text);
     warn_of_unread(flame, &tally);
     flame->origin = origin_of(flame, input.perf != 0);
     flame->is_partial = !is_whole || tally.has_damage || tally.lost;
-    return true;
-}
-
-static bool find_file(const char *path, int standard_file, struct stat *status)
-{
-    return path && (text_equal(path, "-") ? fstat(standard_file, status) : stat(path, status)) == 0 &&
-           S_ISREG(status->st_mode);
-}
-
-static bool overwrites(const char *output, const char *input)
-{
-    struct stat written, kept;
-    return find_file(output, STDOUT_FILENO, &written) && find_file(input, STDIN_FILENO, &kept) &&
-           written.st_dev == kept.st_dev && written.st_ino == kept.st_ino;
-}
-
-/* Neither need exist yet. */
-static bool are_one_output(struct memory *memory, const char *one, const char *other)
-{
-    struct stat folders[2];
-    const char *paths[] = {destination_folder(memory, one), destination_folder(memory, other)};
-    if (text_equal(one, "/dev/null") || !text_equal(path_name(one), path_name(other)))
-        return false;
-    return text_equal(paths[0], paths[1]) ||
-           (stat(paths[0], &folders[0]) == 0 && stat(paths[1], &folders[1]) == 0 &&
-            folders[0].st_dev == folders[1].st_dev && folders[0].st_ino == folders[1].st_ino);
-}
-
-/* Decides what is read and written, and refuses a clash before anything is written. */
-static bool choose_files(struct flame *flame, struct error *error)
-{
-    struct memory *memory = flame->profile.memory;
-    const char *recording = NULL;
-    if (is_folder(flame->input)) {
-        const char *text = path_join(memory, flame->input, CAPTURE_PERF_TEXT_FILE);
-        recording = path_join(memory, flame->input, CAPTURE_PERF_DATA_FILE);
-        flame->input = is_file(text) ? text : recording;
-    }
-    if (!flame->config && access(DEFAULT_CONFIG, F_OK) == 0)
-        flame->config = DEFAULT_CONFIG;
-    if (flame->svg && !is_standard_output(flame->svg) && !starts_with(flame->svg, "/dev/fd/") &&
-        !text_equal(flame->svg, "/dev/null"))
-        flame->call_stacks = path_join(memory, destination_folder(memory, flame->svg), "call_stacks.txt");
-    flame->svg = flame->svg ? flame->svg : "flamegraph.svg";
-
-    const char *inputs[] = {flame->input, recording, flame->config};
-    const char *outputs[] = {flame->svg, flame->folded, flame->call_stacks};
-    for (size_t out = 0; out < COUNT_OF(outputs); out++) {
-        for (size_t in = 0; in < COUNT_OF(inputs); in++)
-            if (overwrites(outputs[out], inputs[in]))
-                return error_set(error, "cannot write %s: it is the input", outputs[out]);
-        for (size_t earlier = 0; outputs[out] && earlier < out; earlier++)
-            if (outputs[earlier] && are_one_output(memory, outputs[earlier], outputs[out]))
-                return error_set(error, "cannot write %s: two outputs have that name", outputs[out]);
-    }
     return true;
 }
 
@@ -251,22 +192,24 @@ static void print_table(const struct flame *flame)
         printf("  %9.2f%%  %12s  %s\n", functions->percent[row], buffer_text(&count), buffer_text(&text));
     }
     text.length = 0;
-    escape_terminal(&text, memory_printf(text.memory, "Wrote %s%s%s", flame->svg, flame->call_stacks ? " and " : "",
-                                         flame->call_stacks ? flame->call_stacks : ""));
+    escape_terminal(&text, memory_printf(text.memory, "Wrote %s%s%s", flame->files.svg,
+                                         flame->files.call_stacks ? " and " : "",
+                                         flame->files.call_stacks ? flame->files.call_stacks : ""));
     printf("\n%s\n", buffer_text(&text));
 }
 
 static bool draw(struct flame *flame, struct error *error)
 {
-    if (!choose_files(flame, error) || !read_config(flame, error) || !read_samples(flame, error))
+    if (!choose_flame_files(flame->profile.memory, &flame->files, error) || !read_config(flame, error) ||
+        !read_samples(flame, error))
         return false;
     list_hot_functions(&flame->profile, &flame->hot);
-    if (!write_file(flame, flame->svg, write_perf_flamegraph, error) ||
-        !write_file(flame, flame->folded, write_perf_folded, error) ||
-        !write_file(flame, flame->call_stacks, write_call_stacks, error))
+    if (!write_file(flame, flame->files.svg, write_perf_flamegraph, error) ||
+        !write_file(flame, flame->files.folded, write_perf_folded, error) ||
+        !write_file(flame, flame->files.call_stacks, write_call_stacks, error))
         return false;
     bool stdout_is_taken = false;
-    for (const char *const *path = (const char *[]){flame->svg, flame->folded, NULL}; *path; path++)
+    for (const char *const *path = (const char *[]){flame->files.svg, flame->files.folded, NULL}; *path; path++)
         stdout_is_taken |= is_standard_output(*path);
     if (!flame->quiet && !stdout_is_taken)
         print_table(flame);

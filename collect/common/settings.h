@@ -79,8 +79,4 @@ bool settings_apply(struct settings *settings, json_t *object, struct failure *f
 /* For manifests and the Python hook. The caller owns the result. */
 json_t *settings_describe(const struct settings *settings);
 
-/* Lists are separated by ';'. An empty list admits everything. */
-bool list_admits_name(const char *list, const char *name);
-bool list_admits_substring(const char *list, const char *text);
-
 #endif

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collect/common/name_filter.h"
 #include "collect/common/record.h"
 #include "collect/common/vendor.h"
 #include "collect/library/queue.h"

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "collect/common/clock.h"
+#include "collect/common/name_filter.h"
 #include "collect/common/record.h"
 #include "collect/library/queue.h"
 

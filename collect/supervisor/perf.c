@@ -15,6 +15,7 @@
 #include "collect/common/clock.h"
 #include "collect/common/files.h"
 #include "collect/supervisor/census.h"
+#include "collect/supervisor/processes.h"
 #include "collect/supervisor/source.h"
 #include "collect/supervisor/subprocess.h"
 #include "schemas/capture_format.h"
@@ -91,40 +92,6 @@ static size_t probe(const struct options *options, struct failure *failure)
                          failure->text);
 }
 
-/* The state letter of /proc/PID/stat, or 'Z' when there is no such process. */
-static char process_state(long pid, long *parent)
-{
-    char path[64];
-    char stat[512];
-    format_text(path, sizeof(path), "/proc/%ld/stat", pid);
-    const char *after_name = read_small_file(path, stat, sizeof(stat)) > 0 ? strrchr(stat, ')') : NULL;
-    if (!after_name || strlen(after_name) < 4)
-        return 'Z';
-    *parent = strtol(after_name + 3, NULL, 10);
-    return after_name[2];
-}
-
-static bool descends_from(long pid, pid_t ancestor)
-{
-    for (int depth = 0; pid > 1 && pid != ancestor && depth < 256; depth++)
-        if (process_state(pid, &pid) == 'Z')
-            return false;
-    return pid == ancestor;
-}
-
-/* perf follows the children that are born later by itself. */
-static void list_processes(pid_t job, char *list, size_t size)
-{
-    size_t used = (size_t)snprintf(list, size, "%d", (int)job);
-    struct listing all = list_folder("/proc");
-    for (int i = 0; i < all.count && used + 16 < size; i++) {
-        long pid = strtol(all.entries[i]->d_name, NULL, 10);
-        if (pid != job && descends_from(pid, job))
-            used += (size_t)snprintf(list + used, size - used, ",%ld", pid);
-    }
-    listing_free(&all);
-}
-
 static bool has_ended(const struct subprocess *perf)
 {
     struct pollfd output = {perf->pipe, 0, 0};
@@ -153,6 +120,7 @@ static bool record(const struct sampling *sampling, int data, struct failure *fa
     struct subprocess perf;
     /* A process that ends between the listing and the attaching makes perf fail. */
     for (int tries = 1;; tries++) {
+        /* perf follows the children that are born later by itself. */
         if (sampling->job)
             list_processes(sampling->job, processes, sizeof(processes));
         const char *const target[] = {sampling->job ? "-p" : "-a", sampling->job ? processes : NULL, NULL};

@@ -1,3 +1,16 @@
+/*
+ * Each stack is walked from the root, and a frame is found or made for each name under its caller. Its weight goes to
+ * the frame where it ends; one sweep from the youngest frame to the oldest then adds each to its caller. Callees lie
+ * side by side in the order of their names, from their caller's start. Frames too narrow to see are dropped.
+ *
+ * The stacks "main;read 3", "main;draw 5" and "main 2" give, in the order in which they are drawn:
+ *
+ *     frame  depth  start  weight
+ *     all        0      0      10
+ *     main       1      0      10
+ *     draw       2      0       5
+ *     read       2      5       3
+ */
 #include "export/flame/flame_tree.h"
 
 #include <stdlib.h>

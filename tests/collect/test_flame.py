@@ -98,8 +98,8 @@ class Flame(CollectorTest):
         self.assertEqual(self.table("--config other.toml"), [])
 
     def test_only_the_top_level_perf_table_counts_however_it_is_written(self):
-        others = ('threshold = 0.9\nnote = """\n[perf]\nthreshold = 0.9 "said""""\nmask = "\\U0001F600"\nat = 07:32:00\n'
-                  'tool = {perf = {threshold = 0.9}}\nruns = [{perf.threshold = 0.9}]\n')
+        others = ('threshold = 0.9\nnote = """\n[perf]\nthreshold = 0.9 "said""""\nmask = "\\U0001F600"\n'
+                  'at = 07:32:00\ntool = {perf = {threshold = 0.9}}\nruns = [{perf.threshold = 0.9}]\n')
         later = '\n[tools.perf]\nthreshold = 0.9\n[perf.more]\nthreshold = 0.9\n[[jobs]]\nperf.threshold = 0.9\n'
         for text in ("[perf]\nthreshold = 0.04", "[ 'perf' ] # c\nthreshold=4e-2", 'perf . "threshold" = 0.04',
                      "perf = {ignores = [], threshold = 0.04}"):
