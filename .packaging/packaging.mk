@@ -50,10 +50,11 @@ dist:
 
 # libxml2 brings ICU, which is C++, on some systems.
 STATIC_XML_LIBS = $(shell $(PKG_CONFIG) --static --libs libxml-2.0)
+STATIC_ARCHIVE_LIBS = $(shell $(PKG_CONFIG) --static --libs libarchive)
 static: $(DIST)/npuanalyse
 $(DIST)/npuanalyse: $(call objects,analyse/cli/main.c) $(ANALYSE_ARCHIVE) | $(call needs,static)
 	mkdir -p $(@D)
-	$(LINK) -static -s -Wl,--gc-sections $^ $(ANALYSE_LIBS) $(STATIC_XML_LIBS) \
+	$(LINK) -static -s -Wl,--gc-sections $^ $(ANALYSE_LIBS) $(STATIC_ARCHIVE_LIBS) $(STATIC_XML_LIBS) \
 		$(if $(filter -licu%,$(STATIC_XML_LIBS)),-lstdc++) -lm -ldl -o $@
 	$(call announce,wrote,$@)
 

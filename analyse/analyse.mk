@@ -8,7 +8,7 @@ SQLITE_LIBS ?= $(shell mkdir -p $(@D); \
 	echo 'int sqlite3_close(void *); int main(void) { return sqlite3_close(0); }' | \
 	$(CC) -pthread $(LDFLAGS) -x c - $(SQLITE_ARCHIVE) -o $@.probe 2>/dev/null && echo $(SQLITE_ARCHIVE) || echo -lsqlite3; \
 	rm -f $@.probe)
-ANALYSE_LIBS ?= $(SQLITE_LIBS) -ljansson -lxml2 -lcsv -lz -lm
+ANALYSE_LIBS ?= $(SQLITE_LIBS) -larchive -ljansson -lxml2 -lcsv -lz -lm
 
 $(ANALYSE_ARCHIVE): $(call objects,$(ANALYSE_SOURCES))
 	rm -f $@

@@ -221,7 +221,7 @@ bool capture_open(struct capture *capture, struct memory *memory, const struct c
                   struct error *error)
 {
     *capture = (struct capture){.memory = memory,
-                                .problem_log = problem_log_create(memory, location->path),
+                                .problem_log = problem_log_create(memory, folder_of_files(memory, location)),
                                 .location = location,
                                 .facts = {.rank = location->rank,
                                           .process_name = "",

@@ -2,15 +2,17 @@
 
 #include "analyse/base/byte_map.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <sys/stat.h>
-
-#define FILE_FOLDER_SUFFIX "_analysis"
+#include <unistd.h>
 
 struct search {
     struct memory *memory;
     struct capture_locations *locations;
+    struct unclaimed_files *unclaimed;
     struct byte_map visited;
+    struct byte_map folders_beside; /* that files have got */
 };
 
 static void add_location(struct search *search, struct capture_location location)
@@ -20,15 +22,31 @@ static void add_location(struct search *search, struct capture_location location
     locations_add(search->memory, search->locations, location);
 }
 
-/* Both a/b.json and a/b.json.gz give a/b_analysis. */
-static const char *folder_beside(struct memory *memory, const char *file)
+/* Of .json and .json.gz, but not of the .0 that tells rank.0 from rank.1. */
+static size_t ending_length(const char *name)
 {
-    const char *name = path_name(file), *end = name + strlen(name) - (ends_with(name, ".gz") ? strlen(".gz") : 0);
-    const char *dot = memrchr(name, '.', (size_t)(end - name));
-    return memory_printf(memory, "%.*s" FILE_FOLDER_SUFFIX, (int)((dot && dot > name ? dot : end) - file), file);
+    const char *end = name + strlen(name), *start = end - (ends_with(name, ".gz") ? strlen(".gz") : 0), *word = start;
+    while (word > name && isalpha((unsigned char)word[-1]))
+        word--;
+    return (size_t)(end - (word > name + 1 && word[-1] == '.' ? word - 1 : start));
 }
 
-static bool offer_file(struct search *search, const char *path, const char *relative)
+/* a/b.json gets a/b_analysis, or a/b.json_analysis if another file has that. */
+static void place_beside(struct search *search, const char *path, const char *relative,
+                         struct capture_location *location)
+{
+    size_t ending = ending_length(path_name(path));
+    struct byte_entry *taken = byte_map_at(&search->folders_beside, path, strlen(path) - ending);
+    ending = taken->value == KEY_ABSENT ? ending : 0;
+    taken->value = 0;
+    location->path = memory_printf(search->memory, "%.*s" FILE_FOLDER_SUFFIX, (int)(strlen(path) - ending), path);
+    location->relative =
+        memory_printf(search->memory, "%.*s" FILE_FOLDER_SUFFIX, (int)(strlen(relative) - ending), relative);
+    location->is_lone_file = true;
+    location_add_file(search->memory, location, memory_printf(search->memory, "%s", path));
+}
+
+static void offer_file(struct search *search, const char *path, const char *relative)
 {
     struct memory *memory = search->memory;
     struct file_head head;
@@ -43,20 +61,20 @@ static bool offer_file(struct search *search, const char *path, const char *rela
             best = location;
         }
     }
-    if (!most)
-        return false;
-    best.path = folder_beside(memory, path);
-    best.relative = folder_beside(memory, relative);
-    location_add_file(memory, &best, memory_printf(memory, "%s", path));
-    add_location(search, best);
-    return true;
+    struct unclaimed_files *unclaimed = search->unclaimed;
+    if (most) {
+        place_beside(search, path, relative, &best);
+        add_location(search, best);
+    } else if (unclaimed->count++ < COUNT_OF(unclaimed->paths)) {
+        unclaimed->paths[unclaimed->count - 1] = memory_printf(memory, "%s", path);
+    }
 }
 
 /* What the Finder adds to a zip, the file system's own folder, and ours. */
 static bool holds_no_captures(const char *name)
 {
     return text_equal(name, "__MACOSX") || text_equal(name, "lost+found") || text_equal(name, KEPT_FOLDER) ||
-           text_equal(name, OWN_OUTPUT_FOLDER);
+           text_equal(name, OWN_OUTPUT_FOLDER) || text_equal(name, STAGING_FOLDER);
 }
 
 /* Asked of a link that leads nowhere, of which only the name is left. */
@@ -121,24 +139,35 @@ static bool visit(struct search *search, const char *path, const char *relative,
     return true;
 }
 
-bool find_captures(struct memory *memory, const char *input, struct capture_locations *locations, struct error *error)
+static bool visit_file(struct search *search, const char *path, struct error *error)
+{
+    int file = open_regular(path, error);
+    if (file < 0)
+        return false;
+    close(file);
+    offer_file(search, path, path_name(path));
+    return true;
+}
+
+bool find_captures(struct memory *memory, const char *input, struct capture_locations *locations,
+                   struct unclaimed_files *unclaimed, struct error *error)
 {
     *locations = (struct capture_locations){0};
+    unclaimed->count = 0;
     char *path = memory_printf(memory, "%s", input);
     for (size_t length = strlen(path); length > 1 && path[length - 1] == '/'; length--)
         path[length - 1] = '\0';
-    struct search search = {memory, locations, byte_map_empty(memory)};
+    struct search search = {memory, locations, unclaimed, byte_map_empty(memory), byte_map_empty(memory)};
     struct stat status;
     bool exists = stat(path, &status) == 0;
     if (exists)
         is_new_folder(&search, &status);
-    bool searched = exists && !S_ISDIR(status.st_mode)
-                        ? offer_file(&search, path, path_name(path)) ||
-                              error_set(error, "%s is neither a folder nor a JSON trace of torch.profiler", path)
-                        : visit(&search, path, "", error);
+    bool searched =
+        exists && !S_ISDIR(status.st_mode) ? visit_file(&search, path, error) : visit(&search, path, "", error);
     for (const struct input_format *format = INPUT_FORMATS; format < INPUT_FORMATS + INPUT_FORMAT_COUNT; format++)
         if (format->drop_copies)
             format->drop_copies(memory, locations);
     byte_map_free(&search.visited);
+    byte_map_free(&search.folders_beside);
     return searched;
 }

@@ -4,10 +4,20 @@
 
 #include "analyse/capture/format.h"
 
+/* Of the folder beside a file that takes its outputs. */
+#define FILE_FOLDER_SUFFIX "_analysis"
+
+/* The files that no format took. */
+struct unclaimed_files {
+    size_t count;
+    const char *paths[64]; /* the first of them */
+};
+
 /*
- * `input` is a folder, or a file that is a capture. The budget owns the result. Fails only if `input` itself cannot be
+ * `input` is a folder, or a regular file. The budget owns the result. Fails only if `input` itself cannot be
  * read. Links are followed, each folder once.
  */
-bool find_captures(struct memory *memory, const char *input, struct capture_locations *locations, struct error *error);
+bool find_captures(struct memory *memory, const char *input, struct capture_locations *locations,
+                   struct unclaimed_files *unclaimed, struct error *error);
 
 #endif

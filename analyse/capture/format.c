@@ -44,3 +44,11 @@ void read_file_head(struct memory *memory, const char *path, struct file_head *h
     head->text = (struct text_span){head->bytes, head->bytes + length};
     text_stream_close(&text);
 }
+
+const char *folder_of_files(struct memory *memory, const struct capture_location *location)
+{
+    const char *path = location->path, *name = path_name(path);
+    if (!location->is_lone_file)
+        return path;
+    return name == path ? "." : memory_printf(memory, "%.*s", (int)MAX(name - path - 1, 1), path);
+}

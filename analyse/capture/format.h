@@ -19,6 +19,8 @@
 #define OWN_OUTPUT_FOLDER "npuanalyse_output"
 /* Takes the files that a run had to replace, and could not remake. */
 #define KEPT_FOLDER "npuanalyse_kept"
+/* Takes outputs until they are whole. */
+#define STAGING_FOLDER ".npuanalyse-staging"
 #define MANIFEST_FILE "npuanalyse_manifest.json"
 
 enum confidence {
@@ -43,6 +45,7 @@ struct capture_location {
     int64_t rank;                      /* as its file names or heads say; -1 if they do not */
     const char **files;                /* of a capture that is one or some files, and not a whole folder */
     size_t file_count;
+    bool is_lone_file; /* it was recognised as a file on its own, and `path` need not exist */
     /* The folder below `path` that takes our outputs, where the usual place holds more than we can make; else NULL. */
     const char *own_outputs;
 };
@@ -85,7 +88,7 @@ void read_file_head(struct memory *memory, const char *path, struct file_head *h
 
 struct input_format {
     const char *name;
-    const char *description; /* for the message that nothing was found */
+    const char *description; /* for --help, and the message that nothing was found */
     /* Either of these may be NULL. The second may set the rank; the search adds the paths and the file. */
     void (*recognise_folder)(struct folder_survey *folder);
     enum confidence (*recognise_file)(struct memory *memory, const struct file_head *head,
@@ -104,6 +107,9 @@ struct input_format {
 
 extern const struct input_format INPUT_FORMATS[];
 extern const size_t INPUT_FORMAT_COUNT;
+
+/* `path`, or the folder that a lone file lies in. */
+const char *folder_of_files(struct memory *memory, const struct capture_location *location);
 
 static inline bool has_msprof_layout(const struct capture_location *location)
 {

@@ -3,11 +3,10 @@
 #include "analyse/cli/commands.h"
 #include "analyse/cli/progress.h"
 #include "analyse/engine/run.h"
+#include "analyse/engine/unpacked.h"
 #include "export/terminal/jobs_text.h"
 #include "export/terminal/terminal.h"
 #include "schemas/version.h"
-
-#include <unistd.h>
 
 struct console {
     struct memory *memory;
@@ -19,7 +18,13 @@ struct console {
 static void show_message(void *context, const char *text)
 {
     const struct console *console = context;
-    print_message(console->memory, stderr, text);
+    print_message(console->memory, stderr, with_original_paths(console->memory, text));
+}
+
+static void show_failure(void *context, const char *cause)
+{
+    const struct console *console = context;
+    failure(console->memory, cause);
 }
 
 static void show_time(void *context, const char *stage, double seconds)
@@ -68,15 +73,15 @@ static void show_results(void *context, const struct conclusion *conclusion)
 
 static void give_up_merging(void *context, const char *cause)
 {
-    (void)context;
-    fprintf(stderr, "npuanalyse: cannot merge: %s\n", cause);
-    _exit(EXIT_FAILED);
+    struct error error;
+    error_set(&error, "cannot merge: %s", cause);
+    exit_exhausted(context, error.text);
 }
 
 static int analyse(struct memory *memory, const struct analyse_options *options)
 {
     struct console console = {.memory = memory, .options = options};
-    const struct listener listener = {&console,   show_message, show_time,    start_bar,
+    const struct listener listener = {&console,   show_message, show_failure, show_time,      start_bar,
                                       update_bar, end_bar,      show_results, give_up_merging};
     enum run_status status = analyse_folder(memory, &options->run, &listener);
     if (status != STATUS_COMPLETE && console.has_concluded && options->run.shard.must_succeed) {

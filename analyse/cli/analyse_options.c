@@ -1,5 +1,6 @@
 #include "analyse/cli/analyse_options.h"
 
+#include "analyse/capture/format.h"
 #include "analyse/cli/commands.h"
 #include "analyse/cli/common_options.h"
 #include "analyse/engine/catalogue.h"
@@ -17,12 +18,12 @@ static const char OPTIONS[] =
     "  --time 0.5-2       only these seconds after each capture's start; either end may be left out\n"
     "  -j N               threads and processes in all (default: the cores that this job may use)\n"
     "  --memory 2G        memory in all; the rest spills to disk (default: 3/4 of the job's limit)\n"
-    "  --scratch FOLDER   where to spill (default: $SLURM_TMPDIR, $TMPDIR or /var/tmp)\n"
+    "  --scratch FOLDER   where to spill and unpack (default: $SLURM_TMPDIR, $TMPDIR or /var/tmp)\n"
     "  --shard i/N|auto   analyse only share i, from 0, of the captures; auto asks Slurm or the MPI launcher\n"
     "  --merge            analyse nothing, and write the job's results from what the shards left\n"
     "  --force            redo captures whose outputs are up to date\n"
     "  --sync             sync the outputs to disk before calling them done\n"
-    "  --json             print the summary as JSON\n"
+    "  --json             print the summary, or the failure, as JSON\n"
     "  --quiet            print no summary and no progress\n"
     "  --timings          print the time of each stage on stderr\n"
     "  --help, --version\n"
@@ -42,9 +43,14 @@ static bool is_first_with_key(const struct output *output)
 
 void print_help(FILE *out)
 {
-    fputs("Turns raw Ascend NPU profiles into traces, tables and databases.\n\n"
-          "Usage:\n"
-          "  npuanalyse DIR [options]                  every *_ascend_pt or PROF_* capture at or below DIR\n",
+    fputs("Finds what slows a job on Ascend NPUs: late ranks, slow kernels and links, uneven load, an idle device.\n"
+          "Also writes its traces, tables and databases.\n\n"
+          "DIR is any of these, whatever its name; or a folder, zip or tar that holds some, at any depth:\n",
+          out);
+    for (size_t i = 0; i < INPUT_FORMAT_COUNT; i++)
+        fprintf(out, "  %s\n", INPUT_FORMATS[i].description);
+    fputs("\nUsage:\n"
+          "  npuanalyse DIR [options]                  findings, a report, and the outputs of every capture\n",
           out);
     for (const struct command *command = COMMANDS; command->name; command++)
         fprintf(out, "  npuanalyse %-30s %s\n", command->usage, command->purpose);

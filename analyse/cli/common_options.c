@@ -58,7 +58,7 @@ bool apply_common_options(struct memory *memory, const struct common_options *ty
                           struct run_options *run, struct error *error)
 {
     if (!folder)
-        return error_set(error, "name the folder that holds the captures");
+        return error_set(error, "name the folder, archive or file that holds the captures");
     if (typed->ranks && !ranges_parse(memory, typed->ranks, &run->ranks))
         return error_set(error, "--ranks takes numbers and ranges such as 0-7,12, not \"%s\"", typed->ranks);
     run->folder = folder;

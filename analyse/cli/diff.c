@@ -2,6 +2,7 @@
 #include "analyse/base/json.h"
 #include "analyse/cli/commands.h"
 #include "analyse/cli/diff_result.h"
+#include "analyse/engine/unpacked.h"
 #include "export/terminal/diff_text.h"
 #include "export/terminal/terminal.h"
 
@@ -67,7 +68,7 @@ static bool parse_diff(struct diff_request *request, int count, char *const *wor
     if (!parse_arguments(count, words, options, RUN_SIDES, &request->operands, error))
         return false;
     if (request->operands.count < RUN_SIDES && !request->common.help)
-        return error_set(error, "name two folders: the base run and the new one");
+        return error_set(error, "name two folders, archives or files: the base run and the new one");
     if (!parse_unsigned(top, strlen(top), &request->top))
         return error_set(error, "--top takes a number, not \"%s\"", top);
     return parse_limit(&request->limit, error);
@@ -103,6 +104,7 @@ static int diff_runs(struct memory *memory, const struct diff_request *request, 
         diff_run_read(&runs[RUN_BASE], &comparison, error) && diff_run_read(&runs[RUN_NEW], &comparison, error))
         result = compare_runs(&comparison, runs, &request->limit, error);
     if (!result) {
+        error_set(error, "%s", memory_printf(memory, "%s", with_original_paths(memory, error->text)));
         if (request->common.json)
             print_failure(memory, runs, error);
         return EXIT_FAILED;

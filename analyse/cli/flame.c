@@ -5,6 +5,7 @@
 #include "analyse/cli/commands.h"
 #include "analyse/cli/destination.h"
 #include "analyse/cli/flame_files.h"
+#include "analyse/engine/unpacked.h"
 #include "analyse/input/perf/open.h"
 #include "analyse/input/perf/samples.h"
 #include "analyse/rank/hot_functions.h"
@@ -15,7 +16,7 @@
 static const char HELP[] =
     "Usage: npuanalyse flame INPUT [options]\n"
     "Draws a flame graph and prints the hot functions.\n"
-    "INPUT is a perf.data, `perf script` text, folded stacks, a *_host folder of npucollect, or - for stdin.\n\n"
+    "INPUT is a perf.data, `perf script` text, folded stacks, a folder or archive with one, or - for stdin.\n\n"
     "  -o, --output_svg FILE   default: flamegraph.svg; beside FILE, call_stacks.txt gets the hot stacks\n"
     "  --folded FILE           also write the folded stacks\n"
     "  --config FILE           [perf] threshold and ignores; default: config.toml, if it is there\n"
@@ -107,7 +108,8 @@ static bool read_config(struct flame *flame, struct error *error)
 
 static void warn(const struct flame *flame, const char *text)
 {
-    print_message(flame->profile.memory, stderr, memory_printf(flame->profile.memory, "warning: %s", text));
+    struct memory *memory = flame->profile.memory;
+    print_message(memory, stderr, memory_printf(memory, "warning: %s", with_original_paths(memory, text)));
 }
 
 static void warn_of_unread(const struct flame *flame, const struct perf_tally *tally)
@@ -130,7 +132,8 @@ static void warn_of_unread(const struct flame *flame, const struct perf_tally *t
 static uint64_t origin_of(const struct flame *flame, bool is_recording)
 {
     struct stat file;
-    if (!is_recording && !text_equal(flame->files.input, "-") && stat(flame->files.input, &file) == 0)
+    bool is_unpacked = with_original_paths(flame->profile.memory, flame->files.input) != flame->files.input;
+    if (!is_recording && !is_unpacked && !text_equal(flame->files.input, "-") && stat(flame->files.input, &file) == 0)
         return hash_mix(hash_mix(file.st_ino, (uint64_t)file.st_size), (uint64_t)modification_time(&file));
     const struct perf_stack_table *stacks = flame->profile.perf_stack;
     struct content_hasher content_hasher = {0};
@@ -232,7 +235,7 @@ int run_flame(struct memory *memory, int count, char *const *words)
         flame.profile.tables[TABLES[i]] = table_create(memory, &TABLE_SCHEMAS[TABLES[i]]);
     bool drawn = draw(&flame, &error);
     if (!drawn)
-        print_message(memory, stderr, error.text);
+        failure(memory, error.text);
     json_decref(flame.perf_table);
     strings_destroy(flame.profile.strings);
     return !drawn ? EXIT_FAILED : flame.is_partial ? EXIT_PARTIAL : EXIT_COMPLETE;

@@ -2,6 +2,7 @@
 
 #include "analyse/base/files.h"
 #include "analyse/cli/destination.h"
+#include "analyse/cli/flame_input.h"
 #include "schemas/capture_format.h"
 
 #include <unistd.h>
@@ -35,12 +36,13 @@ static bool are_one_output(struct memory *memory, const char *one, const char *o
 
 bool choose_flame_files(struct memory *memory, struct flame_files *files, struct error *error)
 {
-    const char *recording = NULL;
-    if (is_folder(files->input)) {
-        const char *text = path_join(memory, files->input, CAPTURE_PERF_TEXT_FILE);
-        recording = path_join(memory, files->input, CAPTURE_PERF_DATA_FILE);
-        files->input = is_file(text) ? text : recording;
-    }
+    const char *named = files->input;
+    files->input = text_equal(named, "-") ? named : find_flame_input(memory, named, error);
+    if (!files->input)
+        return false;
+    const char *recording = files->input == named
+                                ? NULL
+                                : path_join(memory, destination_folder(memory, files->input), CAPTURE_PERF_DATA_FILE);
     if (!files->config && access(DEFAULT_CONFIG, F_OK) == 0)
         files->config = DEFAULT_CONFIG;
     if (files->svg && !is_standard_output(files->svg) && !starts_with(files->svg, "/dev/fd/") &&
@@ -48,7 +50,7 @@ bool choose_flame_files(struct memory *memory, struct flame_files *files, struct
         files->call_stacks = path_join(memory, destination_folder(memory, files->svg), "call_stacks.txt");
     files->svg = files->svg ? files->svg : "flamegraph.svg";
 
-    const char *inputs[] = {files->input, recording, files->config};
+    const char *inputs[] = {named, files->input, recording, files->config};
     const char *outputs[] = {files->svg, files->folded, files->call_stacks};
     for (size_t out = 0; out < COUNT_OF(outputs); out++) {
         for (size_t in = 0; in < COUNT_OF(inputs); in++)

@@ -11,7 +11,7 @@ struct flame_files {
     const char *svg, *folded, *call_stacks;
 };
 
-/* Takes those that the user named, and fills in the defaults. A folder as the input becomes its samples. */
+/* Takes those that the user named, and fills in the defaults. A folder or archive as the input becomes its samples. */
 bool choose_flame_files(struct memory *memory, struct flame_files *files, struct error *error);
 
 #endif

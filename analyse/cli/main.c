@@ -21,6 +21,7 @@ int main(int count, char **words)
     /* MindStudio Insight and msprof-analyze refuse files that anyone may write. */
     umask(umask(0) | S_IWOTH);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    note_json_request(count, words);
     struct memory *memory = memory_create(&(struct memory_settings){.exhausted = exit_exhausted});
     int status = dispatch(memory, count, words);
     memory_destroy(memory);

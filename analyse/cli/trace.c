@@ -1,6 +1,7 @@
 /* npuanalyse trace: the chosen ranks and steps as one trace for Perfetto. */
 #include "analyse/base/escape.h"
 #include "analyse/base/json.h"
+#include "analyse/capture/archive.h"
 #include "analyse/cli/commands.h"
 #include "analyse/cli/destination.h"
 #include "analyse/cli/verb.h"
@@ -163,9 +164,10 @@ static bool write_ranks(struct tracer *tracer, struct error *error)
 /* Fails if the file is an input of any capture, chosen or not. `origin` gets the state of all inputs. */
 static bool check_inputs(const struct verb_input *input, const char *path, uint64_t *origin, struct error *error)
 {
-    struct stat target;
+    struct stat target, named = {0};
     bool exists = is_standard_output(path) ? fstat(STDOUT_FILENO, &target) == 0 : stat(path, &target) == 0;
-    bool is_input = false;
+    bool is_one_file = stat(input->settings.folder, &named) == 0 && S_ISREG(named.st_mode);
+    bool is_input = exists && is_one_file && named.st_dev == target.st_dev && named.st_ino == target.st_ino;
     for (size_t i = 0; i < input->locations.count; i++) {
         struct memory *scrap = memory_create(NULL);
         struct capture capture;
@@ -176,6 +178,9 @@ static bool check_inputs(const struct verb_input *input, const char *path, uint6
         capture_close(&capture);
         memory_destroy(scrap);
     }
+    /* An archive's members are new files in each run. */
+    if (is_one_file && packing_of(input->settings.folder) != PACKING_NONE)
+        *origin = hash_mix(hash_mix(named.st_ino, (uint64_t)named.st_size), (uint64_t)modification_time(&named));
     return !is_input || error_set(error, "cannot write %s: it is an input", path);
 }
 
@@ -289,7 +294,5 @@ int run_trace(struct memory *memory, int count, char *const *words)
     }
     verb_input_close(&tracer.input);
     json_decref(tracer.written);
-    if (status == EXIT_FAILED)
-        print_message(memory, stderr, error.text);
-    return status;
+    return status == EXIT_FAILED ? failure(memory, error.text) : status;
 }

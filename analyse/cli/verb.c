@@ -1,7 +1,9 @@
 #include "analyse/cli/verb.h"
 
 #include "analyse/base/json.h"
+#include "analyse/engine/open_input.h"
 #include "analyse/engine/selection.h"
+#include "analyse/engine/unpacked.h"
 #include "export/terminal/terminal.h"
 
 #include <stdlib.h>
@@ -27,11 +29,13 @@ bool verb_input_find(struct verb_input *input, struct error *error)
 {
     struct memory *memory = input->memory;
     const char *folder = input->settings.folder;
-    if (!find_captures(memory, folder, &input->locations, error))
+    struct opened_input opened;
+    bool is_open = open_input(memory, folder, input->settings.scratch, &opened, error);
+    if (opened.warning)
+        print_message(memory, stderr, opened.warning);
+    if (!is_open)
         return false;
-    if (!input->locations.count)
-        return error_set(error, "no capture found in %s: expected raw data or the vendor's databases, at any depth",
-                         folder);
+    input->locations = opened.locations;
     input->runs = list_captures(memory, &input->settings, &input->locations);
     qsort(input->runs.items, input->runs.count, sizeof *input->runs.items, compare_runs);
     return input->runs.count || error_set(error, "no capture in %s has a rank that --ranks names", folder);
@@ -50,21 +54,20 @@ struct memory *verb_input_budget(const struct verb_input *input)
         &(struct memory_settings){input->settings.memory, input->settings.scratch, exit_exhausted, NULL});
 }
 
-/* `failure` is NULL if it was read. */
-static void record_visit(struct verb_input *input, const struct capture *capture, const char *failure)
+/* `cause` is NULL if it was read. */
+static void record_visit(struct verb_input *input, const struct capture *capture, const char *cause)
 {
-    bool is_damaged = !failure && problems_include_damage(capture->problem_log);
-    json_t *entry = json_pack("{so so ss so}", "path", json_of_bytes(capture->memory, capture->location->path), "rank",
-                              capture->facts.rank < 0 ? json_null() : json_integer(capture->facts.rank), "status",
-                              failure      ? "failed"
-                              : is_damaged ? "partial"
-                                           : "complete",
-                              "problems", problems_list(capture->problem_log, true));
-    if (failure)
-        json_object_set_new(entry, "error", json_of_bytes(capture->memory, failure));
+    bool is_damaged = !cause && problems_include_damage(capture->problem_log);
+    json_t *entry = describe_location(capture->memory, capture->location);
+    json_object_set_new(entry, "rank", capture->facts.rank < 0 ? json_null() : json_integer(capture->facts.rank));
+    json_object_set_new(entry, "status", json_string(cause ? "failed" : is_damaged ? "partial" : "complete"));
+    json_object_set_new(entry, "problems", problems_list(capture->problem_log, true));
+    if (cause)
+        json_object_set_new(entry, "error",
+                            json_of_bytes(capture->memory, with_original_paths(capture->memory, cause)));
     json_array_append_new(input->captures, entry);
     input->visited++;
-    input->failed += failure != NULL;
+    input->failed += cause != NULL;
     input->damaged += is_damaged;
 }
 

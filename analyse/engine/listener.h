@@ -10,6 +10,8 @@ struct listener {
     void *context;
     /* One sentence: a failure, or a warning that begins with "warning: ". */
     void (*message)(void *context, const char *text);
+    /* The run ends without a conclusion, for this cause. */
+    void (*failed)(void *context, const char *cause);
     /* A stage has ended. May be called from any thread of a worker process. */
     void (*timed)(void *context, const char *stage, double seconds);
     /* Around the work of the worker processes. `share` is of their raw bytes, from 0 to 1. */

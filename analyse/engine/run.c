@@ -6,10 +6,12 @@
 #include "analyse/engine/job_status.h"
 #include "analyse/engine/load_digests.h"
 #include "analyse/engine/merge.h"
+#include "analyse/engine/open_input.h"
 #include "analyse/engine/scheduler.h"
 #include "analyse/engine/selection.h"
 #include "analyse/engine/side_files.h"
 #include "analyse/engine/turns.h"
+#include "analyse/engine/unpacked.h"
 
 #include <unistd.h>
 
@@ -17,7 +19,7 @@
 
 static json_t *summarise_run(struct memory *memory, const struct run_options *options, const struct capture_run *run)
 {
-    json_t *entry = json_pack("{so}", "path", json_of_bytes(memory, run->location->path));
+    json_t *entry = describe_location(memory, run->location);
     if (run->state != RUN_FAILED) {
         json_object_update_missing(entry, run->summary);
         json_object_set_new(entry, "output", json_of_bytes(memory, output_root(memory, options, run->location)));
@@ -25,7 +27,7 @@ static json_t *summarise_run(struct memory *memory, const struct run_options *op
         json_object_set_new(entry, "spared",
                             json_boolean(!reads_results(run->location) && spares_results(options, run->location)));
     } else {
-        const char *error = run->error;
+        const char *error = with_original_paths(memory, run->error);
         if (run->rank >= 0)
             error = memory_printf(memory, "rank %lld: %s", (long long)run->rank, error);
         json_object_set_new(entry, "rank", run->rank < 0 ? json_null() : json_integer(run->rank));
@@ -51,10 +53,9 @@ static enum run_status status_of(const json_t *captures)
 /* OUT, or else DIR; if that is a file, the folder that it lies in. */
 static const char *results_folder(struct memory *memory, const struct run_options *options)
 {
-    const char *folder = options->folder, *name = path_name(folder);
-    if (options->output_folder || is_folder(folder))
-        return options->output_folder ? options->output_folder : folder;
-    return name == folder ? "." : memory_printf(memory, "%.*s", (int)(name - folder), folder);
+    if (options->output_folder)
+        return options->output_folder;
+    return is_folder(options->folder) ? options->folder : folder_of(memory, options->folder);
 }
 
 /* Where a rank's results hold more than its raw data, so may the job's. */
@@ -125,6 +126,15 @@ static bool write_job_results(const struct conclusion *conclusion, const struct 
     return is_whole;
 }
 
+static void state_status(json_t *summary, enum run_status status)
+{
+    static const char *const NAMES[] = {"complete", "partial", "failed"};
+    json_object_set_new(summary, "status", json_string(NAMES[status]));
+    const char *cause = json_text_at(json_array_get(json_object_get(summary, "captures"), 0), "error");
+    if (status == STATUS_FAILED)
+        json_object_set_new(summary, "error", json_string(*cause ? cause : "the job's results cannot be written"));
+}
+
 /* While no worker runs, the whole budget is free. */
 static struct memory *whole_budget(const struct run_options *options, const struct listener *listener)
 {
@@ -157,6 +167,7 @@ static enum run_status conclude(const struct run_options *options, const struct 
         status = STATUS_PARTIAL;
     if (!options->shard.count && !write_job_results(&conclusion, listener, &since) && status == STATUS_COMPLETE)
         status = options->merge ? STATUS_FAILED : STATUS_PARTIAL;
+    state_status(conclusion.summary, status);
     listener->concluded(listener->context, &conclusion);
     json_decref(conclusion.summary);
     memory_destroy(memory);
@@ -164,15 +175,9 @@ static enum run_status conclude(const struct run_options *options, const struct 
 }
 
 static bool choose_captures(struct memory *memory, const struct run_options *options,
-                            struct capture_locations *locations, struct capture_runs *runs, struct error *error)
+                            const struct capture_locations *locations, struct capture_runs *runs, struct error *error)
 {
-    if (!find_captures(memory, options->folder, locations, error))
-        return false;
     *runs = list_captures(memory, options, locations);
-    if (!locations->count)
-        return error_set(error,
-                         "no capture found in %s: expected a *_ascend_pt or PROF_* folder with raw data, at any depth",
-                         options->folder);
     return runs->count || options->shard.count ||
            error_set(error, "none of the %zu captures in %s has a rank that --ranks names", locations->count,
                      options->folder);
@@ -212,14 +217,12 @@ static bool drop_unmatched(struct memory *memory, const struct run_options *opti
     return true;
 }
 
-enum run_status analyse_folder(struct memory *memory, const struct run_options *options,
-                               const struct listener *listener)
+static enum run_status analyse_captures(struct memory *memory, const struct run_options *options,
+                                        const struct capture_locations *locations, const struct listener *listener)
 {
     struct error error;
-    struct capture_locations locations;
     struct capture_runs runs = {0};
-    int turn = take_turn(options);
-    bool has_work = choose_captures(memory, options, &locations, &runs, &error) &&
+    bool has_work = choose_captures(memory, options, locations, &runs, &error) &&
                     check_disk_space(memory, options, &runs, listener, &error);
     if (has_work && options->merge)
         find_unmatched(options, &runs, listener);
@@ -227,8 +230,24 @@ enum run_status analyse_folder(struct memory *memory, const struct run_options *
         schedule_captures(memory, options, &runs, listener);
     has_work = has_work && drop_unmatched(memory, options, &runs, listener, &error);
     if (!has_work)
-        listener->message(listener->context, error.text);
-    enum run_status status = has_work ? conclude(options, &runs, listener) : STATUS_FAILED;
+        listener->failed(listener->context, error.text);
+    return has_work ? conclude(options, &runs, listener) : STATUS_FAILED;
+}
+
+enum run_status analyse_folder(struct memory *memory, const struct run_options *options,
+                               const struct listener *listener)
+{
+    struct error error;
+    struct opened_input input;
+    int turn = take_turn(options);
+    bool is_open = open_input(memory, options->folder, options->scratch, &input, &error);
+    if (input.warning)
+        listener->message(listener->context, input.warning);
+    if (!is_open)
+        listener->failed(listener->context, error.text);
+    struct run_options placed = *options;
+    placed.output_folder = options->output_folder ? options->output_folder : input.output_folder;
+    enum run_status status = is_open ? analyse_captures(memory, &placed, &input.locations, listener) : STATUS_FAILED;
     if (turn >= 0)
         close(turn);
     return status;

@@ -22,7 +22,7 @@ static bool carry_file(const struct conclusion *conclusion, struct memory *memor
 
 bool carry_side_files(const struct conclusion *conclusion, const struct capture_location *location, struct error *error)
 {
-    if (!conclusion->options->output_folder || has_msprof_layout(location) || !is_folder(location->path))
+    if (!conclusion->options->output_folder || has_msprof_layout(location) || location->is_lone_file)
         return true;
     struct memory *memory = memory_create_like(conclusion->memory);
     struct listing listing;

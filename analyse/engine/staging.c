@@ -1,5 +1,6 @@
 #include "analyse/engine/staging.h"
 
+#include "analyse/capture/format.h"
 #include "export/core/sink.h"
 
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define HIDDEN_FOLDER ".npuanalyse-staging"
 #define FOLDER_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
 static int open_subfolder(int parent, const char *name, bool creates)
@@ -57,7 +57,7 @@ bool staging_open(struct staging *staging, struct memory *memory, const char *ro
 {
     *staging = (struct staging){memory,
                                 root,
-                                path_join(memory, root, HIDDEN_FOLDER),
+                                path_join(memory, root, STAGING_FOLDER),
                                 -1,
                                 -1,
                                 sync,
@@ -70,7 +70,7 @@ bool staging_open(struct staging *staging, struct memory *memory, const char *ro
     /* Some cluster file systems have no locks; one run at a time is then up to the user. */
     while (flock(staging->root_folder, LOCK_EX) != 0 && errno == EINTR)
         continue;
-    staging->folder = open_subfolder(staging->root_folder, HIDDEN_FOLDER, true);
+    staging->folder = open_subfolder(staging->root_folder, STAGING_FOLDER, true);
     if (staging->folder < 0)
         return folder_error(errno == ENOTDIR || errno == ELOOP ? staging->path : root, error);
     empty_hidden_folder(staging);
@@ -82,7 +82,7 @@ void staging_close(struct staging *staging)
     if (staging->folder >= 0) {
         empty_hidden_folder(staging);
         close(staging->folder);
-        unlinkat(staging->root_folder, HIDDEN_FOLDER, AT_REMOVEDIR);
+        unlinkat(staging->root_folder, STAGING_FOLDER, AT_REMOVEDIR);
     }
     if (staging->root_folder >= 0)
         close(staging->root_folder);

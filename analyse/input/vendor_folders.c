@@ -11,6 +11,14 @@ bool is_prof_name(const char *name)
     return digits && name[strlen("PROF_") + digits] == '_';
 }
 
+bool is_prof_folder(struct memory *memory, const char *parent, const char *name)
+{
+    char *path = memory_printf(memory, is_prof_name(name) ? "%s/%s" : "%s/%s/host/sample.json", parent, name);
+    bool found = is_prof_name(name) ? is_folder(path) : is_file(path);
+    memory_free(memory, path);
+    return found;
+}
+
 bool is_device_name(const char *name, uint32_t *id)
 {
     uint64_t number;
@@ -33,6 +41,15 @@ bool is_info_name(const char *name, int64_t *rank)
         return false;
     *rank = length ? (int64_t)number : -1;
     return true;
+}
+
+const char *level_in(const json_t *profiler_info)
+{
+    const char *level = json_text_at(json_object_get(profiler_info, "profiler_parameters"), "profiler_level");
+    if (*level)
+        return text_equal(level, "LevelNone") ? "Level_none" : level;
+    return json_text_at(json_object_get(json_object_get(profiler_info, "config"), "experimental_config"),
+                        "_profiler_level");
 }
 
 bool is_filled(struct memory *memory, const char *folder, const char *name)
@@ -60,7 +77,7 @@ static void add_cann_data(struct memory *memory, const char *path, bool is_outer
             data->on_host |= is_filled(memory, child, "data");
         else if (is_device_name(name, &(uint32_t){0}))
             ++*(is_filled(memory, child, "data") ? &data->filled_devices : &data->empty_devices);
-        else if (is_outermost && is_prof_name(name))
+        else if (is_outermost && is_prof_folder(memory, path, name))
             add_cann_data(memory, child, false, data);
         memory_free(memory, child);
     }

@@ -11,10 +11,15 @@
 #define BARE_OUTPUT_FOLDER "mindstudio_profiler_output"
 
 bool is_prof_name(const char *name);
+/* By its name or, since people rename them, by what is in it. */
+bool is_prof_folder(struct memory *memory, const char *parent, const char *name);
 /* Matches device_<id>. */
 bool is_device_name(const char *name, uint32_t *id);
 /* Matches profiler_info[_<rank>].json, giving -1 for no rank. */
 bool is_info_name(const char *name, int64_t *rank);
+
+/* The level that a profiler_info of torch_npu or MindSpore states, as torch_npu spells it; "" if none. */
+const char *level_in(const json_t *profiler_info);
 
 /* A folder that cannot be read counts as filled, so that the raw capture's error is reported. */
 bool is_filled(struct memory *memory, const char *folder, const char *name);

@@ -63,7 +63,7 @@ static json_t *merged_by_code(const json_t *captures, const char *list_name)
         for (size_t j = 0; j < json_array_size(list); j++) {
             json_t *entry = json_array_get(list, j), *sum = json_object_get(merged, json_text_at(entry, "code"));
             if (!sum) {
-                sum = json_pack("{sO sO}", "first", entry, "path", json_object_get(capture, "path"));
+                sum = json_pack("{sO sO}", "first", entry, "capture", capture);
                 json_object_set_new(merged, json_text_at(entry, "code"), sum);
             }
             json_object_set_new(sum, "count",
@@ -80,10 +80,14 @@ static void print_problem(struct printer *printer, const char *lead, const json_
     const char *file = json_text_at(first, "file");
     fprintf(printer->out, "%s%s: ", lead, escaped(printer, json_text_at(first, "meaning")));
     print_count(printer->out, json_integer_at(sum, "count", 0));
-    if (*file && names_capture)
-        fprintf(printer->out, " (%s/", escaped(printer, json_text_at(sum, "path")));
+    const json_t *capture = json_object_get(sum, "capture");
+    bool is_lone_file = *json_text_at(capture, "file");
     if (*file)
-        fprintf(printer->out, "%s%s", names_capture ? "" : " (", escaped(printer, file));
+        fputs(" (", printer->out);
+    if (*file && names_capture && !is_lone_file)
+        fprintf(printer->out, "%s/", escaped(printer, json_text_at(capture, "path")));
+    if (*file)
+        fputs(escaped(printer, is_lone_file ? json_text_at(capture, "file") : file), printer->out);
     if (*file && json_integer_at(sum, "files", 1) > 1)
         fprintf(printer->out, " and %" PRId64 " more; --json lists them", json_integer_at(sum, "files", 1) - 1);
     fprintf(printer->out, "%s. %s\n", *file ? ")" : "", escaped(printer, json_text_at(first, "advice")));
@@ -196,7 +200,8 @@ void print_summary(struct memory *memory, FILE *out, const json_t *summary)
     if (count > 1) {
         print_readings(&printer, captures);
     } else {
-        fprintf(out, "Read %s: ", escaped(&printer, json_text_at(first, "path")));
+        fprintf(out,
+                "Read %s: ", escaped(&printer, json_text_at(first, *json_text_at(first, "file") ? "file" : "path")));
         print_reading(&printer, first);
     }
     print_problems(&printer, captures, "notes", "Note: ");

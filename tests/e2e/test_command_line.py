@@ -25,14 +25,14 @@ class CommandLine(CaptureTest):
                                (("--memory", "lots"), "--memory takes"), (("--ranks", "3-1"), "--ranks takes"),
                                (("--steps",), "needs a value"), (("second",), "unexpected argument")):
             self.assert_one_message(self.analyse(self.folder, *words, status=2), message)
-        self.assert_one_message(self.analyse(status=2), "name the folder")
+        self.assert_one_message(self.analyse(status=2), "name the folder, archive or file")
 
     def test_a_missing_folder(self):
         self.assert_one_message(self.analyse(self.folder / "gone", status=1), "gone: No such file or directory")
 
     def test_a_file_that_is_no_trace(self):
         (self.folder / "notes.json").write_text("// a comment")
-        self.assert_one_message(self.analyse(self.folder / "notes.json", status=1), "neither a folder nor a JSON trace")
+        self.assert_one_message(self.analyse(self.folder / "notes.json", status=1), 'it is text that begins with "// a comment"')
 
     def test_an_empty_folder(self):
         self.assert_one_message(self.analyse(self.folder, status=1), "no capture found in")

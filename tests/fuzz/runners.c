@@ -22,7 +22,7 @@ static void run_captures(struct memory *memory, char *folder, char *output)
         .folder = folder, .output_folder = output, .selection_text = "", .threads = 1, .scratch = scratch_folder()};
     struct capture_locations locations;
     struct error error;
-    if (!find_captures(memory, folder, &locations, &error))
+    if (!find_captures(memory, folder, &locations, &(struct unclaimed_files){0}, &error))
         abort();
     for (size_t i = 0; i < locations.count; i++)
         analyse_capture(

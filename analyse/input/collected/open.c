@@ -97,8 +97,7 @@ static bool has_process_capture(struct memory *memory, const char *path, const j
     for (int is_likely = 1; is_likely >= 0 && !found; is_likely--) {
         for (size_t i = 0; i < siblings.listing.count && !found; i++) {
             const char *name = siblings.listing.names[i];
-            if (!ends_with(name, CAPTURE_PROCESS_SUFFIX) ||
-                starts_with(name, json_text_at(host, "worker")) != is_likely)
+            if (starts_with(name, json_text_at(host, "worker")) != is_likely)
                 continue;
             json_t *process = read_manifest(memory, siblings.parent, name);
             found = belong_together(host, process) && (!has_perf || have_equal(host, process, "session"));

@@ -103,18 +103,19 @@ static bool holds_several_ranks(struct capture *capture, const struct listing *l
     return count > 1;
 }
 
-static void describe_run(struct capture *capture)
+static void describe_run(struct capture *capture, bool is_mindspore)
 {
     struct facts *facts = &capture->facts;
     const json_t *info = capture->profiler_info;
-    const json_t *settings = json_object_get(json_object_get(info, "config"), "experimental_config");
-    const char *level = json_text_at(settings, "_profiler_level");
-    if (info ? !*level || text_equal(level, "Level0") : facts->traits & TRAIT_CANN_LEVEL0)
+    const char *level = level_in(info);
+    /* torch_npu leaves out its default, which is Level0. */
+    if (*level ? text_equal(level, "Level0") : (info && !is_mindspore) || (facts->traits & TRAIT_CANN_LEVEL0))
         facts->traits |= TRAIT_TORCH_LEVEL0;
     if (text_equal(level, "Level_none"))
         facts->traits |= TRAIT_LEVEL_NONE;
     facts->level = *level ? level : facts->level;
-    facts->rank = MAX(json_integer_at(info, "rank_id", facts->rank), -1);
+    facts->rank = MAX(
+        json_integer_at(is_mindspore ? json_object_get(info, "ms_profiler_info") : info, "rank_id", facts->rank), -1);
     facts->torch_npu_version = json_text_at(info, "torch_npu_version");
     if (!*facts->cann_version)
         facts->cann_version = json_text_at(info, "cann_version");
@@ -156,18 +157,22 @@ static bool open_framework(struct capture *capture, const struct listing *listin
     struct memory *memory = capture->memory;
     char *folder = path_join(memory, capture->location->path, "FRAMEWORK");
     bool is_mixed = holds_several_ranks(capture, listing);
+    bool is_mindspore = ends_with(capture->location->path, "_ascend_ms");
     if (!is_mixed && is_folder(folder)) {
         struct listing files;
         if (!list_folder(memory, folder, &files, error))
             return false;
-        capture->facts.traits |= TRAIT_FRAMEWORK;
         for (size_t i = 0; i < files.count; i++)
+            is_mindspore |= starts_with(files.names[i], "mindspore.");
+        capture->facts.traits |= is_mindspore ? 0 : TRAIT_FRAMEWORK;
+        problems_raise(capture->problem_log, PROBLEM_unread_mindspore, is_mindspore && files.count, folder);
+        for (size_t i = 0; !is_mindspore && i < files.count; i++)
             if (files.names[i][0] != '.')
                 capture_add_slice(capture, files.names[i], NULL, false, path_join(memory, folder, files.names[i]), 0);
         listing_free(memory, &files);
     }
     read_profiler_info(capture, listing, may_lack_profiler);
-    describe_run(capture);
+    describe_run(capture, is_mindspore || json_object_get(capture->profiler_info, "profiler_parameters"));
     if (is_mixed) {
         capture->facts.rank = -1;
     } else {
@@ -183,11 +188,9 @@ static void choose_prof_folder(struct capture *capture, const struct listing *li
 {
     bool has_data = false;
     for (size_t i = 0; i < listing->count; i++) {
-        if (!is_prof_name(listing->names[i]))
+        if (!is_prof_folder(capture->memory, capture->location->path, listing->names[i]))
             continue;
         const char *path = path_join(capture->memory, capture->location->path, listing->names[i]);
-        if (!is_folder(path))
-            continue;
         struct cann_data data = cann_data_in(capture->memory, path);
         bool is_filled = data.on_host || data.filled_devices;
         if (has_data)
@@ -237,10 +240,11 @@ void recognise_torch_npu(struct folder_survey *folder)
     for (size_t i = 0; i < folder->listing.count; i++) {
         const char *name = folder->listing.names[i];
         has_framework |= text_equal(name, "FRAMEWORK") && has_folder(folder, name);
-        has_prof |= is_prof_name(name) && has_folder(folder, name);
         has_info = has_info || is_info_name(name, &rank);
     }
-    if (!has_framework && !(has_prof && (has_info || ends_with(folder->path, "_ascend_pt"))))
+    for (size_t i = 0; (has_info || is_framework_capture_name(folder->path)) && i < folder->listing.count; i++)
+        has_prof = has_prof || is_prof_folder(folder->memory, folder->path, folder->listing.names[i]);
+    if (!has_framework && !has_prof)
         return;
     folder->is_taken_whole = true;
     bool has_operators = is_filled(folder->memory, folder->path, "FRAMEWORK");

@@ -5,8 +5,6 @@
 #include "analyse/input/vendor_db/open.h"
 #include "analyse/input/vendor_folders.h"
 
-#define PYTORCH_STEM "ascend_pytorch_profiler"
-
 /* Matches <stem>[_<number>].db, giving -1 for no number. */
 static bool is_database_name(const char *name, const char *stem, int64_t *number)
 {
@@ -19,6 +17,30 @@ static bool is_database_name(const char *name, const char *stem, int64_t *number
         return false;
     *number = length ? (int64_t)value : -1;
     return true;
+}
+
+static bool is_name_of_rank(const char *name, int64_t *rank)
+{
+    return (is_database_name(name, "ascend_pytorch_profiler", rank) ||
+            is_database_name(name, "ascend_mindspore_profiler", rank)) &&
+           *rank <= INT32_MAX;
+}
+
+/* One that is damaged is known by its name, so that opening it tells of the damage. */
+enum confidence recognise_vendor_db(struct memory *memory, const struct file_head *head,
+                                    struct capture_location *location)
+{
+    (void)memory;
+    const char *path = head->path;
+    int64_t number;
+    bool is_rank = is_name_of_rank(path_name(path), &number);
+    location->rank = is_rank ? number : -1;
+    if (!span_starts_with(head->text, "SQLite format 3"))
+        return CONFIDENCE_NONE;
+    bool is_profile = is_rank || is_database_name(path_name(path), "msprof", &number) ||
+                      (db_has_rows(path, "STRING_IDS") && (db_has_rows(path, "TASK") || db_has_rows(path, "CANN_API") ||
+                                                           db_has_rows(path, "PYTORCH_API")));
+    return is_profile ? CONFIDENCE_DATABASE : CONFIDENCE_NONE;
 }
 
 /* Empty if the folder cannot be read. */
@@ -43,7 +65,7 @@ static struct capture_locations databases_in(const struct folder_survey *folder,
     struct capture_locations found = {0};
     for (size_t i = 0; i < listing->count; i++) {
         int64_t number;
-        bool is_rank = is_database_name(listing->names[i], PYTORCH_STEM, &number) && number <= INT32_MAX;
+        bool is_rank = is_name_of_rank(listing->names[i], &number);
         if (!is_rank && !is_database_name(listing->names[i], "msprof", &number))
             continue;
         if (is_taken)

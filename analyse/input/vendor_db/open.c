@@ -4,7 +4,10 @@
 #include "analyse/base/json.h"
 #include "analyse/capture/chips.h"
 #include "analyse/capture/database.h"
+#include "analyse/input/vendor_folders.h"
 #include "analyse/model/table.h"
+
+#include <stdlib.h>
 
 #define MOST_DEVICES 64
 
@@ -84,10 +87,14 @@ static void read_side_file(struct capture *capture)
     struct facts *facts = &capture->facts;
     const char *name = facts->rank < 0 ? "profiler_info.json"
                                        : memory_printf(capture->memory, "profiler_info_%d.json", (int)facts->rank);
-    const json_t *info = capture->profiler_info =
-        capture_read_json(capture, path_join(capture->memory, capture->location->path, name), true);
-    facts->level =
-        json_text_at(json_object_get(json_object_get(info, "config"), "experimental_config"), "_profiler_level");
+    const char *folder = folder_of_files(capture->memory, capture->location),
+               *path = path_join(capture->memory, folder, name);
+    char *resolved = realpath(folder, NULL);
+    if (!is_file(path) && resolved && text_equal(path_name(resolved), VENDOR_OUTPUT_FOLDER))
+        path = memory_printf(capture->memory, "%s/../%s", folder, name);
+    free(resolved);
+    const json_t *info = capture->profiler_info = capture_read_json(capture, path, true);
+    facts->level = level_in(info);
     facts->torch_npu_version = json_text_at(info, "torch_npu_version");
     facts->cann_version = json_text_at(info, "cann_version");
 }
