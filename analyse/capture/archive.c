@@ -284,8 +284,8 @@ static uint64_t free_bytes_beside(struct memory *memory, const char *path)
     return is_known && status.f_blocks ? (uint64_t)status.f_bavail * status.f_frsize : UINT64_MAX;
 }
 
-bool unpack(struct memory *memory, const char *path, enum packing packing, const char *target,
-            struct left_out *left_out, struct error *error)
+bool unpack_into(struct memory *memory, const char *path, enum packing packing, const char *target,
+                 struct left_out *left_out, struct error *error)
 {
     *left_out = (struct left_out){0};
     uint64_t size = file_size(path), most = LARGEST_ARCHIVE * GIB;

@@ -22,7 +22,7 @@ struct left_out {
  * `target` must not exist: it becomes the archive's folder, or the one file. A failure leaves some of it behind, and
  * names the archive and the member.
  */
-bool unpack(struct memory *memory, const char *path, enum packing packing, const char *target,
-            struct left_out *left_out, struct error *error);
+bool unpack_into(struct memory *memory, const char *path, enum packing packing, const char *target,
+                 struct left_out *left_out, struct error *error);
 
 #endif

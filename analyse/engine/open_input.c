@@ -26,7 +26,7 @@ static const char *unpack_to_scratch(struct memory *memory, const char *path, en
 {
     struct left_out left_out;
     const char *target = unpacked_place(memory, scratch, path, unpacked_name(memory, path), error);
-    if (!target || !unpack(memory, path, packing, target, &left_out, error))
+    if (!target || !unpack_into(memory, path, packing, target, &left_out, error))
         return NULL;
     if (left_out.count)
         *warning = memory_printf(memory, "warning: links and special files in %s are left out: %zu (%s%s)", path,

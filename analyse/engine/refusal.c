@@ -31,13 +31,16 @@ static const struct near_miss {
 /* NULL for a file of no known kind. */
 static const char *kind_of_file(const struct file_head *head, bool is_inside)
 {
+    enum packing packing = is_inside ? packing_of(head->path) : PACKING_NONE;
+    /* Text is read through gzip wherever it lies. */
+    if (packing == PACKING_ARCHIVE ||
+        (packing == PACKING_ONE_FILE && memchr(head->text.at, 0, span_length(head->text))))
+        return "packed, and opened only where you name it. Name it, or unpack it";
     for (const struct near_miss *miss = NEAR_MISSES; miss < NEAR_MISSES + COUNT_OF(NEAR_MISSES); miss++)
         if (miss->name ? fnmatch(miss->name, path_name(head->path), FNM_EXTMATCH) == 0
                        : span_starts_with(head->text, miss->start))
             return miss->what;
-    return is_inside && packing_of(head->path) == PACKING_ARCHIVE
-               ? "an archive, which is opened only where you name it. Name it, or unpack it"
-               : NULL;
+    return NULL;
 }
 
 static const char *describe_file(struct memory *memory, const char *path)

@@ -93,6 +93,11 @@ class RefusalTest(CaptureTest):
         self.assertIn("it holds cluster_communication.json and notes. cluster_analysis_output/cluster_communication.json"
                       " is a result of cluster analysis", self.refusal(self.folder))
 
+    def test_packed_files_in_a_folder(self):
+        for data in gzip.compress(b"SQLite format 3\0"), lzma.compress(b"Name,Type"), b"PK\3\4":
+            (self.folder / "sent").write_bytes(data)
+            self.assertIn("sent is packed, and opened only where you name it", self.refusal(self.folder))
+
     def test_single_files(self):
         for data, seen in ((b"", "it is empty"), (b"a\0b", "a binary file"), (b"PERFILE2\0", "npuanalyse flame"),
                            (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),

@@ -1,6 +1,7 @@
 #include "tests/fuzz/runners.h"
 
 #include "analyse/base/toml.h"
+#include "analyse/capture/archive.h"
 #include "analyse/cli/commands.h"
 #include "analyse/engine/analyse_capture.h"
 #include "analyse/engine/resources.h"
@@ -57,6 +58,15 @@ static void run_perf_text(struct memory *memory, char *folder, char *output)
         run_flame(memory, WORDS("flame", input, "-o", path_join(memory, output, "a.svg"), "--all", "--addrs", "--tid"));
 }
 
+static void run_archive(struct memory *memory, char *folder, char *output)
+{
+    struct error error;
+    const char *input = path_join(memory, folder, ONE_FILE);
+    enum packing packing = packing_of(input);
+    if (packing != PACKING_NONE)
+        unpack_into(memory, input, packing, path_join(memory, output, "unpacked"), &(struct left_out){0}, &error);
+}
+
 static void run_toml(struct memory *memory, char *folder, char *output)
 {
     (void)output;
@@ -77,5 +87,6 @@ static void run_hccn_text(struct memory *memory, char *folder, char *output)
     parse_hccn_text(text_in(memory, folder));
 }
 
-const struct runner RUNNERS[] = {{"captures", run_captures}, {"perf_text", run_perf_text}, {"toml", run_toml},
-                                 {"settings", run_settings}, {"hccn_text", run_hccn_text}, {NULL, NULL}};
+const struct runner RUNNERS[] = {
+    {"captures", run_captures},   {"perf_text", run_perf_text}, {"toml", run_toml}, {"settings", run_settings},
+    {"hccn_text", run_hccn_text}, {"archive", run_archive},     {NULL, NULL}};

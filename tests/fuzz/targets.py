@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Callable
 
+import archives
 import samples
 
 # Short files make fast runs, and their heads still belong together.
@@ -62,6 +63,7 @@ TARGETS = {
     "hccn_csv": texts("captures", samples.HCCN_CSV, name="npu_0_details.csv"),
     "perf_text": texts("perf_text", testdata("perf/c_fp.txt", 2048), testdata("perf/c_dwarf_inlined.txt", 2048),
                        testdata("perf/c_user_ns_pidtid.txt", 2048), testdata("perf/c_fp-collapsed.txt")),
+    "archive": texts("archive", archives.tar, archives.zip_file, lambda: gzip.compress(archives.tar(), mtime=0)),
     "toml": texts("toml", samples.CONFIG_TOML),
     "settings": texts("settings", samples.SETTINGS_JSON, samples.SETTINGS_JSON.decode().encode("utf-16")),
     "hccn_text": texts("hccn_text", *samples.HCCN_ANSWERS),

@@ -99,6 +99,10 @@ class InstalledTest(CaptureTest):
         program = shutil.copy(DIST / "npuanalyse", self.folder)
         self.assertNotIn("NEEDED", subprocess.check_output(["readelf", "-d", program], text=True))
         self.check_analysis(program)
+        raw = self.unpack("synth-bare").rename(self.folder / "性能")
+        for kind in "zip", "xztar":
+            self.run_as_user(program, shutil.make_archive(self.folder / kind, kind, self.folder, raw.name))
+            self.assertTrue(list((self.folder / f"{kind}_analysis/性能").rglob("op_summary_*.csv")))
 
     def test_the_source_archive_holds_every_tracked_file(self):
         tracked = subprocess.check_output(["git", "ls-tree", "-rz", "--name-only", "HEAD"], cwd=ROOT, text=True)
