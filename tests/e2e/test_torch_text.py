@@ -46,6 +46,10 @@ class TorchText(CaptureTest):
                 rows = self.read(document([layout % ("a", 10, f'"{text}": "{text}",')] * 2, metadata))
                 self.assertEqual(([row["Input Shapes"] for row in rows], self.capture["rank"]), (["2,3"] * 2, 3), text)
 
+    def test_shapes_that_were_saved_as_reals(self):
+        row, = self.read(document([TODAY % ("a", 10, "")]).replace("[[2, 3]]", "[[20.0, 3.0]]"))
+        self.assertEqual(row["Input Shapes"], "20,3")
+
     def test_much_metadata(self):
         self.assertEqual(len(self.read(document([TODAY % ("a", 10, "")], '  "key": 1,\n' * 1000))), 1)
 

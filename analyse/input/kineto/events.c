@@ -52,6 +52,8 @@ static string_id list_value(struct trace *trace, struct text_span list)
         struct text_span dimensions = json_inside(input);
         for (const char *comma = ""; json_next(&dimensions, &dimension) && *dimension.at != '['; comma = ",") {
             buffer_add_text(text, comma);
+            /* A tool may have saved 5 as 5.0. */
+            dimension.end -= span_ends_with(dimension, ".0") ? 2 : 0;
             json_unquote(text, dimension);
         }
     }
