@@ -114,6 +114,10 @@ static bool fail_as_damaged(struct unpacking *unpacking, const char *cause)
     if (!cause && unpacking->reader.archive)
         cause = archive_error_string(unpacking->reader.archive);
     cause = cause ? cause : "its data ends early";
+    /* Such as Deflate64, which Windows chooses for large files. */
+    if (starts_with(cause, "Unsupported"))
+        return error_set(unpacking->error, "cannot unpack %s of %s (%s); unpack it yourself and name the folder", name,
+                         unpacking->path, cause);
     return error_set(unpacking->error, "%s is cut short or damaged%s%s (%.*s); copy it again", unpacking->path,
                      *name ? ", at or behind " : "", name, (int)strcspn(cause, "\n"), cause);
 }

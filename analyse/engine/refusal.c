@@ -23,6 +23,7 @@ static const struct near_miss {
     {NULL, "version https://git-lfs", "only a pointer of Git LFS. Fetch the file with `git lfs pull`"},
     {NULL, "SQLite format 3", "an SQLite database that is damaged, or lacks the profiler's tables"},
     {"*.xls?([xm])", NULL, "a spreadsheet. Save it as CSV"},
+    {NULL, "PK\5\6", "an empty zip"},
     {NULL, "Rar!", "a RAR archive. Unpack it, and name the folder"},
     {NULL, "7z\xBC\xAF", "a 7z archive. Unpack it, and name the folder"},
     {NULL, "\x28\xB5\x2F\xFD", "compressed with zstd. Unpack it, and name what comes out"},

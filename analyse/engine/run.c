@@ -234,13 +234,23 @@ static enum run_status analyse_captures(struct memory *memory, const struct run_
     return has_work ? conclude(options, &runs, listener) : STATUS_FAILED;
 }
 
+/* Says once, and not for each capture, that nothing can be written beside an archive. */
+static bool check_place_beside(struct memory *memory, const struct run_options *options,
+                               const struct opened_input *input, struct error *error)
+{
+    return options->output_folder || !input->output_folder || is_folder(input->output_folder) ||
+           access(folder_of(memory, options->folder), W_OK) == 0 ||
+           error_system(error, "choose a place for the results with -o, as %s cannot be made", input->output_folder);
+}
+
 enum run_status analyse_folder(struct memory *memory, const struct run_options *options,
                                const struct listener *listener)
 {
     struct error error;
     struct opened_input input;
     int turn = take_turn(options);
-    bool is_open = open_input(memory, options->folder, options->scratch, &input, &error);
+    bool is_open = open_input(memory, options->folder, options->scratch, &input, &error) &&
+                   check_place_beside(memory, options, &input, &error);
     if (input.warning)
         listener->message(listener->context, input.warning);
     if (!is_open)

@@ -152,6 +152,12 @@ class ArchiveTest(CaptureTest):
         (self.inbox / "run.zip").write_bytes(data)
         self.assert_refused(self.inbox / "run.zip", "is encrypted")
 
+    def test_a_method_that_libarchive_lacks(self):
+        data = bytearray(self.zip().read_bytes())
+        data[8] = data[data.index(b"PK\1\2") + 10] = 9  # Deflate64
+        (self.inbox / "run.zip").write_bytes(data)
+        self.assert_refused(self.inbox / "run.zip", "unpack it yourself")
+
     def test_too_many_bytes_or_members(self):
         info = tarfile.TarInfo("zeros")
         info.size = 3 << 30
