@@ -49,6 +49,6 @@ $(COLLECT_TESTS)/bench_spans: tests/collect/bench_spans.c $(BUILD)/lib/libnpucol
 	$(COMPILE_FIXTURE) $< $(LINK_NPUCOLLECT) -o $@
 
 $(COLLECT_TESTS)/unit: $(call objects,tests/collect/unit.c collect/supervisor/imc_pmu.c collect/supervisor/hccn_text.c) \
-		$(COLLECT_COMMON)
+		$(call objects,collect/library/last_signal.c) $(COLLECT_COMMON)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(COLLECT_LIBS) -lcunit -o $@

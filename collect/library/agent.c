@@ -1,6 +1,5 @@
 #include "collect/library/agent.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -45,10 +44,10 @@ static atomic_bool has_recorded;
 
 static void wake_thread(void)
 {
-    pthread_mutex_lock(&shared.lock);
+    library_lock(&shared.lock);
     shared.woken = true;
     pthread_cond_signal(&shared.wake);
-    pthread_mutex_unlock(&shared.lock);
+    library_unlock(&shared.lock);
 }
 
 /* When main() ends with pthread_exit, the process lives for as long as any thread does, ours included. */
@@ -67,19 +66,19 @@ static void *run_thread(void *unused)
     (void)unused;
     int64_t checked_ns = steady_ns();
     conductor_begin(&session);
-    pthread_mutex_lock(&shared.lock);
+    library_lock(&shared.lock);
     while (!shared.finished) {
         enum request request = shared.request;
         bool woken = shared.woken;
         shared.woken = false;
-        pthread_mutex_unlock(&shared.lock);
+        library_unlock(&shared.lock);
 
         conductor_take_turn(woken);
         if (request == REQUEST_NOTHING && (last_signal_is_waiting() || only_we_are_left(&checked_ns)))
             request = REQUEST_FINISH;
         int result = request == REQUEST_NOTHING ? 0 : conductor_serve(request, shared.text);
 
-        pthread_mutex_lock(&shared.lock);
+        library_lock(&shared.lock);
         if (request != REQUEST_NOTHING) {
             shared.finished = request == REQUEST_FINISH;
             shared.request = REQUEST_NOTHING;
@@ -91,7 +90,7 @@ static void *run_thread(void *unused)
         if (!shared.finished && !shared.woken && shared.request == REQUEST_NOTHING)
             pthread_cond_timedwait(&shared.wake, &shared.lock, &until);
     }
-    pthread_mutex_unlock(&shared.lock);
+    library_unlock(&shared.lock);
     last_signal_set_thread(false);
     return NULL;
 }
@@ -117,9 +116,9 @@ static bool ensure_thread(void)
 
 static bool on_our_thread(void)
 {
-    pthread_mutex_lock(&shared.lock);
+    library_lock(&shared.lock);
     bool ours = shared.running && pthread_equal(pthread_self(), shared.thread);
-    pthread_mutex_unlock(&shared.lock);
+    library_unlock(&shared.lock);
     return ours;
 }
 
@@ -134,9 +133,9 @@ static void device_changed(bool any_is_set)
     }
     identity_read_environment();
     last_signal_guard();
-    pthread_mutex_lock(&shared.lock);
+    library_lock(&shared.lock);
     ensure_thread();
-    pthread_mutex_unlock(&shared.lock);
+    library_unlock(&shared.lock);
     wake_thread();
 }
 
@@ -173,12 +172,12 @@ static void before_fork(void)
 {
     identity_lock();
     conductor_lock();
-    pthread_mutex_lock(&shared.lock);
+    library_lock(&shared.lock);
 }
 
 static void after_fork_in_parent(void)
 {
-    pthread_mutex_unlock(&shared.lock);
+    library_unlock(&shared.lock);
     conductor_unlock();
     identity_unlock();
 }
@@ -210,11 +209,12 @@ static void load(void)
     pthread_once(&once, load_once);
 }
 
-/* With the lock held. False when the time ran out. */
+/* With the lock held. False when the time ran out, or a signal is to end the process once the lock is free. */
 static bool wait_until_served(int64_t deadline_ns)
 {
-    struct timespec until = ns_timespec(deadline_ns);
-    return pthread_cond_timedwait(&shared.served, &shared.lock, &until) != ETIMEDOUT;
+    struct timespec until = ns_timespec(steady_ns() + CONTROL_PERIOD_NS);
+    pthread_cond_timedwait(&shared.served, &shared.lock, &until);
+    return steady_ns() < deadline_ns && !last_signal_is_deferred();
 }
 
 static int ask_locked(enum request request, const char *directory, char *reply, size_t reply_size)
@@ -257,9 +257,9 @@ int agent_ask(enum request request, const char *directory, char *reply, size_t r
         identity_read_environment();
     int cancel_state = 0;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    pthread_mutex_lock(&shared.lock);
+    library_lock(&shared.lock);
     int result = ask_locked(request, absolute, reply, reply_size);
-    pthread_mutex_unlock(&shared.lock);
+    library_unlock(&shared.lock);
     pthread_setcancelstate(cancel_state, NULL);
     return result;
 }
@@ -287,9 +287,9 @@ void agent_before_first_record(void)
 void agent_sync(void)
 {
     agent_attach();
-    pthread_mutex_lock(&shared.lock);
+    library_lock(&shared.lock);
     bool running = shared.running;
-    pthread_mutex_unlock(&shared.lock);
+    library_unlock(&shared.lock);
     if (running)
         agent_ask(REQUEST_SYNC, NULL, NULL, 0);
 }
@@ -297,9 +297,9 @@ void agent_sync(void)
 __attribute__((destructor)) void agent_finish(void)
 {
     static atomic_bool gave_up;
-    pthread_mutex_lock(&shared.lock);
+    library_lock(&shared.lock);
     bool due = shared.running && !shared.finished;
-    pthread_mutex_unlock(&shared.lock);
+    library_unlock(&shared.lock);
     if (due && !gave_up && agent_ask(REQUEST_FINISH, NULL, NULL, 0) != NPUCOLLECT_OK)
         gave_up = true;
 }

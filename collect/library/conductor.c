@@ -8,6 +8,7 @@
 #include "collect/common/files.h"
 #include "collect/common/staging.h"
 #include "collect/library/acl.h"
+#include "collect/library/last_signal.h"
 #include "collect/library/process_capture.h"
 #include "collect/library/recorder.h"
 
@@ -285,10 +286,10 @@ void conductor_yield_device(void)
 
 void conductor_lock(void)
 {
-    pthread_mutex_lock(&shared.lock);
+    library_lock(&shared.lock);
 }
 
 void conductor_unlock(void)
 {
-    pthread_mutex_unlock(&shared.lock);
+    library_unlock(&shared.lock);
 }

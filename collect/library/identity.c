@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "collect/common/message.h"
+#include "collect/library/last_signal.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static json_t *user_metadata;
@@ -30,7 +31,7 @@ static const struct launcher {
 
 void identity_lock(void)
 {
-    pthread_mutex_lock(&lock);
+    library_lock(&lock);
     if (!facts) {
         facts = json_object();
         user_metadata = json_object();
@@ -39,7 +40,7 @@ void identity_lock(void)
 
 void identity_unlock(void)
 {
-    pthread_mutex_unlock(&lock);
+    library_unlock(&lock);
 }
 
 /* -1 when it is not a number. */

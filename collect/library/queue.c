@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "collect/library/last_signal.h"
 #include "schemas/capture_format.h"
 
 void queue_init(struct queue *queue, size_t capacity)
@@ -15,13 +16,13 @@ void queue_init(struct queue *queue, size_t capacity)
 
 uint8_t *queue_reserve(struct queue *queue, size_t size)
 {
-    pthread_mutex_lock(&queue->lock);
+    library_lock(&queue->lock);
     if (!queue->filling)
         queue->filling = malloc(queue->capacity);
     if (queue->filling && size <= CAPTURE_RECORD_MAX && size <= queue->capacity - queue->used)
         return queue->filling + queue->used;
     queue->dropped++;
-    pthread_mutex_unlock(&queue->lock);
+    library_unlock(&queue->lock);
     return NULL;
 }
 
@@ -31,28 +32,28 @@ bool queue_commit(struct queue *queue, size_t size)
     bool crossed = queue->used < mark && queue->used + size >= mark;
     queue->used += size;
     queue->records++;
-    pthread_mutex_unlock(&queue->lock);
+    library_unlock(&queue->lock);
     return crossed;
 }
 
 void queue_count_dropped(struct queue *queue, uint64_t count)
 {
-    pthread_mutex_lock(&queue->lock);
+    library_lock(&queue->lock);
     queue->dropped += count;
-    pthread_mutex_unlock(&queue->lock);
+    library_unlock(&queue->lock);
 }
 
 bool queue_is_empty(struct queue *queue)
 {
-    pthread_mutex_lock(&queue->lock);
+    library_lock(&queue->lock);
     bool empty = !queue->used && !queue->dropped;
-    pthread_mutex_unlock(&queue->lock);
+    library_unlock(&queue->lock);
     return empty;
 }
 
 void queue_drain(struct queue *queue, struct stream *stream)
 {
-    pthread_mutex_lock(&queue->lock);
+    library_lock(&queue->lock);
     uint8_t *bytes = queue->filling;
     size_t size = queue->used;
     uint64_t records = queue->records;
@@ -62,7 +63,7 @@ void queue_drain(struct queue *queue, struct stream *stream)
         queue->draining = bytes;
     }
     queue->used = queue->records = queue->dropped = 0;
-    pthread_mutex_unlock(&queue->lock);
+    library_unlock(&queue->lock);
 
     if (stream && (size || dropped)) {
         stream->dropped += dropped;

@@ -1,13 +1,17 @@
-/* The collector's parsers: sysfs descriptions of PMUs, hccn_tool's text, and settings; and its staging folders. */
+/* The collector's parsers: sysfs descriptions of PMUs, hccn_tool's text, and settings; its staging folders; its last
+ * signal. */
 #include <CUnit/Basic.h>
 #include <ftw.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "collect/common/files.h"
 #include "collect/common/settings_file.h"
 #include "collect/common/staging.h"
+#include "collect/library/last_signal.h"
 #include "collect/supervisor/hccn_text.h"
 #include "collect/supervisor/imc_pmu.h"
 
@@ -220,6 +224,42 @@ static void wrong_settings_name_their_key(void)
         CU_ASSERT(!parse(cases[i][0], 0, &settings) && strstr(failure.text, cases[i][1]));
 }
 
+static pthread_mutex_t contested = PTHREAD_MUTEX_INITIALIZER;
+
+static void *finish_when_signalled(void *pipe_end)
+{
+    while (!last_signal_is_waiting())
+        usleep(1000);
+    library_lock(&contested);
+    ssize_t written = write(*(int *)pipe_end, "x", 1);
+    library_unlock(&contested);
+    last_signal_set_thread(written != 1);
+    return NULL;
+}
+
+static void a_signal_inside_a_lock_still_lets_the_capture_finish(void)
+{
+    int ends[2], status = 0;
+    CU_ASSERT_FATAL(pipe(ends) == 0);
+    pid_t child = fork();
+    if (child == 0) {
+        pthread_t thread;
+        signal(SIGTERM, SIG_DFL);
+        last_signal_guard();
+        last_signal_set_thread(true);
+        library_lock(&contested);
+        pthread_create(&thread, NULL, finish_when_signalled, &ends[1]);
+        raise(SIGTERM);
+        library_unlock(&contested);
+        _exit(EXIT_SUCCESS);
+    }
+    close(ends[1]);
+    char finished;
+    CU_ASSERT_EQUAL(read(ends[0], &finished, 1), 1);
+    CU_ASSERT(waitpid(child, &status, 0) == child && WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
+    close(ends[0]);
+}
+
 int main(void)
 {
     CU_initialize_registry();
@@ -234,6 +274,7 @@ int main(void)
     CU_ADD_TEST(suite, counters_are_whole_lines_with_a_number);
     CU_ADD_TEST(suite, service_profiler_keys_keep_their_meaning);
     CU_ADD_TEST(suite, wrong_settings_name_their_key);
+    CU_ADD_TEST(suite, a_signal_inside_a_lock_still_lets_the_capture_finish);
     CU_basic_run_tests();
     unsigned failures = CU_get_number_of_failures();
     CU_cleanup_registry();
