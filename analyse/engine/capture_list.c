@@ -18,14 +18,15 @@ static const char *flaw_of_digest(const json_t *manifest, struct capture *captur
 {
     struct error error;
     if (!manifest_lists(manifest, DIGEST_KEY))
-        return "missing: it has not been analysed, or its analysis failed";
+        return "missing: it has not been analysed as it is now, or that failed; run its shard first";
     *is_stale = true;
     if (!text_equal(json_text_at(manifest, "steps"), options->selection_text))
         return "stale: it was analysed with other --steps or --time";
     if (capture->raw_bytes
             ? !manifest_describes(manifest, capture, options)
             : !manifest_is_of_run(manifest, content_hash_of_json(json_object_get(manifest, "inputs")), options))
-        return "stale: its raw data, or the release of npuanalyse, has changed since it was analysed";
+        return "stale: its raw data, or the release of npuanalyse, has changed since it was analysed; run its shard "
+               "again";
     if (!digest_is_whole(capture->memory, options, capture->location, &error))
         return memory_printf(capture->memory, "stale: %s", error.text);
     *is_stale = false;

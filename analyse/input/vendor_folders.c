@@ -113,6 +113,16 @@ static struct shown shown_by_manifest(const json_t *manifest)
         has_tasks && !has_entry_with(json_object_get(summary, "problems"), "code", "missing_device_data"), false};
 }
 
+bool results_were_made_of(struct memory *memory, const char *capture, const char *kind)
+{
+    char *path = path_join(memory, capture, VENDOR_OUTPUT_FOLDER "/" MANIFEST_FILE);
+    json_t *manifest = read_json_file(memory, path, &(struct error){{0}});
+    bool is_listed = has_entry_with(json_object_get(json_object_get(manifest, "summary"), "inputs"), "kind", kind);
+    json_decref(manifest);
+    memory_free(memory, path);
+    return is_listed;
+}
+
 static void add_file(struct memory *memory, const char *folder, const char *name, struct shown *shown)
 {
     char *path = path_join(memory, folder, name);

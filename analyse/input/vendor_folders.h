@@ -37,6 +37,8 @@ struct cann_data cann_data_in(struct memory *memory, const char *path);
  * data has gone, or are MindSpore's, whose host side is not read.
  */
 void claim_raw_folder(struct folder_survey *folder, enum confidence confidence, int64_t rank);
+/* Whether the manifest of our outputs in a capture's folder lists this raw kind among their inputs. */
+bool results_were_made_of(struct memory *memory, const char *capture, const char *kind);
 /* By CANN's data in a PROF folder, or in the folder around some. */
 enum confidence confidence_in_cann(struct memory *memory, const char *path);
 

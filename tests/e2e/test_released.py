@@ -149,18 +149,22 @@ class OutputsTest(ReleasedTest):
         for folder in (self.stored("training"), self.without_raw_data("training")):
             with self.subTest(folder.parent.name):
                 before = contents(folder)
-                self.assertRegex(self.analyse(folder, "--merge", status=1).stderr, "rank 1: .*(stale|missing): ")
+                self.assertRegex(self.analyse(folder, "--merge", status=1).stderr, "rank 1: .*run its shard")
                 self.assertEqual(contents(folder), before)
                 for shard in ("0/2", "1/2"):
                     self.analyse(folder, "--shard", shard)
                 self.assertIn("Rank 1 is late", self.analyse(folder, "--merge").stdout)
                 self.assert_no_byte_is_lost(before, folder)
 
-    def test_npucollects_outputs_lose_no_byte_when_the_streams_have_gone(self):
+    def test_npucollects_outputs_are_read_when_the_streams_have_gone(self):
         folder = self.stored("collected")
         for pattern in ("*/*.bin", "*/*.csv", "*/perf.txt"):
             for path in list(folder.glob(pattern)):
                 path.unlink()
         before = contents(folder)
-        self.analyse(folder)
+        self.assertRegex(self.analyse(folder).stdout, r"75% .* MatMul")
+        self.analyse("trace", folder, "-o", self.folder / "trace.json")
+        self.assertEqual(events_of(self.folder / "trace.json")["X", "MatMul"], 3)
+        self.assertEqual(contents(folder).items() & before.items(),
+                         {each for each in before.items() if each[0] != "npuanalyse_report.html"})
         self.assert_no_byte_is_lost(before, folder)

@@ -139,6 +139,24 @@ static bool is_part_of_others(const struct folder_survey *folder, const json_t *
            has_process_capture(folder->memory, folder->path, manifest, has_perf);
 }
 
+/* Where the process's own streams were deleted after an analysis, only its outputs still hold their records. */
+static void claim_collected(struct folder_survey *folder, bool has_streams, int64_t rank)
+{
+    static const char *const KINDS[] = {KIND_EVENTS, KIND_MSPTI, KIND_TORCH_TRACE};
+    bool is_shell = false;
+    for (size_t i = 0; !has_streams && i < COUNT_OF(KINDS); i++)
+        is_shell |= results_were_made_of(folder->memory, folder->path, KINDS[i]);
+    if (!is_shell || is_filled(folder->memory, folder->path, "FRAMEWORK") ||
+        confidence_in_cann(folder->memory, folder->path) != CONFIDENCE_SHELL) {
+        claim_raw_folder(folder, CONFIDENCE_COMPOSITE, rank);
+        return;
+    }
+    struct capture_location location = survey_location(folder);
+    location.rank = rank;
+    location.own_outputs = OWN_OUTPUT_FOLDER;
+    survey_claim(folder, CONFIDENCE_SHELL, location);
+}
+
 /* The vendor's sampler leaves its files in any folder, which may hold other captures too. */
 void recognise_collected(struct folder_survey *folder)
 {
@@ -157,7 +175,7 @@ void recognise_collected(struct folder_survey *folder)
             rank = MAX(json_integer_at(manifest, "rank", -1), -1);
         folder->is_taken_whole = true;
         if (!is_part_of_others(folder, manifest))
-            claim_raw_folder(folder, CONFIDENCE_COMPOSITE, rank);
+            claim_collected(folder, has_any, rank);
         json_decref(manifest);
         return;
     }
