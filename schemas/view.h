@@ -49,7 +49,7 @@ struct cell {
     const char *absent; /* stands for no value. By default: the view's, NULL in a database, no such trace argument */
     struct condition only;
     bool only_if_filled; /* CSV: no such column unless a row has a value */
-    const char *note;    /* for the reference page: a unit or definition that the name does not tell */
+    const char *note;    /* for the reference page: takes the place of the column's doc */
 };
 
 #define CELLS(...) ((const struct cell[]){__VA_ARGS__, {0}})

@@ -9,8 +9,6 @@
 
 /* The order of the includes is that of the output. */
 /* clang-format off */
-#include "schemas/views/vendor/notes.def"
-
 #include "schemas/views/vendor/cluster.def"
 #include "schemas/views/vendor/csv.def"
 #include "schemas/views/own/csv.def"
