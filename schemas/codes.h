@@ -100,6 +100,7 @@ enum layer_index {
     LAYER_DEVICE_MEMORY = 5,
     LAYER_MARKERS = 6,
     LAYER_CANN = 7,
+    LAYER_REQUESTS = 8,
     LAYER_CPU_USAGE = 9,
     LAYER_MEMORY_USAGE = 10,
     LAYER_NETWORK_USAGE = 11,
@@ -120,6 +121,7 @@ enum layer_index {
     LAYER_LLC = 27,
     LAYER_SIO = 28,
     LAYER_QOS = 29,
+    LAYER_BATCHES = 30,
     LAYER_OVERLAP = 31,
 };
 

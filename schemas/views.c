@@ -3,6 +3,7 @@
 #include "schemas/accounting.h"
 #include "schemas/capture_format.h"
 #include "schemas/codes.h"
+#include "schemas/serving.h"
 
 /* Cells list only the members that they need. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -16,6 +17,7 @@
 const struct trace_view TRACE_VIEWS[] = {
 #include "schemas/views/vendor/trace.def"
 #include "schemas/views/own/trace.def"
+#include "schemas/views/own/service_trace.def"
 #include "schemas/views/vendor/trace_samplers.def"
 #include "schemas/views/vendor/trace_iterations.def"
 #include "schemas/views/vendor/trace_host_system.def"

@@ -40,19 +40,34 @@ static void enlarge(struct byte_map *map)
     memory_free(map->keys.memory, old);
 }
 
+/* The key's slot, or the empty one that it would get. */
+static inline size_t probe(const struct byte_map *map, uint64_t tag, const void *key, size_t length)
+{
+    size_t mask = map->slot_count - 1, index = tag & mask;
+    for (; map->slots[index]; index = (index + 1) & mask) {
+        if (map->slots[index] >> 32 != tag)
+            continue;
+        const struct byte_entry *entry = &map->entries[(uint32_t)map->slots[index] - 1];
+        if (entry->length == length && (!length || memcmp(entry->key, key, length) == 0))
+            break;
+    }
+    return index;
+}
+
+const struct byte_entry *byte_map_find(const struct byte_map *map, const void *key, size_t length)
+{
+    uint64_t slot = map->count ? map->slots[probe(map, hash_bytes(key, length) >> 32, key, length)] : 0;
+    return slot ? &map->entries[(uint32_t)slot - 1] : NULL;
+}
+
 struct byte_entry *byte_map_at(struct byte_map *map, const void *key, size_t length)
 {
     if (2 * map->count >= map->slot_count)
         enlarge(map);
     uint64_t tag = hash_bytes(key, length) >> 32;
-    size_t mask = map->slot_count - 1, index = tag & mask;
-    for (; map->slots[index]; index = (index + 1) & mask) {
-        if (map->slots[index] >> 32 != tag)
-            continue;
-        struct byte_entry *entry = &map->entries[(uint32_t)map->slots[index] - 1];
-        if (entry->length == length && (!length || memcmp(entry->key, key, length) == 0))
-            return entry;
-    }
+    size_t index = probe(map, tag, key, length);
+    if (map->slots[index])
+        return &map->entries[(uint32_t)map->slots[index] - 1];
     if (map->count >= INT32_MAX || length >= UINT32_MAX)
         memory_exhausted(map->keys.memory, "too many or too long distinct texts");
     map->entries =

@@ -29,6 +29,8 @@ static inline struct byte_map byte_map_empty(struct memory *memory)
 
 /* The key's entry, whose value is KEY_ABSENT if the key is new. Valid until the next call. Keys are below 4 GiB. */
 struct byte_entry *byte_map_at(struct byte_map *map, const void *key, size_t length);
+/* NULL if the key is not there. */
+const struct byte_entry *byte_map_find(const struct byte_map *map, const void *key, size_t length);
 void byte_map_free(struct byte_map *map);
 
 uint64_t hash_bytes(const void *bytes, size_t length);

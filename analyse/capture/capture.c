@@ -235,8 +235,12 @@ bool capture_open(struct capture *capture, struct memory *memory, const struct c
                                           .metadata = json_object(),
                                           .clocks = json_object()},
                                 .streams = ALLOCATE(memory, struct raw_stream, 0)};
-    if (location->format)
-        return location->format->open(capture, error);
+    if (location->format) {
+        bool is_open = location->format->open(capture, error);
+        for (size_t i = 0; is_open && i < location->companion_count; i++)
+            location->companions[i].format->accompany(capture, &location->companions[i]);
+        return is_open;
+    }
     struct listing listing;
     return list_searchable_folder(memory, location->path, &listing, error) &&
            error_set(error, "cannot read the folder %s: it was closed when the search reached it", location->path);

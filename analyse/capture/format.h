@@ -48,6 +48,9 @@ struct capture_location {
     bool is_lone_file; /* it was recognised as a file on its own, and `path` need not exist */
     /* The folder below `path` that takes our outputs, where the usual place holds more than we can make; else NULL. */
     const char *own_outputs;
+    /* Other captures of the search, whose files may say more of this one. */
+    const struct capture_location *companions;
+    size_t companion_count;
 };
 
 struct capture_locations {
@@ -99,6 +102,8 @@ struct input_format {
     bool (*is_usual_name)(const char *name);
     /* Optional: sees all that the search found, and removes what only repeats another capture. */
     void (*drop_copies)(struct memory *memory, struct capture_locations *locations);
+    /* Optional: adds to another capture, once that is open, what one of this format says of it. */
+    void (*accompany)(struct capture *capture, const struct capture_location *companion);
 
     bool has_msprof_layout; /* its outputs are named and placed as msprof's are, and not as torch_npu's */
     bool reads_results;     /* its files lie where outputs usually go, so ours always go to `own_outputs` */

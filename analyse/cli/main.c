@@ -1,3 +1,4 @@
+#include "analyse/base/files.h"
 #include "analyse/cli/commands.h"
 #include "analyse/cli/msprof_words.h"
 
@@ -8,7 +9,9 @@
 
 static int dispatch(struct memory *memory, int count, char *const *words)
 {
-    for (const struct command *command = COMMANDS; command->name && count > 1; command++)
+    /* No verb works without an operand, so a lone word that names a folder is that folder. */
+    bool is_lone_folder = count == 2 && is_folder(words[1]);
+    for (const struct command *command = COMMANDS; command->name && count > 1 && !is_lone_folder; command++)
         if (text_equal(words[1], command->name))
             return command->run(memory, count - 1, words + 1);
     return are_msprof_words(count, words) ? run_msprof_words(memory, count, words) : run_analyse(memory, count, words);

@@ -81,10 +81,10 @@ static bool survey_all(void *context, size_t job, struct worker *worker)
     return workers_loop(worker, survey->memory, &(struct chunk_loop){survey->runs.count, list_capture, NULL, survey});
 }
 
-/* A folder that cannot be read may hold any rank. */
+/* A folder that cannot be read may hold any rank, and a companion speaks of all. */
 static bool is_wanted(const struct run_options *options, const struct capture_run *run)
 {
-    return !options->ranks.count || !run->location->format ||
+    return !options->ranks.count || !run->location->format || run->location->format->accompany ||
            (run->rank >= 0 && ranges_hold(&options->ranks, (uint64_t)run->rank));
 }
 

@@ -67,6 +67,8 @@ void add_sources(json_t *provenance, const struct job *job, const struct capture
 {
     for (size_t i = 0; i < job->rank_count; i++)
         provenance_add(provenance, runs->items[job->ranks[i].capture].source);
+    if (job->server && job->server != job->ranks)
+        provenance_add(provenance, runs->items[job->server->capture].source);
 }
 
 static bool make_digest(struct memory *memory, const struct run_options *options,

@@ -43,6 +43,12 @@ static bool reaches_chosen_time(const struct profile *profile)
     return reaches;
 }
 
+static bool has_chosen_batch(const struct profile *profile)
+{
+    return profile->served_batch->count &&
+           memchr(profile->served_batch->is_selected, true, profile->served_batch->count);
+}
+
 static bool find_match(const struct capture *capture, unsigned threads, bool *has_match, struct error *error)
 {
     const struct facts *facts = &capture->facts;
@@ -51,11 +57,16 @@ static bool find_match(const struct capture *capture, unsigned threads, bool *ha
         return true;
     }
     struct profile profile;
-    bool decoded =
-        plan_run(&(struct plan_request){capture, .kept_tables = facts->time.end ? "selection op task" : "step",
-                                        .threads = threads},
-                 &profile, error);
-    *has_match = decoded && (facts->time.end ? reaches_chosen_time : has_chosen_step)(&profile);
+    bool is_server = facts->traits & TRAIT_SERVER;
+    bool decoded = plan_run(&(struct plan_request){capture,
+                                                   .kept_tables = is_server         ? "served_batch"
+                                                                  : facts->time.end ? "selection op task"
+                                                                                    : "step",
+                                                   .threads = threads},
+                            &profile, error);
+    *has_match = decoded && (is_server         ? has_chosen_batch
+                             : facts->time.end ? reaches_chosen_time
+                                               : has_chosen_step)(&profile);
     profile_free(&profile);
     return decoded;
 }

@@ -1,6 +1,7 @@
 #include "analyse/input/cann/open.h"
 #include "analyse/input/collected/open.h"
 #include "analyse/input/kineto/open.h"
+#include "analyse/input/service/open.h"
 #include "analyse/input/torch_npu/open.h"
 #include "analyse/input/vendor_db/open.h"
 #include "analyse/input/vendor_folders.h"

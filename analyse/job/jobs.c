@@ -2,6 +2,7 @@
 #include "analyse/job/jobs.h"
 
 #include "analyse/base/files.h"
+#include "analyse/job/servers.h"
 #include "analyse/model/sort.h"
 
 #define OUTPUT_FOLDER "cluster_analysis_output"
@@ -167,8 +168,10 @@ static void name_output_folders(struct memory *memory, struct jobs *jobs)
 
 struct jobs make_jobs(struct memory *memory, struct job_rank *captures, size_t count, const struct ranges *wanted)
 {
-    number_machines(memory, captures, count);
-    struct jobs jobs = sort_into_jobs(memory, captures, count);
+    size_t ranks = set_servers_apart(memory, captures, count);
+    number_machines(memory, captures, ranks);
+    struct jobs jobs = sort_into_jobs(memory, captures, ranks);
+    attach_servers(&jobs, captures + ranks, count - ranks);
     for (struct job *job = jobs.items; job < jobs.items + jobs.count; job++) {
         job->selected = *wanted;
         find_hosts(job);

@@ -80,6 +80,7 @@ struct job {
     const char *output;     /* its cluster results, below the folder that takes the report; NULL with one rank */
     struct job_rank *ranks; /* at least one, by rank */
     size_t rank_count;
+    struct job_rank *server; /* the records of the inference server that they work for, or NULL; may be the one rank */
     struct job_absence *absent; /* failed, stale or not yet analysed */
     size_t absent_count;
     struct ranges selected; /* --ranks */

@@ -18,7 +18,7 @@ CAPTURE = (*MODEL, "analyse/capture")
 READING = (*CAPTURE, "analyse/input/vendor_folders.h")
 WRITING = (*MODEL, "export/core")
 ALL_BELOW_ENGINE = (*CAPTURE, "analyse/input", "analyse/link", "analyse/rank", "analyse/vendor", "analyse/job",
-                    "analyse/findings", "analyse/diff", "analyse/query", "export")
+                    "analyse/findings", "analyse/diff", "analyse/query", "analyse/serving", "export")
 
 # What each folder may include besides itself. A folder stands for its subfolders too; the longest name counts.
 # FOLDER/* is each subfolder of FOLDER, on its own.
@@ -35,6 +35,7 @@ MAY_INCLUDE = {
                                 "analyse/input/perf"),
     "analyse/link": MODEL,
     "analyse/rank": MODEL,
+    "analyse/serving": (*MODEL, "analyse/rank/accounting.h"),
     "analyse/vendor": MODEL,
     "analyse/job": MODEL,
     "analyse/findings": MODEL,

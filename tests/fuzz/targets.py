@@ -7,6 +7,7 @@ from typing import Callable
 
 import archives
 import samples
+import service_seeds
 
 # Short files make fast runs, and their heads still belong together.
 SEED_BYTES = 6144
@@ -60,6 +61,7 @@ TARGETS = {
     "torch_trace": texts("captures", samples.torch_trace, lambda: gzip.compress(samples.torch_trace(), mtime=0),
                          name="job_ascend_pt/torch_trace.json"),
     "gpu_trace": texts("captures", *map(samples.gpu_trace, ("today", "old", "rocm")), name="gpu.json"),
+    "service_databases": Target("captures", service_seeds.folders),
     "hccn_csv": texts("captures", samples.HCCN_CSV, name="npu_0_details.csv"),
     "perf_text": texts("perf_text", testdata("perf/c_fp.txt", 2048), testdata("perf/c_dwarf_inlined.txt", 2048),
                        testdata("perf/c_user_ns_pidtid.txt", 2048), testdata("perf/c_fp-collapsed.txt")),
