@@ -41,4 +41,6 @@ const struct enumerator FINDING_KINDS[] = {{FINDING_LATE_RANK, "late_rank"},
                                            {FINDING_FREQUENCY_DROP, "frequency_drop"},
                                            {FINDING_NETWORK_CONGESTION, "network_congestion"},
                                            {FINDING_MEMORY_BANDWIDTH, "memory_bandwidth"},
+                                           {FINDING_PREFILL_STALL, "prefill_stall"},
+                                           {FINDING_KV_CACHE_FULL, "kv_cache_full"},
                                            {0}};

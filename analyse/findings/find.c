@@ -89,6 +89,11 @@ struct diagnosis diagnose(const struct job *job)
     struct diagnosis diagnosis =
         find_all(job, (struct finding_table *)table_create(job->memory, &TABLE_SCHEMAS[TABLE_finding]));
     write_verdict(&diagnosis);
+    if (server_of(job)) {
+        find_server_costs(&diagnosis);
+        sort_largest_first(&diagnosis.findings->any, diagnosis.findings->ms);
+        word_findings(&diagnosis);
+    }
     return diagnosis;
 }
 

@@ -19,6 +19,8 @@ void find_late_start(struct diagnosis *diagnosis);
 void find_late_profiled_ranks(struct diagnosis *diagnosis);
 void find_late_unprofiled_ranks(struct diagnosis *diagnosis);
 void find_rank_costs(struct diagnosis *diagnosis);
+/* Runs after the verdict, which is of a step. Its findings are measured on no account. */
+void find_server_costs(struct diagnosis *diagnosis);
 
 /* A finding that takes `ms` from a step of `measured_on`, and names `subject`, which may be NULL. */
 struct finding_row finding_of(const struct diagnosis *diagnosis, enum finding_kind kind, double ms,

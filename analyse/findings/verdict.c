@@ -226,12 +226,39 @@ static void choose_featured(struct diagnosis *diagnosis)
     memory_free(diagnosis->job->memory, order);
 }
 
+static const char *state_percentiles(const struct diagnosis *diagnosis, enum latency_kind kind, const char *name)
+{
+    const struct latency_table *times = server_of(diagnosis->job)->latency;
+    if (kind >= times->count || !times->requests[kind])
+        return "";
+    return format_text(diagnosis, " Time %s: median %s, p99 %s.", name, format_ms(diagnosis, times->p50_ms[kind]),
+                       format_ms(diagnosis, times->p99_ms[kind]));
+}
+
+static const char *state_server(const struct diagnosis *diagnosis)
+{
+    const struct server_table *server = server_of(diagnosis->job)->server;
+    double seconds = (double)*server->duration / 1e9;
+    return format_text(diagnosis, "The server had %s in %.2f s%s.%s%s",
+                       format_count(diagnosis, *server->requests, "request"), seconds,
+                       seconds > 0 && *server->output_tokens ? format_text(diagnosis, ", and made %.0f tokens a second",
+                                                                           (double)*server->output_tokens / seconds)
+                                                             : "",
+                       state_percentiles(diagnosis, LATENCY_TTFT, "to first token"),
+                       state_percentiles(diagnosis, LATENCY_TPOT, "per output token"));
+}
+
 void write_verdict(struct diagnosis *diagnosis)
 {
     struct survey survey = survey_ranks(diagnosis);
     const char *cautions = state_cautions(diagnosis);
-    diagnosis->verdict = format_text(diagnosis, "%s%s", cautions, give_verdict(diagnosis, &survey));
-    diagnosis->data = describe_data(diagnosis, &survey);
+    const char *server = server_of(diagnosis->job) ? state_server(diagnosis) : NULL;
+    bool is_server_alone = server && diagnosis->job->server == diagnosis->job->ranks;
+    diagnosis->verdict =
+        format_text(diagnosis, "%s%s", cautions, is_server_alone ? server : give_verdict(diagnosis, &survey));
+    diagnosis->server = is_server_alone ? NULL : server;
+    diagnosis->data =
+        is_server_alone ? "a server's records, without a device capture" : describe_data(diagnosis, &survey);
     state_limits(diagnosis, &survey);
     if (!survey.is_damaged)
         state_what_is_ruled_out(diagnosis);

@@ -17,7 +17,7 @@ struct draft {
     const struct diagnosis *diagnosis;
     const struct finding_table *findings;
     row_id row;
-    const struct rank_means *subject, *hurt; /* the first may be NULL */
+    const struct rank_means *subject, *hurt; /* the first may be NULL, and both are for a server's finding */
     const char *title, *text, *next;
 };
 
@@ -375,20 +375,50 @@ static void word_cost(struct draft *draft)
             : "");
 }
 
+static void word_prefill_stall(struct draft *draft)
+{
+    const struct server_table *server = server_of(draft->diagnosis->job)->server;
+    draft->title = "spent by decodes in waiting for prefills";
+    draft->text = TEXT("Prefills stall the running requests for %s in each decode step, on average: %" PRId64
+                       " of their %" PRId64 " steps waited, for up to %s.",
+                       MS(FIGURE(ms)), FIGURE(occurrences), *server->decode_steps, MS(*server->longest_stall_ms));
+    draft->next = TEXT("Cut prompts into smaller chunks%s (vLLM: --max-num-batched-tokens; SGLang: "
+                       "--chunked-prefill-size; MindIE: maxPrefillTokens), which delays first tokens, or give prefills "
+                       "NPUs of their own.",
+                       *server->largest_prefill > 0 ? TEXT(" than %" PRId64 " tokens", *server->largest_prefill) : "");
+}
+
+static void word_full_cache(struct draft *draft)
+{
+    const struct server_table *server = server_of(draft->diagnosis->job)->server;
+    const char *preemptions = format_count(draft->diagnosis, FIGURE(occurrences), "preemption");
+    draft->title = "lost to a full KV cache";
+    draft->text =
+        TEXT("%s. Requests lost %s to waiting%s, or %s for each decode step.",
+             *server->full_batches ? TEXT("The KV cache was full in %" PRId64 " of %" PRId64 " batches, with %s",
+                                          *server->full_batches, *server->batches, preemptions)
+                                   : TEXT("The KV cache seems to have run out: the records show %s", preemptions),
+             MS(FIGURE(found_ms)), FIGURE(occurrences) ? " and to computing again" : "", MS(FIGURE(ms)));
+    draft->next =
+        "Give the KV cache more memory (vLLM: --gpu-memory-utilization; SGLang: --mem-fraction-static; MindIE: "
+        "npuMemSize) or more NPUs, or run fewer requests at once.";
+}
+
 /* The kinds that are not here are in COSTS. */
 static void (*const WORDERS[FINDING_KIND_COUNT])(struct draft *draft) = {
-    [FINDING_LATE_RANK] = word_late_rank,       [FINDING_SLOW_LINK] = word_slow_link,
-    [FINDING_SLOW_KERNELS] = word_slow_kernels, [FINDING_UNEVEN_LOAD] = word_uneven_load,
-    [FINDING_LATE_START] = word_late_start,     [FINDING_UNTRACED_WAIT] = word_untraced_wait,
+    [FINDING_LATE_RANK] = word_late_rank,         [FINDING_SLOW_LINK] = word_slow_link,
+    [FINDING_SLOW_KERNELS] = word_slow_kernels,   [FINDING_UNEVEN_LOAD] = word_uneven_load,
+    [FINDING_LATE_START] = word_late_start,       [FINDING_UNTRACED_WAIT] = word_untraced_wait,
+    [FINDING_PREFILL_STALL] = word_prefill_stall, [FINDING_KV_CACHE_FULL] = word_full_cache,
 };
 
 void word_findings(const struct diagnosis *diagnosis)
 {
     struct finding_table *findings = diagnosis->findings;
     for (row_id row = 0; row < findings->count; row++) {
-        uint32_t subject = findings->subject[row];
+        uint32_t subject = findings->subject[row], hurt = findings->measured_on[row];
         struct draft draft = {diagnosis, findings, row, subject == NO_INDEX ? NULL : &diagnosis->ranks[subject],
-                              .hurt = &diagnosis->ranks[findings->measured_on[row]]};
+                              .hurt = hurt == NO_INDEX ? NULL : &diagnosis->ranks[hurt]};
         (WORDERS[findings->kind[row]] ? WORDERS[findings->kind[row]] : word_cost)(&draft);
         findings->title[row] = strings_add_text(diagnosis->job->strings, draft.title);
         findings->text[row] = strings_add_text(diagnosis->job->strings, draft.text);

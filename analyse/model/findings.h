@@ -48,6 +48,7 @@ struct diagnosis {
     size_t link_count;
     struct finding_table *findings; /* the costliest first; its strings are in the job's pool */
     const char *verdict, *data;
+    const char *server;      /* its headline figures; NULL without one, or if they are the verdict */
     struct remarks cautions; /* damage and filters, which are shown first */
     struct remarks limits, ruled_out;
     size_t featured[MOST_FEATURED]; /* the indexes in `ranks` that tell most, ascending */
@@ -60,6 +61,12 @@ static inline double step_part_ms(const struct step_account_table *steps, row_id
     const double *const columns[PART_COUNT] = {steps->compute_ms, steps->peer_wait_ms, steps->communication_ms,
                                                steps->copy_ms, steps->idle_ms};
     return columns[part][step];
+}
+
+/* The digest of the job's inference server; NULL unless that has a request or a batch. */
+static inline const struct profile *server_of(const struct job *job)
+{
+    return job->server && job->server->profile.server->count ? &job->server->profile : NULL;
 }
 
 /* "rank 5", "NPU 1 of rank 5", "NPU 1" or "this process". */

@@ -3,6 +3,7 @@
 #include "analyse/base/json.h"
 #include "analyse/base/number.h"
 #include "analyse/model/sort.h"
+#include "export/json/requests_json.h"
 
 #define MOST_PLACES 8
 #define MOST_KERNELS 8
@@ -185,7 +186,12 @@ void add_answers(struct memory *memory, json_t *summary, const struct diagnosis 
             add_steps(steps, &diagnosis->ranks[i], name);
         for (row_id row = 0; row < diagnosis->findings->count; row++)
             append(findings, describe_finding(diagnosis, row), name);
-        append(answers, describe_job(diagnosis), name);
+        json_t *answer = describe_job(diagnosis);
+        if (server_of(diagnosis->job))
+            json_object_set_new(answer, "server", describe_server(server_of(diagnosis->job)));
+        if (diagnosis->server)
+            json_object_set_new(answer, "server_verdict", json_string(diagnosis->server));
+        append(answers, answer, name);
         json_decref(name);
     }
     json_object_set_new(summary, "steps", steps);

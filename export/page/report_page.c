@@ -261,6 +261,8 @@ void format_report(struct buffer *out, const char *folder, const struct diagnosi
         LEAF(page, "small",
              count > 1 ? F("Job %s: %s", diagnosis->job->name, diagnosis->data) : F("Data: %s", diagnosis->data), NULL);
         LEAF(page, "h1", diagnosis->verdict, NULL);
+        if (diagnosis->server)
+            LEAF(page, "p", diagnosis->server, NULL);
         write_remarks(page, "cautions", "Read with care.", &diagnosis->cautions, " ");
         if (out->length < ROOM_FOR_DETAILS)
             write_details(page, folder, diagnosis);

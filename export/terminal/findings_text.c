@@ -176,11 +176,13 @@ bool print_answers(struct memory *memory, FILE *out, const json_t *summary)
     }
     const json_t *answer = json_array_get(answers, 0), *ranks = json_object_get(answer, "ranks");
     const json_t *focus = json_array_get(ranks, (size_t)json_integer_at(answer, "focus", 0));
-    if (!focus && !json_array_size(json_object_get(answer, "left_out_steps")) &&
+    if (!focus && !json_object_get(answer, "server") && !json_array_size(json_object_get(answer, "left_out_steps")) &&
         !json_array_size(json_object_get(answer, "cautions")))
         return false;
     print_wrapped(memory, out, "", json_text_at(answer, "verdict"));
     print_list(memory, out, "", json_object_get(answer, "cautions"), " ");
+    if (json_object_get(answer, "server_verdict"))
+        print_wrapped(memory, out, "", json_text_at(answer, "server_verdict"));
     print_wrapped(memory, out, "Data: ", json_text_at(answer, "data"));
     if (has_device(focus))
         print_breakdown(out, answer, decimals_for(focus));
