@@ -10,7 +10,12 @@ const struct enumerator TASK_KIND_NAMES[] = {
     {TASK_PROFILING_SWITCH, "profiling_switch"}, {TASK_OTHER, "other"}, {0}};
 
 const struct enumerator STEP_SOURCES[] = {
-    {STEP_SOURCE_MARK, "mark"}, {STEP_SOURCE_COLLECTOR, "collector"}, {STEP_SOURCE_GRAPH, "graph"}, {0}};
+    {STEP_SOURCE_MARK, "mark"}, {STEP_SOURCE_COLLECTOR, "collector"}, {STEP_SOURCE_GRAPH, "graph"},
+    {STEP_SOURCE_SERVICE, "service"}, {STEP_SOURCE_REPETITION, "repetition"}, {0}};
+
+const struct enumerator STEP_CLASSES[] = {
+    {CLASS_OTHER, "other"}, {CLASS_TRAIN, "train"}, {CLASS_PREFILL, "prefill"}, {CLASS_DECODE, "decode"},
+    {CLASS_MIXED, "mixed"}, {CLASS_DUMMY, "dummy"}, {0}};
 
 const struct enumerator DIRECTIONS[] = {
     {DIRECTION_NONE, "none"}, {DIRECTION_OUT, "send"}, {DIRECTION_IN, "receive"}, {DIRECTION_BOTH, "both"}, {0}};

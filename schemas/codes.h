@@ -60,9 +60,22 @@ enum pmu_part {
 
 /* Who says where the steps are. */
 enum step_source {
-    STEP_SOURCE_MARK,      /* PyTorch's ProfilerStep ranges, or an export's record of them */
-    STEP_SOURCE_COLLECTOR, /* the program's calls to npucollect */
-    STEP_SOURCE_GRAPH,     /* the marks around each run of a compiled graph */
+    STEP_SOURCE_MARK,       /* PyTorch's ProfilerStep ranges, or an export's record of them */
+    STEP_SOURCE_COLLECTOR,  /* the program's calls to npucollect */
+    STEP_SOURCE_GRAPH,      /* the marks around each run of a compiled graph */
+    STEP_SOURCE_SERVICE,    /* an inference server's records of its batches */
+    STEP_SOURCE_REPETITION, /* nobody: the kernels repeat */
+};
+
+/* What a step does. Steps of different classes are never averaged or compared. */
+enum step_class {
+    CLASS_OTHER, /* nothing tells */
+    CLASS_TRAIN,
+    CLASS_PREFILL,
+    CLASS_DECODE,
+    CLASS_MIXED, /* prefills and decodes in one batch */
+    CLASS_DUMMY, /* a replica without requests keeps its peers company */
+    STEP_CLASS_COUNT
 };
 
 /* Which way the data of a collective goes, if it is between two ranks. */
@@ -84,7 +97,7 @@ enum hccl_placeholder { HCCL_NOT_AVAILABLE = 65534, HCCL_INVALID = 65535 };
 
 /* Our names for these codes. */
 extern const struct enumerator TASK_KIND_NAMES[], STEP_SOURCES[], DIRECTIONS[], SYNC_KINDS[], SHAPE_SOURCES[];
-extern const struct enumerator QUEUE_CATEGORIES[], MEMORY_EVENT_KINDS[], SLOWDOWN_KINDS[], COST_KINDS[];
+extern const struct enumerator QUEUE_CATEGORIES[], MEMORY_EVENT_KINDS[], SLOWDOWN_KINDS[], COST_KINDS[], STEP_CLASSES[];
 
 /* A higher number of an HBM stack or an LLC slice is damage. */
 #define MOST_MEMORY_PARTS 256

@@ -36,7 +36,8 @@ static void add_host_steps(struct profile *profile)
     for (row_id row = 0; row < stated->count; row++)
         if (stated->start[row] < stated->end[row])
             step_add(profile->step, (struct step_row){stated->label[row], stated->start[row], stated->end[row], NO_ROW,
-                                                      stated->source[row], .thread = stated->thread[row]});
+                                                      stated->source[row], .thread = stated->thread[row],
+                                                      .class = stated->class[row], .tokens = stated->tokens[row]});
 }
 
 static void close_gaps(struct profile *profile)

@@ -17,7 +17,7 @@ TEST(operators_define_the_steps_before_the_host_and_the_host_before_a_device)
         add_device_step(&profile, "1", 0, 10, STEP_SOURCE_GRAPH);
         if (sources >= 2)
             host_step_add(profile.host_step,
-                          (struct host_step_row){intern(&profile, "2"), 0, 10, 7, STEP_SOURCE_COLLECTOR});
+                          (struct host_step_row){intern(&profile, "2"), 0, 10, 7, .source = STEP_SOURCE_COLLECTOR});
         if (sources == 3)
             op_add(profile.op, (struct op_row){0, 10, .name = intern(&profile, "ProfilerStep#3")});
         link_steps(&profile);
@@ -71,7 +71,8 @@ TEST(the_steps_of_a_graph_are_not_in_the_files_of_the_vendor)
 TEST(a_step_without_an_operator_lasts_until_the_work_that_it_launched_ends)
 {
     struct profile profile = bare_profile(&FACTS);
-    host_step_add(profile.host_step, (struct host_step_row){intern(&profile, "4"), 0, 10, 7, STEP_SOURCE_COLLECTOR});
+    host_step_add(profile.host_step,
+                  (struct host_step_row){intern(&profile, "4"), 0, 10, 7, .source = STEP_SOURCE_COLLECTOR});
     const int64_t runs[][2] = {{3, 6}, {6, 16}, {7, 12}};
     for (row_id row = 0; row < 3; row++) {
         call_add(profile.call, (struct call_row){row + 1, row + 2, .thread = 7});

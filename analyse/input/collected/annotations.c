@@ -133,6 +133,6 @@ void decode_marked_steps(const struct capture *capture, struct profile *profile)
         int64_t start = mark ? marks->time[mark - 1] : MIN(profile->facts->start, marks->time[0]);
         string_id label = strings_printf(profile->strings, "%lld", (long long)marks->next_step[mark] - 1);
         host_step_add(profile->host_step, (struct host_step_row){label, start, marks->time[mark], marks->thread[mark],
-                                                                 STEP_SOURCE_COLLECTOR});
+                                                                 .source = STEP_SOURCE_COLLECTOR});
     }
 }
