@@ -25,6 +25,7 @@ struct charger {
     row_id plain_rows[STAGE_COUNT];
     row_id task, collective; /* the first that start behind the current gap */
     size_t pause;
+    struct key_map step_names;
     bool is_before_receive;
     int64_t shift;            /* gaps are charged on the host's clock */
     string_id graph_launch;   /* the type of the task that replays a graph */
@@ -37,6 +38,7 @@ struct way {
     uint32_t thread;
     row_id op;
     int64_t issued, dequeued, launched;
+    string_id name; /* of the operator, or else of the step whose thread launched it */
 };
 
 struct cause {
@@ -84,24 +86,25 @@ static void charge_row(struct charger *charger, row_id row, int64_t duration)
     charger->profile->idle_cause->before_receive_ms[row] += charger->is_before_receive ? (double)duration : 0;
 }
 
-static void charge_stage(struct charger *charger, enum idle_stage stage, row_id op, int64_t duration)
+static void charge_stage(struct charger *charger, enum idle_stage stage, const struct way *way, int64_t duration)
 {
     if (duration <= 0)
         return;
-    if (op == NO_ROW && charger->plain_rows[stage] == NO_ROW)
+    bool is_plain = !way || way->name == NO_STRING;
+    if (is_plain && charger->plain_rows[stage] == NO_ROW)
         charger->plain_rows[stage] = row_of(charger, (struct cause){.stage = stage});
-    charge_row(charger,
-               op == NO_ROW ? charger->plain_rows[stage]
-                            : row_of(charger, (struct cause){stage, charger->profile->op->name[op],
-                                                             .source = source_line_of(charger->host, op)}),
-               duration);
+    charge_row(
+        charger,
+        is_plain ? charger->plain_rows[stage]
+                 : row_of(charger, (struct cause){stage, way->name, .source = source_line_of(charger->host, way->op)}),
+        duration);
 }
 
 static void charge_host(struct charger *charger, const struct way *way, int64_t time, int64_t end)
 {
     const struct intervals *pauses = &charger->pauses;
     if (charger->profile->account->losses[0] & LOSS_HOST_CAUSE) {
-        charge_stage(charger, STAGE_HOST, NO_ROW, end - time);
+        charge_stage(charger, STAGE_HOST, NULL, end - time);
         return;
     }
     while (time < end) {
@@ -113,9 +116,9 @@ static void charge_host(struct charger *charger, const struct way *way, int64_t 
         struct host_moment moment = host_moment_at(charger->host, way->thread, time);
         struct cause cause = {is_paused ? STAGE_GC : STAGE_HOST, .function = moment.function};
         /* With no frames to go by, the code between operators is named after the operator that it leads to. */
-        cause.is_before_op = moment.op == NO_ROW && moment.function == NO_STRING && way->op != NO_ROW;
+        cause.is_before_op = moment.op == NO_ROW && moment.function == NO_STRING && way->name != NO_STRING;
         row_id op = cause.is_before_op ? way->op : moment.op;
-        cause.op = op == NO_ROW ? NO_STRING : charger->profile->op->name[op];
+        cause.op = cause.is_before_op ? way->name : op == NO_ROW ? NO_STRING : charger->profile->op->name[op];
         cause.source = source_line_of(charger->host, op);
         int64_t until = MIN(MIN(end, moment.until), is_paused ? pause.end : pause.start);
         charge_row(charger, row_of(charger, cause), until - time);
@@ -171,16 +174,32 @@ static struct next_work find_next_work(struct charger *charger, struct interval 
     return next;
 }
 
-static struct way way_of(const struct charger *charger, row_id call)
+/* A step without an operator goes by the name that it has in the trace. */
+static string_id name_of_launcher(struct charger *charger, row_id dispatch)
+{
+    const struct profile *profile = charger->profile;
+    row_id op = profile->dispatch->op[dispatch], step = profile->dispatch->step[dispatch];
+    if (op != NO_ROW)
+        return profile->op->name[op];
+    if (step == NO_ROW)
+        return NO_STRING;
+    string_id *name = key_map_at(&charger->step_names, step);
+    if (*name == KEY_ABSENT)
+        *name = strings_printf(profile->strings, "ProfilerStep#%s", text_of(profile, profile->step->label[step]));
+    return *name;
+}
+
+static struct way way_of(struct charger *charger, row_id call)
 {
     const struct profile *profile = charger->profile;
     int64_t called = profile->call->start[call];
-    struct way way = {profile->call->thread[call], NO_ROW, called, called, profile->call->end[call]};
+    struct way way = {profile->call->thread[call], NO_ROW, called, called, profile->call->end[call], NO_STRING};
     row_id dispatch = charger->dispatch_of_call[call];
     if (dispatch == NO_ROW)
         return way;
     row_id enqueue = profile->dispatch->enqueue[dispatch], dequeue = profile->dispatch->dequeue[dispatch];
     way.op = profile->dispatch->op[dispatch];
+    way.name = name_of_launcher(charger, dispatch);
     if (dequeue != NO_ROW)
         way.issued = way.dequeued = profile->dequeue->start[dequeue];
     if (enqueue != NO_ROW) {
@@ -200,14 +219,14 @@ static void note_queued_gap(struct charger *charger, int64_t length)
 static void charge_gap(struct charger *charger, struct interval gap)
 {
     int64_t start = gap.start + charger->shift, end = gap.end + charger->shift;
-    struct way way = {charger->profile->account->thread[0], NO_ROW, end, end, end};
+    struct way way = {charger->profile->account->thread[0], NO_ROW, end, end, end, NO_STRING};
     struct next_work next = find_next_work(charger, gap);
     if (next.start != INT64_MAX && next.call == NO_ROW) {
-        charge_stage(charger, STAGE_UNKNOWN, NO_ROW, end - start);
+        charge_stage(charger, STAGE_UNKNOWN, NULL, end - start);
         return;
     }
     if (next.call != NO_ROW && charger->profile->call->end[next.call] <= start) {
-        charge_stage(charger, STAGE_DEVICE, NO_ROW, end - start);
+        charge_stage(charger, STAGE_DEVICE, NULL, end - start);
         if (next.start == gap.end)
             note_queued_gap(charger, end - start);
         return;
@@ -217,9 +236,9 @@ static void charge_gap(struct charger *charger, struct interval gap)
     int64_t issued = MIN(MAX(way.issued, start), end), dequeued = MIN(MAX(way.dequeued, issued), end);
     int64_t launched = MIN(MAX(way.launched, dequeued), end);
     charge_host(charger, &way, start, issued);
-    charge_stage(charger, STAGE_QUEUE, way.op, dequeued - issued);
-    charge_stage(charger, STAGE_LAUNCH, way.op, launched - dequeued);
-    charge_stage(charger, STAGE_DEVICE, NO_ROW, end - launched);
+    charge_stage(charger, STAGE_QUEUE, &way, dequeued - issued);
+    charge_stage(charger, STAGE_LAUNCH, &way, launched - dequeued);
+    charge_stage(charger, STAGE_DEVICE, NULL, end - launched);
 }
 
 /* Only an operator that blocks for long is the wait as the host sees it; short ones are the host running ahead. */
@@ -310,6 +329,7 @@ static void charge_idle_time(struct profile *profile)
                               {.memory = profile->memory},
                               pauses_of(profile),
                               no_rows(profile->memory, profile->call->count),
+                              .step_names = {.memory = profile->memory},
                               .shift = profile->account->shift[0],
                               .graph_launch = intern(profile, "MODEL_EXECUTE")};
     fill_with_no_row(charger.plain_rows, STAGE_COUNT);
@@ -319,7 +339,7 @@ static void charge_idle_time(struct profile *profile)
     for (row_id span = 0; span < spans->count; span++) {
         struct interval gap = {spans->start[span], spans->end[span]};
         if (spans->other_computes[span])
-            charge_stage(&charger, STAGE_OTHER_DEVICE, NO_ROW, gap.end - gap.start);
+            charge_stage(&charger, STAGE_OTHER_DEVICE, NULL, gap.end - gap.start);
         else if (spans->part[span] == PART_IDLE)
             charge_gap(&charger, gap);
         else if (spans->part[span] == PART_PEER_WAIT && gap.end - gap.start >= LONG_WAIT)
@@ -331,6 +351,7 @@ static void charge_idle_time(struct profile *profile)
     host_activity_free(charger.host);
     byte_map_free(&charger.causes);
     key_map_free(&charger.sites);
+    key_map_free(&charger.step_names);
     intervals_free(&charger.pauses);
     memory_free(profile->memory, charger.dispatch_of_call);
     memory_free(profile->memory, charger.queued);
