@@ -14,8 +14,8 @@
 
 #include "collect/common/clock.h"
 #include "collect/common/files.h"
+#include "collect/common/processes.h"
 #include "collect/supervisor/census.h"
-#include "collect/supervisor/processes.h"
 #include "collect/supervisor/source.h"
 #include "collect/supervisor/subprocess.h"
 #include "schemas/capture_format.h"

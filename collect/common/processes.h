@@ -1,6 +1,6 @@
 /* What /proc says of this host's processes. */
-#ifndef COLLECT_SUPERVISOR_PROCESSES_H
-#define COLLECT_SUPERVISOR_PROCESSES_H
+#ifndef COLLECT_COMMON_PROCESSES_H
+#define COLLECT_COMMON_PROCESSES_H
 
 #include <sys/types.h>
 

@@ -1,4 +1,4 @@
-#include "collect/supervisor/processes.h"
+#include "collect/common/processes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
