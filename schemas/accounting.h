@@ -88,6 +88,17 @@ extern const struct enumerator STEP_PARTS[], IDLE_STAGES[], STEP_FATES[], EXCHAN
 extern const char *const PART_KEYS[PART_COUNT];
 
 /* Each of the first three divides a step's compute time; the last is host time, and divides nothing. */
-enum cost_kind { COST_KERNEL, COST_OPERATOR, COST_SHAPE, COST_HOST, COST_KIND_COUNT };
+#define NO_MODULE "(no module)"
+enum cost_kind {
+    COST_KERNEL,
+    COST_OPERATOR,
+    COST_SHAPE,
+    COST_HOST,
+    COST_CLASS,
+    COST_MODULE,
+    COST_CALL,
+    COST_HOST_CALL,
+    COST_KIND_COUNT
+};
 
 #endif

@@ -39,5 +39,7 @@ const struct enumerator SLOWDOWN_KINDS[] = {
     {SLOWDOWN_MEMORY, "memory"}, {0}};
 
 const struct enumerator COST_KINDS[] = {
-    {COST_KERNEL, "kernel"}, {COST_OPERATOR, "operator"}, {COST_SHAPE, "shape"}, {COST_HOST, "host"}, {0}};
+    {COST_KERNEL, "kernel"}, {COST_OPERATOR, "operator"}, {COST_SHAPE, "shape"}, {COST_HOST, "host"},
+    {COST_CLASS, "class of work"}, {COST_MODULE, "module"}, {COST_CALL, "called operator"},
+    {COST_HOST_CALL, "host, by called operator"}, {0}};
 /* clang-format on */

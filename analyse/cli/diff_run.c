@@ -2,6 +2,7 @@
 
 #include "analyse/base/files.h"
 #include "analyse/base/json.h"
+#include "analyse/input/kineto/gpu_facts.h"
 #include "analyse/job/jobs.h"
 #include "analyse/model/rank_digest.h"
 
@@ -22,6 +23,19 @@ static void add_setting(json_t *settings, const char *name, const char *value)
         json_object_set_new(settings, name, json_string(value));
 }
 
+/* PyTorch's own trace has no list of its settings, but shows them. */
+static void add_evident_settings(json_t *settings, const struct profile *profile)
+{
+    bool has_shapes = false, has_stacks = false;
+    for (row_id op = 0; op < profile->op->count; op++) {
+        has_shapes |= profile->op->shapes[op] != NO_STRING;
+        has_stacks |= profile->op->stack[op] != NO_STRING;
+    }
+    json_object_set_new(settings, "record_shapes", json_boolean(has_shapes));
+    json_object_set_new(settings, "with_stack", json_boolean(has_stacks));
+    json_object_set_new(settings, "profile_memory", json_boolean(profile->memory_event->count > 0));
+}
+
 /* What changes the measured times, or what they mean. The schedule and the form of the outputs do neither. */
 static json_t *settings_of(const struct capture *capture, const struct profile *profile)
 {
@@ -40,17 +54,21 @@ static json_t *settings_of(const struct capture *capture, const struct profile *
     const json_t *config = json_object_get(capture->profiler_info, "config");
     json_t *settings = json_object();
     add_setting(settings, "level", facts->level);
-    add_setting(settings, "chip", facts->chip ? facts->chip->name : "");
+    add_setting(settings, "platform", facts->traits & TRAIT_GPU ? "GPU" : facts->traits & TRAIT_DEVICE ? "NPU" : "");
+    add_setting(settings, "chip", facts->chip ? facts->chip->name : json_text_at(facts->metadata, GPU_MODEL_KEY));
     add_setting(settings, "cann_version", facts->cann_version);
     add_setting(settings, "torch_npu_version", facts->torch_npu_version);
     add_setting(settings, "device_records",
                 facts->traits & TRAIT_MSPTI    ? "mspti"
                 : facts->traits & TRAIT_DEVICE ? "CANN"
+                : facts->traits & TRAIT_GPU    ? "PyTorch"
                                                : "none");
     json_object_set_new(settings, "step_marks", json_boolean(profile->step->count > 0));
     json_object_set_new(settings, "devices", json_integer(profile->account->count ? *profile->account->devices : 0));
     if (*profile->identity->world)
         json_object_set_new(settings, "world_size", json_integer(*profile->identity->world));
+    if (facts->traits & TRAIT_KINETO)
+        add_evident_settings(settings, profile);
     for (size_t i = 0; i < COUNT_OF(RECORDED); i++)
         json_object_set(settings, RECORDED[i][2],
                         json_object_get(json_object_get(config, RECORDED[i][0]), RECORDED[i][1]));
@@ -76,15 +94,22 @@ static void add_value(struct buffer *text, const json_t *value)
     free(dump);
 }
 
+static bool follows_platform(const char *setting)
+{
+    return text_equal(setting, "platform") || text_equal(setting, "chip") || text_equal(setting, "device_records");
+}
+
 const char *changed_settings(struct memory *memory, json_t *base, const json_t *new)
 {
     struct buffer text = {.memory = memory};
     const char *name;
     json_t *before;
+    const char *platform = json_text_at(base, "platform"), *new_platform = json_text_at(new, "platform");
+    bool is_across = *platform && *new_platform && !text_equal(platform, new_platform);
     json_object_foreach(base, name, before)
     {
         const json_t *after = json_object_get(new, name);
-        if (!after || is_same_setting(before, after))
+        if (!after || is_same_setting(before, after) || (is_across && follows_platform(name)))
             continue;
         buffer_add_text(&text, memory_printf(memory, "%s%s ", text.length ? ", " : "", name));
         add_value(&text, before);
@@ -150,7 +175,7 @@ bool diff_run_read(struct diff_run *run, struct comparison *comparison, struct e
     size_t count = input->runs.count;
     struct job_rank *captures = ALLOCATE(memory, struct job_rank, count);
     struct collector collector = {run, comparison, strings_create(memory), .error = error};
-    struct visit visit = {.kept_tables = memory_printf(memory, "%s %s", COMPARED_TABLES, DIGEST_TABLES),
+    struct visit visit = {.kept_tables = memory_printf(memory, "%s %s op memory_event", COMPARED_TABLES, DIGEST_TABLES),
                           .look = keep_capture,
                           .context = &collector};
     run->costs = ALLOCATE(memory, struct capture_costs, count);

@@ -18,7 +18,10 @@ struct diff_run {
 bool diff_run_read(struct diff_run *run, struct comparison *comparison, struct error *error);
 void diff_run_close(struct diff_run *run);
 
-/* Such as "level Level0 -> Level1", or "". A setting that only one capture has recorded is not compared. */
+/*
+ * Such as "level Level0 -> Level1", or "". A setting that only one capture has recorded is not compared, and between a
+ * GPU and an NPU, neither is what differs of course.
+ */
 const char *changed_settings(struct memory *memory, json_t *base, const json_t *new);
 
 #endif

@@ -7,9 +7,27 @@
 
 /* An item's key is its kind, and then its name, shapes and types, each with a terminator. */
 enum { ITEM_PART = COST_KIND_COUNT, ITEM_STEP };
-/* The first step adds the parts and the total, before any other item. */
-enum { STEP_ITEM = PART_COUNT };
+/* The first step adds the parts and the totals, before any other item. */
+enum { STEP_ITEM = PART_COUNT, BUSY_ITEM };
 
+enum whole { WHOLE_STEP, WHOLE_BUSY, WHOLE_COMPUTE, WHOLE_NONE };
+enum { NO_LIST = -1 };
+
+/* The kernels of a GPU and of an NPU have no names in common, and neither have the operators just above them. */
+static const struct list {
+    const char *key;
+    int kind, kind_across;
+    enum whole whole;
+    unsigned needs; /* of both runs' `knows` */
+} LISTS[] = {{"parts", ITEM_PART, ITEM_PART, WHOLE_STEP, 0},
+             {"classes", COST_CLASS, COST_CLASS, WHOLE_BUSY, 0},
+             {"kernels", COST_KERNEL, NO_LIST, WHOLE_COMPUTE, 0},
+             {"operators", COST_OPERATOR, COST_CALL, WHOLE_COMPUTE, 1 << COST_HOST},
+             {"modules", COST_MODULE, COST_MODULE, WHOLE_COMPUTE, 1 << COST_MODULE},
+             {"shapes", COST_SHAPE, NO_LIST, WHOLE_COMPUTE, 1 << COST_SHAPE},
+             {"host", COST_HOST, COST_HOST_CALL, WHOLE_NONE, 1 << COST_HOST}};
+
+#define FIGURES_OF_A_STEP 9
 /* In spreads of a single step; about three standard errors of a median. */
 #define NOISE_FACTOR 3
 /* No two runs agree more closely than this, however steady each is. */
@@ -28,7 +46,7 @@ struct compared_run {
     struct key_map indexes; /* by item and step: the index in `samples` */
     struct cost_sample *samples;
     size_t sample_capacity;
-    bool has_shapes, has_operators;
+    unsigned knows;
 };
 
 struct figure {
@@ -77,14 +95,24 @@ static void add_sample(struct memory *memory, struct compared_run *run, struct c
 static void measure_step(struct comparison *comparison, struct capture_costs *costs, struct buffer *key,
                          const struct step_account_table *steps, row_id row)
 {
-    const double ms[PART_COUNT + 1] = {steps->compute_ms[row], steps->peer_wait_ms[row], steps->communication_ms[row],
-                                       steps->copy_ms[row],    steps->idle_ms[row],      steps->total_ms[row]};
-    static const char *const NAMES[PART_COUNT + 1] = {"compute", "peer_wait", "communication", "copy", "idle", "step"};
-    for (size_t part = 0; part <= PART_COUNT; part++) {
-        uint32_t item =
-            item_for(comparison, key, part < PART_COUNT ? ITEM_PART : ITEM_STEP, (const char *[]){NAMES[part], "", ""});
-        if (!isnan(ms[part]))
-            costs->samples[costs->sample_count++] = (struct cost_sample){item, row, ms[part] * 1e6, 0};
+    const struct {
+        uint8_t kind;
+        const char *name;
+        double ms;
+    } figures[FIGURES_OF_A_STEP] = {
+        {ITEM_PART, "compute", steps->compute_ms[row]},
+        {ITEM_PART, "peer_wait", steps->peer_wait_ms[row]},
+        {ITEM_PART, "communication", steps->communication_ms[row]},
+        {ITEM_PART, "copy", steps->copy_ms[row]},
+        {ITEM_PART, "idle", steps->idle_ms[row]},
+        {ITEM_STEP, "step", steps->total_ms[row]},
+        {ITEM_STEP, "busy", steps->total_ms[row] - steps->idle_ms[row]},
+        {COST_CLASS, "communication", steps->peer_wait_ms[row] + steps->communication_ms[row]},
+        {COST_CLASS, "copies", steps->copy_ms[row]}};
+    for (size_t i = 0; i < FIGURES_OF_A_STEP; i++) {
+        uint32_t item = item_for(comparison, key, figures[i].kind, (const char *[]){figures[i].name, "", ""});
+        if (!isnan(figures[i].ms))
+            costs->samples[costs->sample_count++] = (struct cost_sample){item, row, figures[i].ms * 1e6, 0};
     }
     costs->numbers[costs->step_count++] = steps->number[row];
 }
@@ -95,7 +123,8 @@ struct capture_costs comparison_measure(struct comparison *comparison, const str
     const struct step_time_by_name_table *rows = profile->step_time_by_name;
     struct capture_costs costs = {.numbers = ALLOCATE(comparison->memory, int64_t, steps->count),
                                   .samples = ALLOCATE(comparison->memory, struct cost_sample,
-                                                      (size_t)steps->count * (PART_COUNT + 1) + rows->count)};
+                                                      (size_t)steps->count * FIGURES_OF_A_STEP + rows->count),
+                                  .is_on_gpu = has_trait(profile, TRAIT_GPU)};
     struct buffer key = {.memory = comparison->memory};
     for (row_id step = 0; step < steps->count; step++)
         measure_step(comparison, &costs, &key, steps, step);
@@ -105,8 +134,8 @@ struct capture_costs comparison_measure(struct comparison *comparison, const str
         costs.samples[costs.sample_count++] =
             (struct cost_sample){item_for(comparison, &key, rows->kind[row], texts), rows->step[row],
                                  (double)rows->time[row], (double)rows->calls[row]};
-        costs.has_shapes |= *texts[1] != '\0';
-        costs.has_operators |= rows->kind[row] == COST_HOST;
+        bool says_nothing = rows->kind[row] == COST_SHAPE ? !*texts[1] : text_equal(texts[0], NO_MODULE);
+        costs.knows |= (unsigned)!says_nothing << rows->kind[row];
     }
     buffer_free(&key);
     return costs;
@@ -138,7 +167,8 @@ static struct key_map choose_steps(struct memory *memory, const struct cost_set 
     return chosen;
 }
 
-static struct compared_run sum_captures(struct memory *memory, const struct cost_set *set)
+/* A GPU's trace cannot tell waits from transfers, so `joins_waits` makes them one part. */
+static struct compared_run sum_captures(struct memory *memory, const struct cost_set *set, bool joins_waits)
 {
     struct compared_run run = {.steps = choose_steps(memory, set), .indexes = {.memory = memory}};
     run.step_rows = ALLOCATE(memory, uint32_t, run.steps.count);
@@ -149,11 +179,12 @@ static struct compared_run sum_captures(struct memory *memory, const struct cost
             sample.step = key_map_get(&run.steps, (uint64_t)costs->numbers[sample.step]);
             if (sample.step == KEY_ABSENT)
                 continue;
+            if (joins_waits && sample.item == PART_PEER_WAIT)
+                sample.item = PART_COMMUNICATION;
             add_sample(memory, &run, sample);
             run.step_rows[sample.step] += sample.item == STEP_ITEM;
         }
-        run.has_shapes |= costs->has_shapes;
-        run.has_operators |= costs->has_operators;
+        run.knows |= costs->knows;
     }
     return run;
 }
@@ -269,7 +300,7 @@ static json_t *describe_change(const struct change *change)
                             ms_of(new->median), "delta_ms", ms_of(delta), "base_spread_ms", ms_of(base->spread),
                             "new_spread_ms", ms_of(new->spread), "within_noise",
                             noise < 0 ? json_null() : json_boolean(is_noise), "verdict", verdict);
-    if (*change->key < COST_KIND_COUNT) {
+    if (*change->key < COST_KIND_COUNT && (*change->key != COST_CLASS || base->calls + new->calls > 0)) {
         json_object_set_new(row, "base_calls", json_real(round_to(base->calls, 3)));
         json_object_set_new(row, "new_calls", json_real(round_to(new->calls, 3)));
     }
@@ -289,7 +320,8 @@ static json_t *describe_kind(const struct comparison *comparison, const struct c
     json_t *rows = json_array();
     uint64_t explained = 0;
     for (const struct change *change = changes; change < changes + comparison->items.count; change++) {
-        if (*change->key != kind || (kind != ITEM_PART && !change->of[RUN_BASE].median && !change->of[RUN_NEW].median))
+        const struct figure *base = &change->of[RUN_BASE], *new = &change->of[RUN_NEW];
+        if (*change->key != kind || !(kind == ITEM_PART ? base->occurs : base->median || new->median))
             continue;
         json_array_append_new(rows, describe_change(change));
         explained += (uint64_t)delta_of(change);
@@ -301,12 +333,18 @@ static json_t *describe_kind(const struct comparison *comparison, const struct c
     return rows;
 }
 
+static bool is_across_platforms(const struct capture_costs *base, const struct capture_costs *new)
+{
+    return base->is_on_gpu != new->is_on_gpu && base->knows &new->knows & 1 << COST_KERNEL;
+}
+
 void comparison_describe(const struct comparison *comparison, const struct cost_set sets[RUN_SIDES], json_t *result,
                          size_t steps[RUN_SIDES])
 {
     struct compared_run runs[RUN_SIDES], *base = &runs[RUN_BASE], *new = &runs[RUN_NEW];
+    bool is_across = is_across_platforms(sets[RUN_BASE].items[0], sets[RUN_NEW].items[0]);
     for (size_t side = 0; side < RUN_SIDES; side++) {
-        runs[side] = sum_captures(comparison->memory, &sets[side]);
+        runs[side] = sum_captures(comparison->memory, &sets[side], is_across);
         steps[side] = runs[side].steps.count;
     }
     struct change *changes = ALLOCATE(comparison->memory, struct change, comparison->items.count);
@@ -316,23 +354,21 @@ void comparison_describe(const struct comparison *comparison, const struct cost_
                                         .steps = {steps[RUN_BASE], steps[RUN_NEW]}};
     measure_run(comparison->memory, base, RUN_BASE, changes);
     measure_run(comparison->memory, new, RUN_NEW, changes);
-    struct change compute = changes[PART_COMPUTE], step = changes[STEP_ITEM];
+    const struct change wholes[WHOLE_NONE] = {changes[STEP_ITEM], changes[BUSY_ITEM], changes[PART_COMPUTE]};
     qsort(changes, comparison->items.count, sizeof *changes, compare_changes);
 
-    bool has_devices = compute.of[RUN_BASE].occurs && compute.of[RUN_NEW].occurs;
-    bool has_operators = base->has_operators && new->has_operators, has_shapes = base->has_shapes &&new->has_shapes;
-    json_object_set_new(result, "step", describe_change(&step));
-    json_object_set_new(result, "parts",
-                        has_devices ? describe_kind(comparison, changes, ITEM_PART, &step) : json_array());
-    json_object_set_new(result, "kernels",
-                        has_devices ? describe_kind(comparison, changes, COST_KERNEL, &compute) : json_array());
-    json_object_set_new(result, "operators",
-                        has_devices && has_operators ? describe_kind(comparison, changes, COST_OPERATOR, &compute)
-                                                     : json_array());
-    json_object_set_new(result, "shapes",
-                        has_shapes ? describe_kind(comparison, changes, COST_SHAPE, &compute) : json_array());
-    json_object_set_new(result, "host",
-                        has_operators ? describe_kind(comparison, changes, COST_HOST, NULL) : json_array());
+    bool has_devices = wholes[WHOLE_COMPUTE].of[RUN_BASE].occurs && wholes[WHOLE_COMPUTE].of[RUN_NEW].occurs;
+    json_object_set_new(result, "across_platforms", json_boolean(is_across));
+    json_object_set_new(result, "step", describe_change(&wholes[WHOLE_STEP]));
+    for (const struct list *list = LISTS; list < LISTS + COUNT_OF(LISTS); list++) {
+        int kind = is_across ? list->kind_across : list->kind;
+        bool is_known = kind != NO_LIST && (base->knows & new->knows & list->needs) == list->needs &&
+                        (has_devices || list->whole == WHOLE_NONE);
+        json_object_set_new(
+            result, list->key,
+            is_known ? describe_kind(comparison, changes, kind, list->whole == WHOLE_NONE ? NULL : &wholes[list->whole])
+                     : json_array());
+    }
     memory_free(comparison->memory, changes);
     compared_run_free(comparison->memory, base);
     compared_run_free(comparison->memory, new);

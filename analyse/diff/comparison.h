@@ -18,7 +18,8 @@ struct capture_costs {
     int64_t *numbers; /* of each row of step_account */
     struct cost_sample *samples;
     size_t step_count, sample_count;
-    bool has_shapes, has_operators;
+    unsigned knows; /* the bit 1 << kind for each enum cost_kind that says more than "unknown" */
+    bool is_on_gpu;
 };
 
 /* At least one capture, each with a step. */
@@ -35,7 +36,10 @@ struct comparison {
 struct comparison comparison_empty(struct memory *memory);
 struct capture_costs comparison_measure(struct comparison *comparison, const struct profile *profile);
 
-/* Sets the members step, parts, kernels, operators, shapes and host, and tells how many steps of each set count. */
+/*
+ * Sets the members across_platforms, step, parts, classes, kernels, operators, modules, shapes and host, and tells how
+ * many steps of each set count.
+ */
 void comparison_describe(const struct comparison *comparison, const struct cost_set sets[RUN_SIDES], json_t *result,
                          size_t steps[RUN_SIDES]);
 

@@ -1,8 +1,9 @@
-/* The time of each step by kernel, operator and shape, which diff compares. */
+/* The time of each step by kernel, operator, shape, module and class of work, which diff compares. */
 #include "analyse/model/op_times.h"
 #include "analyse/model/sort.h"
 #include "analyse/model/steps.h"
 #include "analyse/rank/accounting.h"
+#include "analyse/rank/work_names.h"
 
 struct ledger {
     const struct profile *profile; /* shows one account */
@@ -11,7 +12,9 @@ struct ledger {
     row_id *launchers; /* for each call, its operator */
     bool *is_step;     /* by operator, as is the next */
     int64_t *self_times;
-    string_id no_operator, between_operators, undescribed;
+    struct work_origin *origins;
+    struct key_map classes; /* by call and kernel name */
+    string_id no_operator, no_module, between_operators, undescribed;
 };
 
 static void charge(struct ledger *ledger, struct step_time_by_name_row cost)
@@ -29,10 +32,9 @@ static void charge(struct ledger *ledger, struct step_time_by_name_row cost)
 }
 
 /* torch_npu wraps each launch in a range named after CANN's function. Users know the operator around that. */
-static string_id launcher_of(const struct ledger *ledger, row_id task)
+static string_id launcher_of(const struct ledger *ledger, row_id op)
 {
     const struct profile *profile = ledger->profile;
-    row_id call = profile->task->call[task], op = call == NO_ROW ? NO_ROW : ledger->launchers[call];
     if (op == NO_ROW || ledger->is_step[op])
         return ledger->no_operator;
     row_id parent = profile->op_node->parent[op];
@@ -40,15 +42,36 @@ static string_id launcher_of(const struct ledger *ledger, row_id task)
     return profile->op->name[is_wrapper && parent != NO_ROW && !ledger->is_step[parent] ? parent : op];
 }
 
+static string_id class_of(struct ledger *ledger, string_id call, row_id kernel)
+{
+    const struct profile *profile = ledger->profile;
+    if (kernel == NO_ROW)
+        return ledger->undescribed;
+    string_id *name = key_map_at(&ledger->classes, key_of_pair(call, profile->kernel->name[kernel]));
+    if (*name == KEY_ABSENT)
+        *name = intern(profile, class_of_work(text_of(profile, call), text_of(profile, type_or_name(profile, kernel))));
+    return *name;
+}
+
 static void charge_kernel(struct ledger *ledger, row_id task, row_id step, int64_t time, bool begins)
 {
     const struct profile *profile = ledger->profile;
     row_id kernel = profile->task->kernel[task], tensors = kernel == NO_ROW ? NO_ROW : profile->kernel->tensors[kernel];
-    struct step_time_by_name_row cost = {step, COST_OPERATOR, launcher_of(ledger, task), .time = time, .calls = begins};
-    charge(ledger, cost);
-    cost.kind = COST_KERNEL;
-    cost.name = kernel == NO_ROW ? ledger->undescribed : profile->kernel->name[kernel];
-    charge(ledger, cost);
+    row_id call = profile->task->call[task], op = call == NO_ROW ? NO_ROW : ledger->launchers[call];
+    struct work_origin origin = op == NO_ROW ? (struct work_origin){0} : ledger->origins[op];
+    string_id launcher = launcher_of(ledger, op);
+    const string_id names[][2] = {
+        {COST_OPERATOR, launcher},
+        {COST_CALL, origin.call ? origin.call : launcher},
+        {COST_MODULE, origin.module ? origin.module : ledger->no_module},
+        {COST_CLASS, class_of(ledger, origin.call, kernel)},
+        {COST_KERNEL, kernel == NO_ROW ? ledger->undescribed : profile->kernel->name[kernel]}};
+    struct step_time_by_name_row cost = {step, .time = time, .calls = begins};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        cost.kind = (uint8_t)names[i][0];
+        cost.name = names[i][1];
+        charge(ledger, cost);
+    }
     cost.kind = COST_SHAPE;
     if (tensors != NO_ROW) {
         cost.shapes = profile->tensors->input_shapes[tensors];
@@ -96,6 +119,18 @@ static row_id *accounts_of_marks(const struct profile *profile)
     return accounts;
 }
 
+static void charge_operator(struct ledger *ledger, row_id op, row_id step)
+{
+    string_id name = ledger->is_step[op] ? ledger->between_operators : ledger->profile->op->name[op];
+    string_id call = ledger->origins[op].call;
+    row_id parent = ledger->profile->op_node->parent[op];
+    bool is_outermost = !call || parent == NO_ROW || ledger->origins[parent].call != call;
+    int64_t time = ledger->self_times[op];
+    charge(ledger, (struct step_time_by_name_row){step, COST_HOST, name, .time = time, .calls = 1});
+    charge(ledger, (struct step_time_by_name_row){step, COST_HOST_CALL, call ? call : name, .time = time,
+                                                  .calls = is_outermost});
+}
+
 /* The host runs ahead of the device, so an operator belongs to the step whose mark holds it. */
 static void charge_operators(struct ledger *ledger)
 {
@@ -108,10 +143,8 @@ static void charge_operators(struct ledger *ledger)
         row_id step = mark == NO_ROW ? NO_ROW : accounts[mark];
         if (!marks->count && keeps_host_time(profile, profile->op->start[op]))
             step = 0;
-        string_id name = ledger->is_step[op] ? ledger->between_operators : profile->op->name[op];
         if (step != NO_ROW)
-            charge(ledger,
-                   (struct step_time_by_name_row){step, COST_HOST, name, .time = ledger->self_times[op], .calls = 1});
+            charge_operator(ledger, op, step);
     }
     for (row_id mark = 0; has_steps_without_ops(profile) && !profile->op->count && mark < marks->count; mark++)
         if (accounts[mark] != NO_ROW)
@@ -130,6 +163,9 @@ void rank_step_times_by_name(struct profile *profile)
                             .launchers = launchers_of_calls(profile),
                             .is_step = find_step_ops(profile),
                             .self_times = ALLOCATE(profile->memory, int64_t, profile->op->count),
+                            .origins = find_work_origins(profile),
+                            .classes = {.memory = profile->memory},
+                            .no_module = intern(profile, NO_MODULE),
                             .no_operator = intern(profile, "(no operator)"),
                             .between_operators = intern(profile, "(between operators)"),
                             .undescribed = intern(profile, "(not described)")};
@@ -148,6 +184,8 @@ void rank_step_times_by_name(struct profile *profile)
         account_view_free(&view, profile);
     }
     byte_map_free(&ledger.rows);
+    key_map_free(&ledger.classes);
+    memory_free(profile->memory, ledger.origins);
     memory_free(profile->memory, ledger.launchers);
     memory_free(profile->memory, ledger.is_step);
     memory_free(profile->memory, ledger.self_times);

@@ -16,6 +16,7 @@ struct diff_printer {
     FILE *out;
     struct buffer text;
     size_t most;
+    bool is_among_parts, is_across_platforms;
 };
 
 static double figure(const json_t *row, const char *key)
@@ -37,11 +38,12 @@ static void add_shortened(struct buffer *text, const char *name, size_t width)
 
 static const char *title_of(struct diff_printer *printer, const json_t *row)
 {
-    static const char *const PARTS[][2] = {
-        {"peer_wait", "waiting for a peer"}, {"communication", "other communication"}, {"copy", "copies"}};
+    static const char *const PARTS[][3] = {{"peer_wait", "waiting for a peer", ""},
+                                           {"communication", "other communication", "communication, with its waits"},
+                                           {"copy", "copies", "copies"}};
     const char *name = json_text_at(row, "name");
-    for (size_t i = 0; !json_object_get(row, "base_calls") && i < COUNT_OF(PARTS); i++)
-        name = text_equal(name, PARTS[i][0]) ? PARTS[i][1] : name;
+    for (size_t i = 0; printer->is_among_parts && i < COUNT_OF(PARTS); i++)
+        name = text_equal(name, PARTS[i][0]) ? PARTS[i][1 + printer->is_across_platforms] : name;
     printer->text.length = 0;
     add_shortened(&printer->text, name, NAME_WIDTH);
     if (*json_text_at(row, "shapes")) {
@@ -63,7 +65,10 @@ static void print_row(struct diff_printer *printer, const json_t *row)
         fprintf(printer->out, "%10.3f %7.3f %10.3f %7.3f", figure(row, "base_ms"), figure(row, "base_spread_ms"),
                 figure(row, "new_ms"), figure(row, "new_spread_ms"));
     fprintf(printer->out, " %+10.3f  %s", figure(row, "delta_ms"), title_of(printer, row));
-    if (text_equal(verdict, "added") || text_equal(verdict, "removed"))
+    bool is_one_sided = text_equal(verdict, "added") || text_equal(verdict, "removed");
+    if (is_one_sided && printer->is_across_platforms)
+        fprintf(printer->out, " (only in the %s run)", text_equal(verdict, "added") ? "new" : "base");
+    else if (is_one_sided)
         fprintf(printer->out, " (%s)", verdict);
     else if (text_equal(verdict, "noise"))
         fputs(" (within noise)", printer->out);
@@ -161,8 +166,13 @@ static void print_run(struct diff_printer *printer, const char *title, const jso
     fprintf(printer->out, "%-5s %s", title, escaped(printer, json_text_at(run, "path")));
     if (!text_equal(json_text_at(run, "job"), "."))
         fprintf(printer->out, ", job %s", escaped(printer, json_text_at(run, "job")));
-    fprintf(printer->out, ": %zu capture%s, %lld step%s\n", captures, captures == 1 ? "" : "s", steps,
+    fprintf(printer->out, ": %zu capture%s, %lld step%s", captures, captures == 1 ? "" : "s", steps,
             steps == 1 ? "" : "s");
+    const json_t *settings = json_object_get(run, "settings");
+    const char *device = json_text_at(settings, *json_text_at(settings, "chip") ? "chip" : "platform");
+    if (printer->is_across_platforms && *device)
+        fprintf(printer->out, ", on %s", escaped(printer, device));
+    fputc('\n', printer->out);
 }
 
 static void print_change(const struct diff_printer *printer, const json_t *pair)
@@ -196,22 +206,31 @@ static void print_verdict(struct diff_printer *printer, const json_t *pair, bool
 static void print_pair(struct diff_printer *printer, const json_t *pair)
 {
     const json_t *step = json_object_get(pair, "step");
+    bool is_across = printer->is_across_platforms = json_is_true(json_object_get(pair, "across_platforms"));
+    if (is_across)
+        fputs("A GPU and an NPU have no kernel in common, so work is matched by its class and by what the program "
+              "called.\n",
+              printer->out);
     if (json_is_null(json_object_get(step, "within_noise")))
         fputs("A run has only one step, so changes cannot be told from noise.\n", printer->out);
     print_run(printer, "Base:", json_object_get(pair, "base"));
     print_run(printer, "New:", json_object_get(pair, "new"));
     fprintf(printer->out, "\n%10s %7s %10s %7s %10s  (ms per step)\n", "base", "spread", "new", "spread", "change");
     print_row(printer, step);
+    printer->is_among_parts = true;
     print_list(printer, json_object_get(pair, "parts"), "The step by part", true);
+    printer->is_among_parts = false;
+    print_list(printer, json_object_get(pair, "classes"), "The device's work by class", is_across);
     print_list(printer, json_object_get(pair, "kernels"), "Compute by kernel", false);
     print_list(printer, json_object_get(pair, "operators"), "Compute by operator", false);
+    print_list(printer, json_object_get(pair, "modules"), "Compute by module, forward and backward", false);
     print_list(printer, json_object_get(pair, "shapes"), "Compute by kernel and input shapes", false);
     print_list(printer, json_object_get(pair, "host"), "Host time by operator, which overlaps the device's", false);
 }
 
 void print_diff(struct memory *memory, FILE *out, const json_t *result, size_t most)
 {
-    struct diff_printer printer = {out, {.memory = memory}, most};
+    struct diff_printer printer = {out, {.memory = memory}, .most = most};
     const json_t *pairs = json_object_get(result, "pairs");
     size_t count = json_array_size(pairs);
     bool has_jobs = false;

@@ -1,0 +1,20 @@
+/* Names for a rank's work that do not depend on the platform that ran it, so that diff can match a GPU with an NPU. */
+#ifndef RANK_WORK_NAMES_H
+#define RANK_WORK_NAMES_H
+
+#include "analyse/model/profile.h"
+
+/* NO_STRING where there is none. */
+struct work_origin {
+    string_id call;   /* the operator that the program called, such as "linear" or "linear (backward)" */
+    string_id module; /* the classes of its module and of those around that, such as "Block/MLP/Linear" */
+    bool is_backward;
+};
+
+/* For each operator. Reads op, op_node, backward_link, module and op_module. The caller frees them. */
+struct work_origin *find_work_origins(const struct profile *profile);
+
+/* Such as "attention". `call` is as in work_origin, and may be "". */
+const char *class_of_work(const char *call, const char *kernel_type);
+
+#endif
