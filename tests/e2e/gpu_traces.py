@@ -71,8 +71,8 @@ class Trace:
         self.launch(at + 85, ("kernel", "ncclDevKernel_Generic(ncclDevComm*)", 20, at + 500 + late, 300 - late,
                               NOTE if self.style == "today" else {}))
         if self.style == "today":
-            self.gpu += [{"ph": "X", "cat": category, "name": "beside", "pid": self.rank, "tid": 7, "ts": at, "dur": 990}
-                         for category in ("gpu_user_annotation", "cuda_sync")]
+            self.gpu += [{"ph": "X", "cat": category, "name": "beside", "pid": self.rank, "tid": 7, "ts": at,
+                          "dur": 990} for category in ("gpu_user_annotation", "cuda_sync")]
 
     def text(self):
         events = self.host + self.gpu
