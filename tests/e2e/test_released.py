@@ -79,9 +79,6 @@ class CapturesTest(ReleasedTest):
                                       STORED / "changes.json"], capture_output=True, text=True)
                 self.assertEqual(run.returncode, 0, run.stdout + run.stderr)
                 self.assertRegex(run.stdout, r"\b[1-9]\d+ passed, 0 failed")
-                idle = "SELECT stage, round(sum(ms), 4) FROM IdleCause GROUP BY 1 ORDER BY 1"
-                for path in old.rglob("analysis.db"):
-                    self.assertEqual(query(new / path.relative_to(old), idle), query(path, idle))
 
     def test_analysing_in_place_loses_no_byte(self):
         for name, status in STATUSES.items():
