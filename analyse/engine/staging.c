@@ -55,13 +55,14 @@ static void empty_hidden_folder(const struct staging *staging)
 bool staging_open(struct staging *staging, struct memory *memory, const char *root, bool is_users, bool sync,
                   struct error *error)
 {
-    *staging = (struct staging){memory,
-                                root,
-                                path_join(memory, root, STAGING_FOLDER),
-                                -1,
-                                -1,
-                                sync,
-                                .guard = {memory, is_users ? root : dirname(memory_printf(memory, "%s", root)), sync}};
+    *staging = (struct staging){
+        memory,
+        root,
+        path_join(memory, root, STAGING_FOLDER),
+        -1,
+        -1,
+        sync,
+        .guard = {memory, .base = is_users ? root : dirname(memory_printf(memory, "%s", root)), .sync = sync}};
     if (!make_folders(root, error))
         return false;
     staging->root_folder = open(root, FOLDER_FLAGS | (is_users ? 0 : O_NOFOLLOW));
