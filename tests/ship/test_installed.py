@@ -114,7 +114,8 @@ class InstalledTest(CaptureTest):
         symbols = subprocess.check_output(["nm", "-Dj", "--defined-only", BUILD / "lib/libnpucollect.so"], text=True)
         header = (ROOT / "collect/npucollect.h").read_text()
         self.assertIn("npucollect_start", symbols.split())
-        self.assertEqual([name for name in symbols.split() if not re.search(rf"\b{name}\b", header)], [])
+        self.assertEqual([name for name in symbols.split() if not re.search(rf"\b{name}\b", header)],
+                         ["MsprofNotifySetDevice"])  # CANN's, which the library interposes
 
     def test_the_man_pages_name_every_option(self):
         for command in commands():
