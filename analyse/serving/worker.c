@@ -1,5 +1,5 @@
 /*
- * The batches that a profiled worker ran, and its device's time for each.
+ * The batches that a profiled worker ran: as its steps, and with its device's time for each.
  *
  * No id reaches the device's records, so time joins them. The device works for a batch from the moment when the worker
  * begins it, or the batch before is done there, until the same moment of the next. With batches begun at 0 and 10, and
@@ -26,8 +26,56 @@ void serving_worker_batches(struct profile *profile)
     for (row_id span = 0; span < spans->count; span++)
         if (spans->name[span] == name && spans->start[span] >= facts->start &&
             (facts->end == NO_INTEGER || spans->end[span] <= facts->end))
-            worker_batch_add(profile->worker_batch, (struct worker_batch_row){spans->start[span], spans->end[span],
-                                                                              profile->span_batch->batch[span]});
+            worker_batch_add(profile->worker_batch,
+                             (struct worker_batch_row){spans->start[span], spans->end[span], spans->thread[span],
+                                                       profile->span_batch->batch[span]});
+}
+
+/* Sampling may follow the span. A launch much later is of something that was not recorded. */
+static int64_t last_launch_of(const struct worker_batch_table *batches, row_id row)
+{
+    int64_t limit = batches->end[row] + (batches->end[row] - batches->start[row]);
+    return row + 1 < batches->count ? MIN(limit, batches->start[row + 1]) : limit;
+}
+
+/* A step lasts until the next begins, unless the server may have had nothing to do in between. */
+static int64_t end_of_step(const struct profile *profile, row_id row)
+{
+    const struct worker_batch_table *runs = profile->worker_batch;
+    const struct served_batch_table *batches = profile->served_batch;
+    if (row + 1 == runs->count)
+        return runs->end[row];
+    row_id batch = runs->batch[row], next = runs->batch[row + 1];
+    bool has_waiting_decodes = batch != NO_ROW && next == batch + 1 && batches->class[next] & BATCH_DECODE;
+    return has_waiting_decodes || last_launch_of(runs, row) == runs->start[row + 1] ? runs->start[row + 1]
+                                                                                    : runs->end[row];
+}
+
+/* Steps have their batches' numbers, which all ranks agree on. Without the scheduler's records they count from 0. */
+void serving_steps(struct profile *profile)
+{
+    static const enum step_class CLASSES[] = {[BATCH_OTHER] = CLASS_OTHER,
+                                              [BATCH_PREFILL] = CLASS_PREFILL,
+                                              [BATCH_DECODE] = CLASS_DECODE,
+                                              [BATCH_MIXED] = CLASS_MIXED};
+    const struct worker_batch_table *runs = profile->worker_batch;
+    const struct served_batch_table *batches = profile->served_batch;
+    bool has_batches = false;
+    for (row_id row = 0; row < runs->count; row++)
+        has_batches |= runs->batch[row] != NO_ROW;
+    for (row_id row = 0; row < runs->count; row++) {
+        row_id batch = runs->batch[row];
+        if (has_batches && batch == NO_ROW)
+            continue;
+        struct host_step_row step = {strings_printf(profile->strings, "%u", has_batches ? batches->number[batch] : row),
+                                     runs->start[row], end_of_step(profile, row), runs->thread[row],
+                                     .source = STEP_SOURCE_SERVICE};
+        if (has_batches) {
+            step.class = (uint8_t)CLASSES[batches->class[batch]];
+            step.tokens = (uint32_t)MIN(MAX(batches->tokens[batch], 0), INT32_MAX);
+        }
+        host_step_add(profile->host_step, step);
+    }
 }
 
 static int64_t shift_of_task(const struct profile *profile, row_id task)
@@ -60,13 +108,6 @@ static struct intervals busy_time(const struct profile *profile)
     intervals_free(&waits);
     intervals_free(&transfers);
     return busy;
-}
-
-/* Sampling may follow the span. A launch much later is of something that was not recorded. */
-static int64_t last_launch_of(const struct worker_batch_table *batches, row_id row)
-{
-    int64_t limit = batches->end[row] + (batches->end[row] - batches->start[row]);
-    return row + 1 < batches->count ? MIN(limit, batches->start[row + 1]) : limit;
 }
 
 /* For each batch, when the device had finished what was launched for it. The caller frees them. */

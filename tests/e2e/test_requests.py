@@ -13,7 +13,7 @@ from pathlib import Path
 
 import service_records as records
 from service_records import Process, write
-from support import CaptureTest, contents, only, read_csv, read_json
+from support import CaptureTest, contents, only, query, read_csv, read_json
 
 TIMES = ("queue_ms", "ttft_ms", "tpot_ms", "total_ms")
 FIGURES = ("prompt_tokens", "output_tokens", *TIMES)
@@ -257,8 +257,7 @@ class Simulated(ServerTest):
         job = self.simulate("--serve", 4, "--layers", 1)
         batches = self.ask(job)["batches"]
         self.analyse(job)
-        with closing(sqlite3.connect(max((job / "Trace_Service").glob("*.db"), key=self.runs_batches))) as db:
-            spans = db.execute("SELECT timestamp, end_time FROM slice WHERE name = 'modelRunnerExec'").fetchall()
+        spans = self.spans_of_first_worker(job)
         kernels = [(float(row["Start Time(us)"]) * 1e3, float(row["Duration(us)"]) / 1e3)
                    for row in read_csv(only(job.rglob("kernel_details.csv")))]
         for batch, (start, end) in zip(batches, spans, strict=True):
@@ -267,9 +266,21 @@ class Simulated(ServerTest):
             self.assertTrue(computed <= batch["device_ms"] < computed + 0.05, (batch, computed))
 
     @staticmethod
-    def runs_batches(path):
-        with closing(sqlite3.connect(path)) as db:
-            return db.execute("SELECT count(*) FROM slice WHERE name = 'modelRunnerExec'").fetchone()
+    def spans_of_first_worker(job):
+        sql = "SELECT timestamp, end_time FROM slice WHERE name = 'modelRunnerExec'"
+        return next(filter(None, (query(path, sql) for path in sorted((job / "Trace_Service").glob("*.db")))))
+
+    def test_a_workers_steps_are_the_servers_batches(self):
+        job = self.simulate("--serve", 6, "--layers", 1, "--ranks", 2, "--level", 0)
+        truth = read_json(job / "truth.json")["iterations"]
+        steps = self.summary(job)["steps"]
+        for rank in 0, 1:
+            self.assertEqual([step["step"] for step in steps if step["rank"] == rank], list(range(len(truth))))
+        spans = self.spans_of_first_worker(job)
+        for step, (start, end), (next_start, _), following in zip(steps, spans, spans[1:], truth[1:]):
+            if following["after_pause"] or following["class"] != "prefill":
+                true_end = end if following["after_pause"] else next_start
+                self.assertAlmostEqual(step["total_ms"], (true_end - start) / 1e6, 3)
 
     def test_the_server_belongs_to_its_workers_job(self):
         summary = self.summary(self.simulate("--serve", 4, "--layers", 1, "--ranks", 2))

@@ -72,6 +72,7 @@ static enum row_fate take_row(struct service_reader *reader, const struct db_row
         return ROW_SKIPPED;
     if (!is_of_2025 && !message_read(message, column_text(rows, SERVICE_TEXT)))
         return ROW_UNCLEAR;
+    reader->thread = (uint32_t)db_integer(rows, SERVICE_THREAD, 0);
     meaning->take(reader, meaning->detail);
     return ROW_USED;
 }

@@ -22,11 +22,11 @@ bool parse_service_name(const char *path, struct service_name *name)
 
 struct db_rows service_rows_open(struct problem_log *problem_log, const char *path)
 {
-    struct db_rows rows = db_rows_open(problem_log, path, "slice", "timestamp end_time args name cat");
+    struct db_rows rows = db_rows_open(problem_log, path, "slice", "timestamp end_time tid args name cat");
     if (rows.statement || rows.is_damaged)
         return rows;
     db_rows_close(&rows);
-    return db_rows_open(problem_log, path, "Mstx", "timestamp endTimestamp message name cat");
+    return db_rows_open(problem_log, path, "Mstx", "timestamp endTimestamp tid message name cat");
 }
 
 static void outline_rows(struct db_rows *rows, struct service_outline *outline)

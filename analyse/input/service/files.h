@@ -14,7 +14,7 @@ struct service_name {
 /* False if the file is not named so. */
 bool parse_service_name(const char *path, struct service_name *name);
 
-enum service_column { SERVICE_START, SERVICE_END, SERVICE_TEXT, SERVICE_NAME, SERVICE_DOMAIN };
+enum service_column { SERVICE_START, SERVICE_END, SERVICE_THREAD, SERVICE_TEXT, SERVICE_NAME, SERVICE_DOMAIN };
 
 /* In the layout of 2025 the last two columns are NULL, and the text holds them. Close it with db_rows_close. */
 struct db_rows service_rows_open(struct problem_log *problem_log, const char *path);

@@ -166,7 +166,7 @@ static void take_span(struct service_reader *reader, unsigned name)
         service_span_add(reader->profile->service_span,
                          (struct service_span_row){reader->start, reader->end, key_of_mentions(reader),
                                                    integer_in(VALUE(DP_RANK)), (uint32_t)reader->message.mention_count,
-                                                   reader->process, (uint8_t)name});
+                                                   reader->thread, reader->process, (uint8_t)name});
 }
 
 static void take_cache_state(struct service_reader *reader, unsigned unused)

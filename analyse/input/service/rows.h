@@ -12,6 +12,7 @@ struct service_reader {
     struct string_cache names;
     struct buffer scratch;
     row_id process;
+    uint32_t thread;
     int64_t start, end;
     struct text_span name;
     struct message message;
