@@ -2,6 +2,9 @@
 #include "analyse/link/op_cursors.h"
 #include "analyse/model/passes.h"
 
+/* The owner of a block without a thread is sought on so many. */
+#define MOST_SEARCHED_THREADS 64
+
 enum op_role { IS_ALLOCATOR = 1, MAY_OWN_QUEUED = 2 };
 
 struct namer {
@@ -9,6 +12,8 @@ struct namer {
     struct op_cursors cursors;
     struct key_map roles;
     row_id *queued_owner; /* by op: itself or its nearest ancestor that may own what the queue's thread allocates */
+    uint32_t threads[MOST_SEARCHED_THREADS];
+    size_t thread_count;
 };
 
 static uint32_t roles_of(struct namer *namer, row_id op)
@@ -23,18 +28,32 @@ static uint32_t roles_of(struct namer *namer, row_id op)
     return *roles;
 }
 
+static void list_threads(struct namer *namer, const uint32_t *threads, row_id count)
+{
+    for (row_id row = 0; row < count && namer->thread_count < MOST_SEARCHED_THREADS; row++) {
+        size_t place = 0;
+        while (place < namer->thread_count && namer->threads[place] != threads[row])
+            place++;
+        namer->threads[place] = threads[row];
+        namer->thread_count += place == namer->thread_count;
+    }
+}
+
 static struct namer namer_for(const struct profile *profile)
 {
     struct namer namer = {profile,
                           op_cursors_for(profile),
                           {.memory = profile->memory},
-                          ALLOCATE(profile->memory, row_id, profile->op->count)};
+                          ALLOCATE(profile->memory, row_id, profile->op->count),
+                          .thread_count = 0};
     for (row_id op = 0; op < profile->op->count; op++) {
         row_id parent = profile->op_node->parent[op];
         namer.queued_owner[op] = roles_of(&namer, op) & MAY_OWN_QUEUED ? op
                                  : parent == NO_ROW                    ? NO_ROW
                                                                        : namer.queued_owner[parent];
     }
+    list_threads(&namer, profile->op->thread, profile->op->count);
+    list_threads(&namer, profile->dequeue->thread, profile->dequeue->count);
     return namer;
 }
 
@@ -54,11 +73,26 @@ static row_id owner_at(struct namer *namer, uint32_t thread, int64_t time)
     return op;
 }
 
-static row_id add_allocation(struct profile *profile, row_id event, row_id op)
+/* Of the operators that could own a block at that time, one with the stated name. */
+static row_id stated_owner_at(struct namer *namer, string_id name, int64_t time)
 {
+    for (size_t i = 0; name != NO_STRING && i < namer->thread_count; i++) {
+        row_id op = owner_at(namer, namer->threads[i], time);
+        if (op != NO_ROW && namer->profile->op->name[op] == name)
+            return op;
+    }
+    return NO_ROW;
+}
+
+static row_id add_allocation(struct profile *profile, struct namer *namer, row_id event)
+{
+    const struct memory_event_table *events = profile->memory_event;
+    string_id name = events->stated_owner[event];
+    row_id op = events->thread[event] ? owner_at(namer, events->thread[event], events->time[event])
+                                      : stated_owner_at(namer, name, events->time[event]);
     bool is_owned = op != NO_ROW;
     return allocation_add(profile->allocation,
-                          (struct allocation_row){is_owned ? profile->op->name[op] : NO_STRING, event, NO_ROW, NO_ROW,
+                          (struct allocation_row){is_owned ? profile->op->name[op] : name, event, NO_ROW, NO_ROW,
                                                   NO_ROW, op, is_owned ? profile->op_stack->node[op] : NO_ROW});
 }
 
@@ -76,7 +110,7 @@ void link_allocations(struct profile *profile)
             continue;
         row_id *block = key_map_at(&open, (uint64_t)events->address[event] ^ (uint64_t)events->device[event] << 56);
         if (events->event[event] == MEMORY_ALLOCATE) {
-            *block = add_allocation(profile, event, owner_at(&namer, events->thread[event], events->time[event]));
+            *block = add_allocation(profile, &namer, event);
         } else if (*block != NO_ROW) {
             row_id *release = events->event[event] == MEMORY_FREE ? &blocks->freed[*block] : &blocks->returned[*block];
             /* A second release of one kind belongs to an allocation that was not recorded. */
