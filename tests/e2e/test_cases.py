@@ -24,6 +24,12 @@ class VendorCases(CaptureTest):
     def test_samplers_but_for_the_waived_columns(self):
         self.conform("synth-samplers-bare")
 
+    def test_a_compiled_graph(self):
+        self.conform("synth-compiled-graph")
+
+    def test_the_hosts_samplers(self):
+        self.conform("synth-host-system")
+
     def test_the_oldest_generation(self):
         self.conform("synth-generation-g1")
 

@@ -4,10 +4,11 @@ import csv
 import struct
 import unittest
 
-from support import CaptureTest, only, read_csv, read_json
+from support import CaptureTest, only, query, read_csv, read_json
 
 START, END, FORWARD, BACKWARD, LOOP_END = range(5)
 REDUCE, GET_NEXT, RANGE = 10000, 20000, 60000
+STEPS = "SELECT step, total_ms FROM StepAccount ORDER BY start_ns"
 FIGURES = ("Iteration ID", "Iteration Time(us)", "FP to BP Time(us)", "Iteration Refresh(us)", "Data Aug Bound(us)")
 
 
@@ -69,6 +70,34 @@ class Marks(CaptureTest):
         run = self.mark((0, START), (30, END), status=3, tail=struct.pack("<BBH4xQ", 1, 10, 40, self.counter))
         self.assertIn("ts_track.data", run.stderr + run.stdout)
         self.assertEqual(self.figures(), [[1, 30, 0, 0, 0]])
+
+
+class Steps(CaptureTest):
+    def steps(self, job, *options):
+        """The numbers and lengths in ms of the steps that our own analyses use."""
+        self.analyse(job, *options)
+        return dict(query(only(job.glob("*/ASCEND_PROFILER_OUTPUT/analysis.db")), STEPS))
+
+    def test_iterations_are_steps_and_each_gets_the_wait_before_it(self):
+        job = self.simulate("--compiled-graph", "--steps", 5, "--layers", 1)
+        truth, steps = read_json(job / "truth.json")["step_ms"], self.steps(job)
+        self.assertEqual(list(steps), [1, 2, 3, 4, 5])
+        for number, length in steps.items():
+            # The first step begins with the run of the model, a moment before its first iteration asks for input.
+            self.assertAlmostEqual(length, truth[str(number)], delta=0.02 if number == 1 else 0.001)
+        self.assertEqual(list(self.steps(job, "--steps", "2-3")), [2, 3])
+
+    def test_the_programs_own_ranges_come_first(self):
+        job = self.simulate("--compiled-graph", "--step-ranges", "--steps", 4, "--layers", 1)
+        self.assertEqual(list(self.steps(job)), [100, 101])
+
+    def test_a_graph_that_ran_in_a_corner_of_the_capture_gives_no_steps(self):
+        job = self.simulate("--compiled-graph", "--steps", 6, "--layers", 1)
+        marks = only(job.rglob("ts_track.data.0.slice_0"))
+        marks.write_bytes(marks.read_bytes()[:6 * 40])  # those of the first iteration
+        marks.with_name(f"{marks.name}.done").unlink()
+        self.assertEqual(list(self.steps(job)), [None])
+        self.assertEqual(len(read_csv(only(job.rglob("step_trace.csv")))), 1)
 
 
 class CompilerRecords(CaptureTest):

@@ -61,6 +61,9 @@ class Model:
                  *(event(block[column]) for column in ("allocated", "freed", "returned", "released")))
                 for block in self["allocation"]]
 
+    def module_levels(self):
+        return [(row["device"], row["module_name"], row["reserved"]) for row in self["module_memory"]]
+
     def cann_allocations(self):
         return [(block["label"], *(self.cells("ge_memory_event", block[column], "size", "address", "allocated")
                                    for column in ("allocated", "released"))) for block in self["ge_allocation"]]
@@ -127,8 +130,7 @@ class DatabaseModel(CaptureTest):
             with self.subTest(case):
                 self.assert_same_allocations(raw.allocations(), stored.allocations())
                 self.assertEqual(raw.cann_allocations(), stored.cann_allocations())
-                self.assertEqual(*([(row["device"], row["module_name"], row["reserved"]) for row in model["module_memory"]]
-                                   for model in (raw, stored)))
+                self.assertEqual(raw.module_levels(), stored.module_levels())
 
     def test_allocations_under_the_older_names_of_columns(self):
         raw, stored = self.changed("".join(

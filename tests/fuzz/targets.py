@@ -39,6 +39,11 @@ def texts(runner, *seeds, name="file"):
     return Target(runner, lambda: [{name: seed() if callable(seed) else seed} for seed in seeds])
 
 
+def vendor_database():
+    files = samples.unpacked(samples.ROOT / "testdata/cases/synth-generation-g3.tar.xz", "/expected/")
+    return [{path: data for path, data in files.items() if "ascend_pytorch_profiler" in path}]
+
+
 def testdata(name, size=None):
     return lambda: (samples.ROOT / "testdata" / name).read_bytes()[:size]
 
@@ -57,6 +62,7 @@ TARGETS = {
     "host_system": simulated(HOST_SYSTEM + r"|host/info\.json", "compiled", kept=HOST_SYSTEM),
     "compiled_graphs": simulated(GRAPHS, "compiled", kept=GRAPHS + "|api_event|_dic|stars_soc"),
     "framework": simulated("FRAMEWORK", "full", "hwts", kept="FRAMEWORK"),
+    "vendor_database": Target("captures", vendor_database),
     "collected_streams": collected(r"\.bin$"),
     "torch_trace": texts("captures", samples.torch_trace, lambda: gzip.compress(samples.torch_trace(), mtime=0),
                          name="job_ascend_pt/torch_trace.json"),

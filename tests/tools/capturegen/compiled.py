@@ -41,17 +41,22 @@ class CompiledTrainer:
         for number, first in enumerate(range(1, o.steps + 1, ITERATIONS_A_RUN), FIRST_RANGE):
             if o.step_ranges:
                 self._mark(Mark.RANGE, NONE, number)
-            began = rank.main.spend(US)
-            self._mark(Mark.MODEL_START)
-            for rank.step in range(first, min(first + ITERATIONS_A_RUN, o.steps + 1)):
-                yield from self._iteration()
-            self._mark(Mark.MODEL_END)
-            rank.host.model_call("ModelExecute", MODEL_ID, rank.main.tid, began, rank.main.spend(US))
+            with rank.torch_op("Torch-Compiled Region"):
+                yield from self._execute(range(first, min(first + ITERATIONS_A_RUN, o.steps + 1)))
             if o.step_ranges:
                 self._mark(Mark.RANGE + 1, NONE, number)
             rank.synchronize()
             rank.main.spend(400 * US)
         rank.stop_profiling()
+
+    def _execute(self, steps: range) -> Program:
+        rank = self.rank
+        began = rank.main.spend(US)
+        self._mark(Mark.MODEL_START)
+        for rank.step in steps:
+            yield from self._iteration()
+        self._mark(Mark.MODEL_END)
+        rank.host.model_call("ModelExecute", MODEL_ID, rank.main.tid, began, rank.main.spend(US))
 
     def _load(self) -> None:
         host, main = self.rank.host, self.rank.main
