@@ -56,6 +56,10 @@ class Marks(CaptureTest):
         self.mark((0, START), (30, END), (100, START), (140, END), (200, START))
         self.assertEqual(self.figures(), [[1, 30, 0, 0, 0], [2, 40, 0, 0, 0]])
 
+    def test_marks_behind_the_end_of_a_run_are_not_its_own(self):
+        self.mark((0, START), (30, END), (110, FORWARD), (120, BACKWARD), (140, END))
+        self.assertEqual(self.figures(), [[1, 30, 0, 0, 0]])
+
     def test_each_model_counts_its_own_iterations(self):
         self.mark((0, START, 1), (1, FORWARD, 1), (20, END, 1), (30, START, 2), (35, FORWARD, 2), (50, END, 2),
                   (60, START, 1), (61, GET_NEXT, 1), (64, GET_NEXT + 1, 1), (66, FORWARD, 1), (90, END, 1))

@@ -123,9 +123,9 @@ static void read_model(struct profile *profile, const struct sort_item *items, s
         } else if (mark == MARK_MODEL_END && state == RUNNING) {
             iterations->end[latest] = marks->time[row];
             state = IDLE;
-        } else if (mark == MARK_FORWARD_START && latest != NO_ROW && iterations->forward_start[latest] == NO_INTEGER) {
+        } else if (mark == MARK_FORWARD_START && state != IDLE && iterations->forward_start[latest] == NO_INTEGER) {
             iterations->forward_start[latest] = marks->time[row];
-        } else if (mark == MARK_BACKWARD_END && latest != NO_ROW && iterations->forward_start[latest] != NO_INTEGER) {
+        } else if (mark == MARK_BACKWARD_END && state != IDLE && iterations->forward_start[latest] != NO_INTEGER) {
             iterations->backward_end[latest] = marks->time[row];
         } else if (mark >= FIRST_REDUCE_MARK) {
             owners[row] = latest;
