@@ -69,6 +69,22 @@ enum finding_kind {
 /* Why there are no steps of a rank that others wait for. */
 enum peer_absence { PEER_NOT_PROFILED, PEER_UNSELECTED, PEER_UNUSABLE };
 
+/* What an input of the vendor's text cannot show, whatever was collected. */
+enum input_gap_kind {
+    GAP_RAW_DATA = 1 << 0,      /* it is such an input; the others may come with this */
+    GAP_LAUNCHES = 1 << 1,      /* when the host launched the work */
+    GAP_LAUNCH_ENDS = 1 << 2,   /* how long that took */
+    GAP_COPIES = 1 << 3,        /* any task but kernels and collectives */
+    GAP_PEERS = 1 << 4,         /* the tasks of collectives */
+    GAP_TRACE = 1 << 5,         /* it has no trace, which may hold all those */
+    GAP_TIMELINE = 1 << 6,      /* when the device worked, so the stated figures count; the rest come only with this */
+    GAP_PARTS = 1 << 7,         /* how a step divides */
+    GAP_LENGTH = 1 << 8,        /* how long anything but the kernels took */
+    GAP_KERNELS = 1 << 9,       /* which kernels ran */
+    GAP_SOME_TASKS = 1 << 10,   /* its tasks are only an excerpt */
+    GAP_SOME_KERNELS = 1 << 11, /* and so are the stated kernels */
+};
+
 /* The table of the report that a finding rests on. */
 enum evidence { EVIDENCE_OTHER, EVIDENCE_IDLE, EVIDENCE_KERNELS };
 

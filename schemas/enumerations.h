@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 struct enumerator {
     uint32_t value;
@@ -17,6 +18,14 @@ static inline const char *enumerator_name(const struct enumerator *list, uint64_
         if (list->value == value)
             return list->name;
     return NULL;
+}
+
+static inline uint32_t enumerator_value(const struct enumerator *list, const char *name, uint32_t otherwise)
+{
+    for (; list->name; list++)
+        if (strcmp(list->name, name) == 0)
+            return list->value;
+    return otherwise;
 }
 
 extern const struct enumerator API_LEVELS[], API_LEVEL_PREFIXES[], ACL_MODES[], API_TYPES[];

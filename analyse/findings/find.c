@@ -25,16 +25,19 @@ static struct rank_means means_of(const struct job_rank *member, const struct pr
     struct rank_means means = {member,
                                profile,
                                member->rank,
+                               .gaps = profile->account->gaps[0],
                                .has_device = profile->account->device[0] != NO_ID,
                                .is_main = profile->account->device[0] == member->profile.account->device[0],
                                .has_lost_steps = has_left_out(profile, STEP_LOST)};
     for (row_id step = 0; step < steps->count; step++) {
         means.total += steps->total_ms[step] / steps->count;
-        for (unsigned part = 0; means.has_device && part < PART_COUNT; part++)
+        for (unsigned part = 0; has_parts(&means) && part < PART_COUNT; part++)
             means.parts[part] += step_part_ms(steps, step, part) / steps->count;
     }
     for (row_id place = 0; means.has_device && place < profile->idle_location->count; place++)
         means.stages[MIN(profile->idle_location->stage[place], STAGE_COUNT - 1)] += profile->idle_location->ms[place];
+    if (means.gaps & GAP_TIMELINE)
+        means.stages[STAGE_UNKNOWN] = means.parts[PART_IDLE];
     for (row_id membership = 0; membership < memberships->count; membership++) {
         means.has_peers |= memberships->member[membership] != NO_ID;
         means.stage_of_pipeline |=

@@ -71,7 +71,7 @@ static bool takes_part(const struct rank_means *rank)
 
 static bool knows_locations(const struct rank_means *rank)
 {
-    return !(rank->profile->account->losses[0] & LOSS_HOST_CAUSE);
+    return !(rank->profile->account->losses[0] & LOSS_HOST_CAUSE) && !(rank->gaps & (GAP_LAUNCHES | GAP_TIMELINE));
 }
 
 static unsigned work_of(const struct rank_means *rank)

@@ -2,6 +2,7 @@
 
 #include "analyse/findings/cautions.h"
 #include "analyse/findings/finder.h"
+#include "analyse/findings/input_gaps.h"
 #include "analyse/findings/phrases.h"
 #include "analyse/model/sort.h"
 
@@ -13,6 +14,7 @@
 /* What holds for any of the ranks. */
 struct survey {
     bool has_device, has_marks, has_stacks, has_collectives, has_peers, is_damaged, lacks_names;
+    unsigned gaps;
     row_id fewest_steps, most_steps;
     double shortest_ms, longest_ms;
     const struct rank_means *most_shifted; /* NULL if no clock was shifted */
@@ -27,6 +29,7 @@ static struct survey survey_ranks(const struct diagnosis *diagnosis)
         survey.has_marks |= profile->account->has_marks[0];
         survey.has_stacks |= profile->account->has_stacks[0];
         survey.has_collectives |= profile->group_membership->count > 0;
+        survey.gaps |= rank->gaps;
         survey.has_peers |= rank->has_peers;
         survey.lacks_names |= profile->account->losses[0] & LOSS_NAMES;
         survey.is_damaged |= json_array_size(rank->member->problems) > 0;
@@ -59,8 +62,8 @@ static const char *describe_data(const struct diagnosis *diagnosis, const struct
             format_text(diagnosis, "%s; %s%u step%s", text, survey->fewest_steps < survey->most_steps ? "up to " : "",
                         survey->most_steps, survey->most_steps == 1 ? "" : "s");
     const char *level = job->ranks[0].profile.facts->level;
-    return format_text(diagnosis, "%s%s%s%s", text, *level ? "; " : "", level,
-                       survey->has_stacks ? "; with stacks" : "");
+    return format_text(diagnosis, "%s%s%s%s%s", text, survey->gaps & GAP_RAW_DATA ? "; text export" : "",
+                       *level ? "; " : "", level, survey->has_stacks ? "; with stacks" : "");
 }
 
 static bool has_finding(const struct diagnosis *diagnosis, enum finding_kind kind)
@@ -72,9 +75,10 @@ static void state_limits(struct diagnosis *diagnosis, const struct survey *surve
 {
     struct remarks *limits = &diagnosis->limits;
     const struct job *job = diagnosis->job;
+    state_input_gaps(diagnosis);
     if (survey->has_collectives && survey->lacks_names)
         add_remark(limits, "Where names are lost, waits for peers count as other communication.");
-    else if (survey->has_collectives && !survey->has_peers)
+    else if (survey->has_collectives && !survey->has_peers && !(survey->gaps & (GAP_TRACE | GAP_TIMELINE)))
         add_remark(limits,
                    has_finding(diagnosis, FINDING_LATE_RANK)
                        ? "The collectives name no peers, so the wait is inferred from their length; collect at level 1."
@@ -83,7 +87,7 @@ static void state_limits(struct diagnosis *diagnosis, const struct survey *surve
         add_remark(limits, format_text(diagnosis, "%s %s missing.",
                                        format_numbered(diagnosis, "Rank", job->missing, job->missing_count),
                                        job->missing_count > 1 ? "are" : "is"));
-    if (!diagnosis->rank_count)
+    if (!diagnosis->rank_count || survey->gaps & GAP_LENGTH)
         return;
     if (!survey->has_device)
         add_remark(limits, "There is no NPU activity in this data, so it shows only where the host spends its time.");
@@ -171,6 +175,8 @@ static const char *give_verdict(const struct diagnosis *diagnosis, const struct 
                    ? "No step was recorded whole, so there are no figures."
                    : "There are no steps, operators or device tasks to account for.";
     const struct rank_means *rank = headline_account(diagnosis);
+    if (rank->gaps & GAP_PARTS)
+        return verdict_without_parts(diagnosis, rank);
     const struct step_account_table *steps = rank->profile->step_account;
     const char *lead = !rank->profile->account->has_marks[0]
                            ? rank->has_lost_steps ? "The intact part of the window took" : "The profiled window took"

@@ -2,6 +2,7 @@
 
 #include "analyse/findings/finder.h"
 #include "analyse/findings/phrases.h"
+#include "analyse/model/sort.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -279,7 +280,10 @@ static void detail_device_gaps(struct draft *draft)
     const struct queued_gap_table *gaps = profile->queued_gap;
     bool blames_counters =
         profile->account->has_l2_counters[0] && gaps->count && gaps->median_us[0] >= LONG_QUEUED_GAP_US;
-    draft->text = TEXT("%s between the launch of work and its start. That is not host code", draft->text);
+    draft->text = TEXT("%s between the launch of work and its start. %s", draft->text,
+                       draft->subject->gaps & GAP_LAUNCH_ENDS
+                           ? "That includes the launch calls, of which this trace shows only the start"
+                           : "That is not host code");
     if (blames_counters || (gaps->count && gaps->ms[0] >= FIGURE(ms) / 4))
         draft->text =
             TEXT("%s: %s that %s already queued waited %.3g µs at the median%s", draft->text,
@@ -290,15 +294,46 @@ static void detail_device_gaps(struct draft *draft)
         draft->next = "Collect again without the L2 counters (l2_cache=False).";
 }
 
+/* The mean ms of a step in which sends and receives ran, at most the part communication. */
+static double pairwise_ms(const struct rank_means *rank)
+{
+    const struct collective_table *collectives = rank->profile->collective;
+    const struct step_account_table *steps = rank->profile->step_account;
+    double ns = 0;
+    for (row_id row = 0; row < collectives->count; row++) {
+        size_t begun = count_at_most(steps->start, steps->count, collectives->start[row]);
+        if (begun && collectives->start[row] < steps->end[begun - 1] &&
+            collectives->device[row] == rank->profile->account->device[0] &&
+            rank->profile->collective_direction->direction[row] != DIRECTION_NONE)
+            ns += (double)(collectives->end[row] - collectives->start[row]);
+    }
+    return MIN(ns / 1e6 / steps->count, rank->parts[PART_COMMUNICATION]);
+}
+
 static void detail_communication(struct draft *draft)
 {
     draft->text = TEXT("%s with no compute beside it%s.", draft->text,
                        draft->subject->has_peers ? "" : ", which includes any wait for other ranks");
+    double pairwise = draft->subject->gaps & GAP_PEERS ? pairwise_ms(draft->subject) : 0;
+    if (pairwise >= FIGURE(ms) / 4)
+        draft->text =
+            TEXT("%s Up to %s of that are sends and receives, in which a pipeline's stages wait for each other.",
+                 draft->text, MS(pairwise));
     if (draft->subject->profile->account->losses[0] & LOSS_NAMES)
         draft->next =
             "Collect again, and let the profiler stop, so that it writes the names that tell waiting from transfer.";
     else if (!draft->subject->has_peers)
         draft->next = "Collect at level 1, which tells waiting from transfer.";
+}
+
+static void detail_unexplained_idle(struct draft *draft)
+{
+    unsigned gaps = draft->subject->gaps;
+    draft->text =
+        TEXT("%s%s", draft->text,
+             gaps & (GAP_COPIES | GAP_TIMELINE) ? ", or copies then: this input shows neither copies nor launches."
+             : gaps & GAP_TRACE                 ? " before work whose launch this input does not show."
+                                                : " before work whose launch was not recorded.");
 }
 
 static void detail_slowdown(struct draft *draft)
@@ -322,7 +357,7 @@ static const struct cost_words {
     [FINDING_UNEXPLAINED_IDLE] =
         {"device idle time of unknown cause", "the device idles for",
          "Collect again with CANN's API calls, and start profiling before the graph is captured or loaded.",
-         .tail = " before work whose launch was not recorded."},
+         .detail = detail_unexplained_idle},
     [FINDING_DEVICES_TAKE_TURNS] =
         {"idle time while another device of the process computes", "the device idles for",
          "Give the devices work at the same time: divide the batch among them, or pipeline it.",
@@ -412,6 +447,20 @@ static void (*const WORDERS[FINDING_KIND_COUNT])(struct draft *draft) = {
     [FINDING_PREFILL_STALL] = word_prefill_stall, [FINDING_KV_CACHE_FULL] = word_full_cache,
 };
 
+/* Before anything is collected again, the export's own trace is to be looked at. */
+static const char *advise_on_export(const struct draft *draft)
+{
+    const struct rank_means *rank = draft->subject ? draft->subject : draft->hurt;
+    if (!(rank->gaps & (GAP_TRACE | GAP_TIMELINE)))
+        return draft->next;
+    if (FIGURE(kind) == FINDING_UNEXPLAINED_IDLE ||
+        (FIGURE(kind) == FINDING_LATE_RANK && FIGURE(evidence) != EVIDENCE_KERNELS))
+        return TEXT("Add the trace_view.json or msprof_*.json of %s, which shows what the host did then.", NAME(rank));
+    if (FIGURE(kind) == FINDING_EXPOSED_COMMUNICATION)
+        return "Add each rank's trace_view.json or msprof_*.json, which from level 1 on tells waiting from transfer.";
+    return draft->next;
+}
+
 void word_findings(const struct diagnosis *diagnosis)
 {
     struct finding_table *findings = diagnosis->findings;
@@ -420,6 +469,7 @@ void word_findings(const struct diagnosis *diagnosis)
         struct draft draft = {diagnosis, findings, row, subject == NO_INDEX ? NULL : &diagnosis->ranks[subject],
                               .hurt = hurt == NO_INDEX ? NULL : &diagnosis->ranks[hurt]};
         (WORDERS[findings->kind[row]] ? WORDERS[findings->kind[row]] : word_cost)(&draft);
+        draft.next = advise_on_export(&draft);
         findings->title[row] = strings_add_text(diagnosis->job->strings, draft.title);
         findings->text[row] = strings_add_text(diagnosis->job->strings, draft.text);
         findings->next[row] = strings_add_text(diagnosis->job->strings, draft.next);

@@ -5,6 +5,7 @@
 #include "analyse/input/torch_npu/open.h"
 #include "analyse/input/vendor_db/open.h"
 #include "analyse/input/vendor_folders.h"
+#include "analyse/input/vendor_text/open.h"
 
 /* Entries list only the members that they need. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"

@@ -373,6 +373,9 @@ static void name_jobs(struct memory *memory, struct jobs *jobs)
         const char *name = *job->folder ? job->folder : ".";
         bool is_alone = !byte_map_at(&counts, job->folder, strlen(job->folder))->value;
         job->name = is_alone ? name : memory_printf(memory, "%s #%u", name, numbers[i]);
+        /* People name the exports that they put side by side. */
+        if (job->rank_count == 1 && *job->ranks->relative && *job->ranks->profile.identity->traits & TRAIT_VENDOR_TEXT)
+            job->name = job->ranks->relative;
     }
     memory_free(memory, numbers);
     byte_map_free(&counts);

@@ -1,5 +1,6 @@
 #include "analyse/model/collective_layout.h"
 
+#include "analyse/model/job.h"
 #include "analyse/model/sort.h"
 #include "analyse/model/transfers.h"
 
@@ -86,6 +87,24 @@ static void lay_out_lanes(struct profile *profile)
     memory_free(profile->memory, groups);
     memory_free(profile->memory, order);
     memory_free(profile->memory, is_used);
+}
+
+void infer_group_sizes(struct profile *profile)
+{
+    struct collective_table *collectives = profile->collective;
+    const struct collective_task_table *parts = profile->collective_task;
+    struct key_map highest = {.memory = profile->memory};
+    for (row_id part = 0; part < parts->count; part++) {
+        uint32_t *rank = key_map_at(&highest, collectives->group[parts->collective[part]]);
+        const uint32_t named[] = {parts->local_rank[part], parts->remote_rank[part]};
+        for (size_t i = 0; i < COUNT_OF(named); i++)
+            if (named[i] < MOST_RANKS && (*rank == KEY_ABSENT || *rank < named[i]))
+                *rank = named[i];
+    }
+    for (row_id row = 0; row < collectives->count; row++)
+        if (!collectives->rank_count[row])
+            collectives->rank_count[row] = key_map_get(&highest, collectives->group[row]) + 1;
+    key_map_free(&highest);
 }
 
 void lay_out_collectives(struct profile *profile)

@@ -5,6 +5,8 @@
 #include "analyse/model/profile.h"
 #include "schemas/limits.h"
 
+/* Older releases do not give a group's size. It is at least as large as the ranks that its tasks name. */
+void infer_group_sizes(struct profile *profile);
 /* Takes both tables in their final order. Fills in the bandwidths, the lanes and the table collective_lane. */
 void lay_out_collectives(struct profile *profile);
 

@@ -16,6 +16,7 @@ struct rank_means {
     int64_t rank;                  /* or NO_RANK */
     double total, parts[PART_COUNT], stages[STAGE_COUNT];
     unsigned stage_of_pipeline; /* equal for ranks with the same work: all, or first, middle and last stages */
+    unsigned gaps;              /* enum input_gap_kind; with GAP_PARTS the parts are 0 */
     bool has_device, has_peers;
     bool is_main; /* the rank's busiest device, which stands for it among other ranks */
     bool has_lost_steps;
@@ -55,6 +56,11 @@ struct diagnosis {
     size_t featured_count;
     size_t focus; /* the index of the account that the first finding names, or else of the verdict's */
 };
+
+static inline bool has_parts(const struct rank_means *rank)
+{
+    return rank->has_device && !(rank->gaps & GAP_PARTS);
+}
 
 static inline double step_part_ms(const struct step_account_table *steps, row_id step, enum step_part part)
 {

@@ -1,5 +1,6 @@
 #include "analyse/rank/accounting.h"
 
+#include "analyse/model/kernel_types.h"
 #include "analyse/model/sort.h"
 
 row_id accounted_step_at(const struct profile *profile, int64_t time)
@@ -70,9 +71,5 @@ bool is_accounted_kernel(const struct profile *profile, row_id task)
 
 string_id type_or_name(const struct profile *profile, row_id kernel)
 {
-    string_id type = profile->kernel->type[kernel];
-    if (*text_of(profile, type) && !text_equal(text_of(profile, type), "N/A"))
-        return type;
-    const char *name = text_of(profile, profile->kernel->name[kernel]), *last = strrchr(name, '_');
-    return starts_with(name, "aclnn") && last && last[1] ? intern(profile, last + 1) : profile->kernel->name[kernel];
+    return kernel_type_or_name(profile, profile->kernel->type[kernel], profile->kernel->name[kernel]);
 }

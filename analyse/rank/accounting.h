@@ -22,7 +22,7 @@ bool task_computes(const struct profile *profile, row_id task);
 bool is_unnamed_kernel(const struct profile *profile, row_id task);
 /* Whether it computes, and starts in an accounted step, on the accounted device. */
 bool is_accounted_kernel(const struct profile *profile, row_id task);
-/* Level 0 records no types, but the name of a kernel that an aclnn function launches ends with its type. */
+/* As kernel_type_or_name. Reads kernel. */
 string_id type_or_name(const struct profile *profile, row_id kernel);
 /* Whether a kernel of this name or type has a collective inside, so that its time depends on peers. */
 bool is_fused_with_collective(const char *name);

@@ -1,6 +1,7 @@
 /* What the report draws over time, thinned to a fixed number of points: one step's parts, memory and host counters. */
 #include "analyse/model/sort.h"
 #include "analyse/rank/accounting.h"
+#include "analyse/rank/stated_accounts.h"
 
 #define STRIP_SLICES 400
 
@@ -156,7 +157,7 @@ static void draw_curves(struct profile *profile)
         return;
     clear(&curve);
     if (profile->step_account->count) {
-        if (profile->account->device[0] != NO_ID)
+        if (profile->account->device[0] != NO_ID && !is_stated_account(profile))
             draw_strip(profile);
         add_device_curves(&curve);
     }

@@ -1,6 +1,7 @@
 /* Kernel time by type, and by type and input shapes. */
 #include "analyse/model/sort.h"
 #include "analyse/rank/accounting.h"
+#include "analyse/rank/stated_accounts.h"
 
 struct shape_finder {
     struct profile *profile;
@@ -129,5 +130,6 @@ static void group_kernels(struct profile *profile)
 
 void rank_kernel_groups(struct profile *profile)
 {
-    for_each_account(profile, group_kernels, "kernel_group kernel_type");
+    for_each_account(profile, is_stated_account(profile) ? group_stated_kernels : group_kernels,
+                     "kernel_group kernel_type");
 }

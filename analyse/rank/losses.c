@@ -20,6 +20,8 @@ static const struct rule {
     {"lost_task_record", NULL, LOSS_TASKS},
     {"cut_gpu_trace", NULL, LOSS_LAST_TASKS},
     {"missing_host_data", NULL, LOSS_LAUNCHES},
+    {"cut_task_table", NULL, LOSS_LAST_TASKS},
+    {"cut_trace", NULL, LOSS_LAST_TASKS | LOSS_HOST_CAUSE},
     {"damaged_table", NULL, LOSS_ANYWHERE},
     {"missing_slice", "stars_soc.data", LOSS_TASKS | LOSS_FIRST_TASKS | LOSS_LAST_TASKS},
     {"missing_slice", "hwts.", LOSS_TASKS | LOSS_FIRST_TASKS | LOSS_LAST_TASKS},

@@ -2,6 +2,7 @@
 #include "analyse/base/json.h"
 #include "analyse/model/sort.h"
 #include "analyse/rank/accounting.h"
+#include "analyse/rank/stated_accounts.h"
 
 #include <inttypes.h>
 
@@ -225,6 +226,7 @@ static struct account_row describe_process(const struct profile *profile)
                                   .has_marks = profile->step->count > 0,
                                   .has_l2_counters = profile->cache_record->count > 0,
                                   .losses = profile->loss->kinds[0],
+                                  .gaps = profile->input_gap->count ? profile->input_gap->gaps[0] : 0,
                                   .filter = describe_filter(profile)};
     const struct step_table *steps = profile->step;
     account.thread = steps->count && !steps->is_on_device[0] ? steps->thread[0] : ops->count ? ops->thread[0] : 0;
@@ -264,6 +266,10 @@ static struct sort_item *working_devices(const struct profile *profile, size_t *
 void rank_step_accounts(struct profile *profile)
 {
     struct account_row account = describe_process(profile);
+    if (account.gaps & GAP_TIMELINE) {
+        open_stated_accounts(profile, account);
+        return;
+    }
     size_t count;
     struct sort_item *devices = working_devices(profile, &count);
     account.devices = (uint32_t)count;

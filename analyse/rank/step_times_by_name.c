@@ -3,6 +3,7 @@
 #include "analyse/model/sort.h"
 #include "analyse/model/steps.h"
 #include "analyse/rank/accounting.h"
+#include "analyse/rank/stated_accounts.h"
 #include "analyse/rank/work_names.h"
 
 struct ledger {
@@ -105,6 +106,24 @@ static void charge_kernels(struct ledger *ledger)
     coverage_free(&compute);
 }
 
+/* Only totals by type are stated, so each step gets the same share of them. */
+static void charge_stated_kernels(struct ledger *ledger)
+{
+    const struct profile *profile = ledger->profile;
+    const struct stated_kernel_table *kernels = profile->stated_kernel;
+    int64_t steps = profile->step_account->count;
+    for (row_id kernel = 0; kernel < kernels->count && !(profile->account->gaps[0] & (GAP_KERNELS | GAP_SOME_KERNELS));
+         kernel++) {
+        int64_t calls = stated_calls(profile, kernel);
+        for (row_id step = 0; step < steps && is_accounted_device(profile, kernels->device[kernel]); step++)
+            for (uint8_t kind = COST_KERNEL; kind <= COST_SHAPE; kind++)
+                charge(ledger, (struct step_time_by_name_row){
+                                   step, kind, kind == COST_OPERATOR ? ledger->no_operator : kernels->type[kernel],
+                                   .time = (int64_t)MIN(stated_time_a_step(profile, kernel), 0x1p62),
+                                   .calls = calls / steps + (step < calls % steps)});
+    }
+}
+
 /* For each marked step, its row in step_account. The caller frees them. */
 static row_id *accounts_of_marks(const struct profile *profile)
 {
@@ -177,7 +196,7 @@ void rank_step_times_by_name(struct profile *profile)
         struct profile view = account_view(profile, account);
         ledger.profile = &view;
         if (view.step_account->count) {
-            charge_kernels(&ledger);
+            (is_stated_account(&view) ? charge_stated_kernels : charge_kernels)(&ledger);
             charge_operators(&ledger);
         }
         ledger.first_step += view.step_account->count;

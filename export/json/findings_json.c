@@ -55,7 +55,7 @@ static void add_steps(json_t *list, const struct rank_means *rank, json_t *job_n
         json_object_set_new(entry, "left_out", json_string(STEP_FATES[STEP_SLOW_START].name));
         append(list, entry, job_name);
     }
-    for (row_id step = 0; step < steps->count; step++) {
+    for (row_id step = 0; step < steps->count && !(rank->gaps & GAP_LENGTH); step++) {
         double parts[PART_COUNT];
         for (unsigned part = 0; part < PART_COUNT; part++)
             parts[part] = step_part_ms(steps, step, part);
@@ -112,6 +112,8 @@ static void add_kernels(json_t *entry, const struct diagnosis *diagnosis, const 
         json_array_append_new(kernels, kernel);
     }
     struct kernel_type_row rest = kernel_types_from(rank, MOST_KERNELS);
+    struct kernel_type_row all = kernel_types_from(rank, 0);
+    json_object_set_new(entry, "all_kernels", describe_kernels(rank, all.calls, all.ms));
     json_object_set_new(entry, "kernels", kernels);
     json_object_set_new(entry, "other_kernels", describe_kernels(rank, rest.calls, rest.ms));
 }
@@ -122,10 +124,10 @@ static json_t *describe_rank(const struct diagnosis *diagnosis, const struct ran
     json_t *entry = identify(rank), *stages = json_object(), *list = json_array();
     json_object_set_new(entry, "name", json_string(name_account(diagnosis, rank)));
     json_object_set_new(entry, "steps", json_integer(rank->profile->step_account->count));
-    json_object_set_new(entry, "total_ms", ms_of(rank->total));
+    json_object_set_new(entry, "total_ms", ms_of(rank->gaps & GAP_LENGTH ? NO_REAL : rank->total));
     for (unsigned part = 0; part < PART_COUNT; part++)
-        json_object_set_new(entry, PART_KEYS[part], ms_of(rank->has_device ? rank->parts[part] : NO_REAL));
-    for (unsigned stage = 0; rank->has_device && stage < STAGE_COUNT; stage++)
+        json_object_set_new(entry, PART_KEYS[part], ms_of(has_parts(rank) ? rank->parts[part] : NO_REAL));
+    for (unsigned stage = 0; has_parts(rank) && stage < STAGE_COUNT; stage++)
         json_object_set_new(stages, IDLE_STAGES[stage].name, ms_of(rank->stages[stage]));
     for (row_id row = 0; row < MIN(places->count, MOST_PLACES); row++)
         json_array_append_new(list,

@@ -198,7 +198,7 @@ static int64_t *step_numbers(const struct diagnosis *diagnosis, size_t *count)
 void chart_heat_map(struct markup *page, const struct diagnosis *diagnosis)
 {
     const struct rank_means *ranks = diagnosis->ranks;
-    if (diagnosis->job->rank_count < 2 || !ranks[diagnosis->focus].has_device)
+    if (diagnosis->job->rank_count < 2 || !has_parts(&ranks[diagnosis->focus]))
         return;
     size_t step_count;
     int64_t *numbers = step_numbers(diagnosis, &step_count);
@@ -209,7 +209,7 @@ void chart_heat_map(struct markup *page, const struct diagnosis *diagnosis)
     double least = INFINITY, most = 0, width = (double)(WIDTH - MARGIN) / (double)columns;
     for (size_t i = 0; i < diagnosis->rank_count; i++) {
         const struct step_account_table *steps = ranks[i].profile->step_account;
-        for (row_id step = 0; ranks[i].has_device && step < steps->count; step++) {
+        for (row_id step = 0; has_parts(&ranks[i]) && step < steps->count; step++) {
             size_t row = (count_at_most(numbers, step_count, steps->number[step]) - 1) / steps_a_cell;
             double waiting = steps->peer_wait_ms[step] + (ranks[i].has_peers ? 0 : steps->communication_ms[step]);
             double own = steps->total_ms[step] - waiting;

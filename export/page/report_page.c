@@ -75,15 +75,21 @@ static void write_step_row(struct markup *page, const char *name, double total, 
     write_row(page, "td", 1, cells);
 }
 
-static void write_step_tables(struct markup *page, const struct diagnosis *diagnosis, const struct rank_means *focus)
+static void write_mean_steps(struct markup *page, const struct diagnosis *diagnosis, const struct rank_means *focus)
 {
-    const struct step_account_table *steps = focus->profile->step_account;
     open_step_table(
         page, focus->profile->account->has_marks[0] ? "Where a step goes (mean ms)" : "Where the window goes (ms)", "");
     for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++)
-        if (rank->has_device && is_listed(diagnosis, (size_t)(rank - diagnosis->ranks)))
+        if (has_parts(rank) && is_listed(diagnosis, (size_t)(rank - diagnosis->ranks)))
             write_step_row(page, name_account(diagnosis, rank), rank->total, rank->parts);
     markup_close(page);
+}
+
+static void write_step_tables(struct markup *page, const struct diagnosis *diagnosis, const struct rank_means *focus)
+{
+    const struct step_account_table *steps = focus->profile->step_account;
+    if (has_parts(focus))
+        write_mean_steps(page, diagnosis, focus);
     if (steps->count < 2)
         return;
     open_step_table(page, F("Step by step, %s (ms)", name_account(diagnosis, focus)), "step");
@@ -127,6 +133,11 @@ static void write_idle_locations(struct markup *page, const struct diagnosis *di
     markup_close(page);
 }
 
+static double compute_of(const struct rank_means *rank)
+{
+    return has_parts(rank) ? rank->parts[PART_COMPUTE] : kernel_types_from(rank, 0).ms;
+}
+
 static void write_kernel_row(struct markup *page, const struct rank_means *rank, const char *name, const char *shapes,
                              int64_t calls, double ms)
 {
@@ -134,13 +145,13 @@ static void write_kernel_row(struct markup *page, const struct rank_means *rank,
     int length = (int)MIN(strcspn(shapes, "\""), 44);
     ROW("td", 2, name, F("%.*s%s", length, shapes, shapes[length] && shapes[length] != '"' ? "..." : ""),
         F("%.7g", (double)calls / rank->profile->step_account->count), F("%.3f (%.0f%%)", ms, 100 * ms / rank->total),
-        F("%.0f%%", 100 * ms / rank->parts[PART_COMPUTE]));
+        F("%.0f%%", 100 * ms / compute_of(rank)));
 }
 
 static void write_kernels(struct markup *page, const struct diagnosis *diagnosis, const struct rank_means *rank)
 {
     const struct kernel_type_table *types = rank->profile->kernel_type;
-    if (!types->count || !(rank->parts[PART_COMPUTE] > 0))
+    if (!types->count || !(compute_of(rank) > 0))
         return;
     LEAF(page, "h2", F("Compute by type of kernel, %s", name_account(diagnosis, rank)), NULL);
     TAG(page, "table", "class", "kernels");

@@ -56,9 +56,19 @@ static int decimals_for(const json_t *rank)
     return total >= 100 ? 1 : total >= 10 ? 2 : 3;
 }
 
+static double time_in_kernels(const json_t *rank)
+{
+    return json_real_at(json_object_get(rank, "all_kernels"), "ms", 0);
+}
+
+static bool has_parts(const json_t *rank)
+{
+    return json_is_number(json_object_get(rank, "compute_ms"));
+}
+
 static void print_share(FILE *out, const json_t *rank, double ms, int share_width, int decimals)
 {
-    double total = json_real_at(rank, "total_ms", 0);
+    double total = json_real_at(rank, "total_ms", time_in_kernels(rank));
     fprintf(out, "%12.*f %*.0f%%", decimals, ms, share_width - 1, total > 0 ? 100 * ms / total : 0);
 }
 
@@ -82,7 +92,7 @@ static void print_breakdown(FILE *out, const json_t *answer, int decimals)
             fprintf(out, "\n  %-20s", STEP_PARTS[part].name);
         for (size_t i = 0; is_present && i < count; i++) {
             const json_t *rank = json_array_get(ranks, i);
-            if (has_device(rank))
+            if (has_parts(rank))
                 print_share(out, rank, json_real_at(rank, PART_KEYS[part], 0), 4, decimals);
             else
                 fprintf(out, "%17s", "unknown");
@@ -107,7 +117,7 @@ static void print_name(struct memory *memory, FILE *out, const char *name)
 static void print_kernels(struct memory *memory, FILE *out, const json_t *answer, const json_t *rank)
 {
     const json_t *kernels = json_object_get(rank, "kernels"), *others = json_object_get(rank, "other_kernels");
-    double compute = json_real_at(rank, "compute_ms", 0), steps = json_real_at(rank, "steps", 1);
+    double compute = json_real_at(rank, "compute_ms", time_in_kernels(rank)), steps = json_real_at(rank, "steps", 1);
     double rest_ms = json_real_at(others, "ms", 0), rest_calls = json_real_at(others, "calls", 0);
     size_t count = json_array_size(kernels);
     if (!count || !(compute > 0))
@@ -184,10 +194,10 @@ bool print_answers(struct memory *memory, FILE *out, const json_t *summary)
     if (json_object_get(answer, "server_verdict"))
         print_wrapped(memory, out, "", json_text_at(answer, "server_verdict"));
     print_wrapped(memory, out, "Data: ", json_text_at(answer, "data"));
-    if (has_device(focus))
+    if (has_parts(focus))
         print_breakdown(out, answer, decimals_for(focus));
-    if (has_device(focus) && json_array_size(findings) + json_array_size(json_object_get(answer, "fine")) +
-                                 json_array_size(json_object_get(answer, "limits")))
+    if (has_parts(focus) && json_array_size(findings) + json_array_size(json_object_get(answer, "fine")) +
+                                json_array_size(json_object_get(answer, "limits")))
         fputc('\n', out);
     print_findings(memory, out, findings);
     print_list(memory, out, "Fine: ", json_object_get(answer, "fine"), "; ");

@@ -1,6 +1,7 @@
 """The fuzz targets. Each names a runner of runners.c, the seeds that it starts from, and the files to mutate."""
 
 import gzip
+import json
 import re
 from dataclasses import dataclass
 from typing import Callable
@@ -48,6 +49,30 @@ def testdata(name, size=None):
     return lambda: (samples.ROOT / "testdata" / name).read_bytes()[:size]
 
 
+def shortened(name, data):
+    """A few rows of a table, or a few events of each kind in a trace."""
+    if not name.endswith(".json"):
+        return b"".join(data.splitlines(keepends=True)[:12])
+    if not data.startswith(b"["):
+        return data[:SEED_BYTES]
+    kinds = {}
+    for event in json.loads(data):
+        kinds.setdefault((event["pid"], event["ph"], event.get("cat"), *event.get("args", ())), []).append(event)
+    return json.dumps([event for events in kinds.values() for event in events[:2]]).encode()
+
+
+def exported(mutated, *parts):
+    """A seed for each part, a regular expression, with those of the vendor's text files of two cases that match."""
+    def seeds():
+        for case in ("synth-mc2", "synth-bare-full"):
+            files = {path.split("/")[-1]: data for path, data in
+                     samples.unpacked(samples.ROOT / f"testdata/cases/{case}.tar.xz", "/expected/").items()}
+            for part in parts:
+                yield {name: shortened(name, data) for name, data in files.items()
+                       if re.search(part, name) and name.endswith((".csv", ".json"))}
+    return Target("captures", lambda: [seed for seed in seeds() if seed], mutated)
+
+
 SAMPLERS = r"/data/(hbm|llc|ddr|qos|nic|roce|pcie|hccs|netdev|stars_soc_profile|npu_m|lpm)"
 HOST_SYSTEM = r"/data/host_"
 GRAPHS = r"/data/.*(ts_track|graph_id_map|fusion_op_info|static_op_mem)"
@@ -68,6 +93,9 @@ TARGETS = {
                          name="job_ascend_pt/torch_trace.json"),
     "gpu_trace": texts("captures", *map(samples.gpu_trace, ("today", "old", "rocm")), name="gpu.json"),
     "service_databases": Target("captures", service_seeds.folders),
+    "text_tables": exported("", "kernel_details|op_summary|task_time", "op_statistic|step_trace", "mem", r"\.csv"),
+    "text_json": exported(r"\.json", r"trace_view|msprof_\d", "communication.*json",
+                          r"trace_view|msprof_\d|kernel_details|op_summary|communication.json"),
     "hccn_csv": texts("captures", samples.HCCN_CSV, name="npu_0_details.csv"),
     "perf_text": texts("perf_text", testdata("perf/c_fp.txt", 2048), testdata("perf/c_dwarf_inlined.txt", 2048),
                        testdata("perf/c_user_ns_pidtid.txt", 2048), testdata("perf/c_fp-collapsed.txt")),

@@ -121,25 +121,6 @@ static void find_tasks(struct profile *profile)
     memory_free(memory, order);
 }
 
-/* Older releases do not store a group's size. It is at least as large as the ranks that its tasks name. */
-static void infer_group_sizes(struct profile *profile)
-{
-    struct collective_table *collectives = profile->collective;
-    const struct collective_task_table *parts = profile->collective_task;
-    struct key_map highest = {.memory = profile->memory};
-    for (row_id part = 0; part < parts->count; part++) {
-        uint32_t *rank = key_map_at(&highest, collectives->group[parts->collective[part]]);
-        const uint32_t named[] = {parts->local_rank[part], parts->remote_rank[part]};
-        for (size_t i = 0; i < COUNT_OF(named); i++)
-            if (named[i] < MOST_GROUP_RANKS && (*rank == KEY_ABSENT || *rank < named[i]))
-                *rank = named[i];
-    }
-    for (row_id row = 0; row < collectives->count; row++)
-        if (!collectives->rank_count[row])
-            collectives->rank_count[row] = key_map_get(&highest, collectives->group[row]) + 1;
-    key_map_free(&highest);
-}
-
 void decode_db_collectives(const struct capture *capture, struct profile *profile)
 {
     struct loader loader = loader_for(capture, profile);
