@@ -90,8 +90,9 @@ class RefusalTest(CaptureTest):
         (self.folder / "cluster_analysis_output").mkdir()
         (self.folder / "cluster_analysis_output/cluster_communication.json").write_text("{}")
         (self.folder / "notes").write_text("")
-        self.assertIn("it holds cluster_communication.json and notes. cluster_analysis_output/cluster_communication.json"
-                      " is a result of cluster analysis", self.refusal(self.folder))
+        message = self.refusal(self.folder)
+        self.assertIn("it holds cluster_communication.json and notes. ", message)
+        self.assertIn("cluster_analysis_output/cluster_communication.json is a result of cluster analysis", message)
 
     def test_packed_files_in_a_folder(self):
         for data in gzip.compress(b"SQLite format 3\0"), lzma.compress(b"Name,Type"), b"PK\3\4":
