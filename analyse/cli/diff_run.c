@@ -4,6 +4,7 @@
 #include "analyse/base/json.h"
 #include "analyse/input/kineto/gpu_facts.h"
 #include "analyse/job/jobs.h"
+#include "analyse/job/servers.h"
 #include "analyse/model/rank_digest.h"
 
 #include <stdlib.h>
@@ -188,7 +189,7 @@ bool diff_run_read(struct diff_run *run, struct comparison *comparison, struct e
         if (!verb_input_visit(input, capture, &visit, error) || collector.has_failed)
             return false;
     }
-    run->jobs = sort_into_jobs(memory, captures, count);
+    run->jobs = sort_into_jobs(memory, captures, set_servers_apart(memory, captures, count));
     memory_free(memory, captures);
     run->with_steps = (struct run_jobs){ALLOCATE(memory, const struct job *, run->jobs.count), 0,
                                         common_folder(memory, &input->runs)};

@@ -346,7 +346,10 @@ static void add_cache_change(struct line *line, const struct sheet *sheet, row_i
     add_text(line, samples->name[row]);
     add_date(line, samples->time[row], false);
     add_count(line, samples->free[row]);
-    add_share(line, samples->usage[row]);
+    /* Without the cache's size, the vendor takes the most blocks that a Free has left. */
+    int64_t most = *(const int64_t *)sheet->context;
+    bool is_estimated = isnan(samples->usage[row]) && most > 0 && samples->free[row] <= most;
+    add_share(line, is_estimated ? 1 - (double)samples->free[row] / (double)most : samples->usage[row]);
     add_ms(line, samples->time[row]);
 }
 
@@ -358,7 +361,11 @@ bool write_kvcache_csv(const struct profile *profile, struct sink *sink, struct 
                                    "kvcache_usage_rate,timestamp(ms)\n",
                                    add_cache_state);
     string_id allocate = intern(profile, "Allocate"), append = intern(profile, "AppendSlot");
+    string_id release = intern(profile, "Free");
+    int64_t most_free = 0;
+    sheet.context = &most_free;
     for (row_id row = 0; row < samples->count; row++) {
+        most_free = samples->name[row] == release ? MAX(most_free, samples->free[row]) : most_free;
         if (samples->name[row] == allocate || samples->name[row] == append) {
             sheet.headings = "rid,name,start_time,device_kvcache_left,kvcache_usage_rate,timestamp(ms)\n";
             sheet.add_row = add_cache_change;

@@ -65,6 +65,11 @@ void print_jobs(struct memory *memory, FILE *out, const struct jobs *jobs, const
 {
     size_t count = 0;
     for (const struct job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+        if (job->server && job->server != job->ranks) {
+            fputs("The server's requests and batches: ", out);
+            print_text(memory, out, path_join(memory, folder, job->server->output));
+            fputc('\n', out);
+        }
         if (!job->output || count++ >= LISTED_JOBS)
             continue;
         fprintf(out, "Cluster results of %zu ranks: ", job->rank_count);

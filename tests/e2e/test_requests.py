@@ -82,6 +82,21 @@ class Engines(ServerTest):
         self.assertEqual(figures(answer), dict.fromkeys("ab", (7, 3, 2.05, 23, 10, 43)))
         self.assertEqual((len(answer["batches"]), only(answer["servers"])["preemptions"]), (4, 0))
 
+    def test_an_id_that_looks_like_anothers_inner_one(self):
+        server = records.Vllm()
+        for start, name in (0, "A"), (100, "A-ffffffff"):
+            server.arrive(start, name, 10)
+            server.step(start + 4, start + 8, {name: (0, 10)}, {name: 1})
+        self.assertEqual(figures(self.of(server.processes), ["total_ms"]), {"A": (9,), "A-ffffffff": (9,)})
+
+    def test_batches_that_are_scheduled_ahead_keep_their_own_passes(self):
+        engine, worker = Process(101), Process(102)
+        for step, (scheduled, start, end) in enumerate(((0, 2, 30), (1, 30, 35), (30.1, 35, 41), (35.1, 41, 48))):
+            engine.add(scheduled, scheduled + 0.1, "batchFrameworkProcessing", [{"rid": "A", "iter": step}])
+            worker.add(start, end, "forward", ["A"])
+        self.assertEqual([(batch["class"], batch["total_ms"]) for batch in self.of([engine, worker])["batches"]],
+                         [("prefill", 28), ("decode", 5), ("decode", 6), ("decode", 7)])
+
     def test_an_id_that_is_used_again(self):
         server = records.Vllm()
         for start in 0, 100:
@@ -215,6 +230,15 @@ class Outputs(ServerTest):
         self.assertEqual([(row["kvcache_usage_rate"], row["blocks_freed"]) for row in read_csv(output / "kvcache.csv")][3],
                          ("0.99", "2"))
 
+    def test_mindies_cache_without_its_size(self):
+        processes = records.mindie()
+        processes[0].meta = {}
+        processes[0].at(155, "Free", "A", {"deviceBlock=": 160}, domain="KVCache")
+        self.analyse(write(self.folder / "server", processes))
+        self.assertEqual([(row["rid"], row["device_kvcache_left"], row["kvcache_usage_rate"])
+                          for row in read_csv(only(self.folder.rglob("kvcache.csv")))],
+                         [("A", "150", "0.0625"), ("A", "160", "0.0")])
+
     def test_an_edited_file_is_kept(self):
         folder = write(self.folder / "server", records.vllm())
         self.analyse(folder)
@@ -283,8 +307,11 @@ class Simulated(ServerTest):
                 self.assertAlmostEqual(step["total_ms"], (true_end - start) / 1e6, 3)
 
     def test_the_server_belongs_to_its_workers_job(self):
-        summary = self.summary(self.simulate("--serve", 4, "--layers", 1, "--ranks", 2))
-        self.assertEqual((len(summary["captures"]), len(summary["jobs"])), (3, 1))
+        job = self.simulate("--serve", 4, "--layers", 1, "--ranks", 2)
+        summary = self.summary(job)
+        self.assertEqual(([capture["rank"] for capture in summary["captures"]], len(summary["jobs"])), ([0, 1, None], 1))
+        self.assertIn(f"requests and batches: {job}/Trace_Service/npuanalyse_output", self.analyse(job).stdout)
+        self.assertNotIn("not compared", self.analyse("diff", job, job).stderr)
 
 
 class Findings(ServerTest):

@@ -1,4 +1,5 @@
 /* Reads a server's databases into the tables of schemas/tables/raw/service.def, one process after another. */
+#include "analyse/base/files.h"
 #include "analyse/capture/decoder.h"
 #include "analyse/input/service/files.h"
 #include "analyse/input/service/open.h"
@@ -83,6 +84,7 @@ static void read_rows(struct service_reader *reader, const char *path)
     struct buffer copy = {.memory = profile->memory};
     struct db_rows rows = service_rows_open(profile->problem_log, path);
     uint64_t unclear = 0;
+    rows.tally.bytes = file_size(path);
     while (db_rows_next(&rows)) {
         reader->start = db_integer(&rows, SERVICE_START, 0);
         reader->end = MAX(db_integer(&rows, SERVICE_END, 0), reader->start);

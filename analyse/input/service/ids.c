@@ -18,17 +18,42 @@ void request_ids_free(struct request_ids *ids)
     memory_free(ids->memory, ids->rows);
 }
 
+static bool has_random_suffix(struct text_span text)
+{
+    if (span_length(text) <= SUFFIX_DIGITS + 1 || text.end[-SUFFIX_DIGITS - 1] != '-')
+        return false;
+    bool is_hex = true;
+    for (const char *at = text.end - SUFFIX_DIGITS; at < text.end; at++)
+        is_hex &= is_digit(*at) | ((*at >= 'a') & (*at <= 'f'));
+    return is_hex;
+}
+
+/* NULL unless the text is an arrival's id with that suffix. */
+static const struct byte_entry *suffixed_arrival(const struct request_ids *ids, struct text_span text)
+{
+    const struct byte_entry *entry =
+        has_random_suffix(text) ? byte_map_find(&ids->texts, text.at, span_length(text) - SUFFIX_DIGITS - 1) : NULL;
+    return entry && entry->value == OF_ARRIVAL ? entry : NULL;
+}
+
+/* Most inner ids can be resolved at once, and then take no room. */
 uint32_t request_ids_number(struct request_ids *ids, struct text_span text)
 {
+    const struct byte_entry *arrival = ids->has_suffixed_arrivals ? NULL : suffixed_arrival(ids, text);
+    if (arrival) {
+        ids->has_suffixes = true;
+        return (uint32_t)(arrival - ids->texts.entries);
+    }
     struct byte_entry *entry = byte_map_at(&ids->texts, text.at, span_length(text));
     if (entry->value == KEY_ABSENT)
         entry->value = INNER;
     return (uint32_t)(entry - ids->texts.entries);
 }
 
-void request_ids_note_arrival(struct request_ids *ids, uint32_t number)
+void request_ids_note_arrival(struct request_ids *ids, struct text_span text)
 {
-    ids->texts.entries[number].value = OF_ARRIVAL;
+    ids->has_suffixed_arrivals |= has_random_suffix(text);
+    byte_map_at(&ids->texts, text.at, span_length(text))->value = OF_ARRIVAL;
 }
 
 static struct text_span text_of_number(const struct request_ids *ids, uint32_t number)
@@ -43,12 +68,6 @@ void request_ids_link(struct request_ids *ids, row_id process, uint32_t inner, u
     *key_map_at(&ids->links, key_of_pair(process, inner)) = outer;
     if (strspn(entry->key, "0123456789") < entry->length)
         *key_map_at(&ids->links, key_of_pair(NO_ROW, inner)) = outer;
-}
-
-static bool has_random_suffix(struct text_span text)
-{
-    return span_length(text) > SUFFIX_DIGITS + 1 && text.end[-SUFFIX_DIGITS - 1] == '-' &&
-           strspn(text.end - SUFFIX_DIGITS, "0123456789abcdef") == SUFFIX_DIGITS;
 }
 
 static uint32_t outer_number(const struct request_ids *ids, uint32_t number)
@@ -68,7 +87,8 @@ static void start_resolving(struct request_ids *ids)
 {
     ids->rows = no_rows(ids->memory, ids->texts.count);
     for (uint32_t number = 0; !ids->has_suffixes && number < ids->texts.count; number++)
-        ids->has_suffixes = has_random_suffix(text_of_number(ids, number)) && outer_number(ids, number) != number;
+        ids->has_suffixes =
+            ids->texts.entries[number].value == INNER && suffixed_arrival(ids, text_of_number(ids, number));
 }
 
 /* A request that arrived before the window is shown without the suffix too, as its client knows it. */

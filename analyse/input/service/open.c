@@ -105,13 +105,19 @@ void gather_servers(struct memory *memory, struct capture_locations *locations)
 {
     merge_folders(memory, locations);
     struct capture_locations servers = {0};
-    for (size_t i = 0; i < locations->count; i++)
+    size_t others = 0;
+    for (size_t i = 0; i < locations->count; i++) {
         if (is_server(&locations->items[i]))
             locations_add(memory, &servers, locations->items[i]);
-    for (size_t i = 0; i < locations->count; i++) {
-        locations->items[i].companions = servers.items;
-        locations->items[i].companion_count = is_server(&locations->items[i]) ? 0 : servers.count;
+        else
+            locations->items[others++] = locations->items[i];
     }
+    for (size_t i = 0; i < others; i++) {
+        locations->items[i].companions = servers.items;
+        locations->items[i].companion_count = servers.count;
+    }
+    for (size_t i = 0; i < servers.count; i++)
+        locations->items[others + i] = servers.items[i];
 }
 
 static void add_database(struct capture *capture, const char *path, uint64_t number)

@@ -13,7 +13,7 @@
 void recognise_service_folder(struct folder_survey *folder);
 enum confidence recognise_service_file(struct memory *memory, const struct file_head *head,
                                        struct capture_location *location);
-/* Makes one location of each server, and gives it to all other captures as a companion. */
+/* Makes one location of each server, behind all other captures, and gives it to those as a companion. */
 void gather_servers(struct memory *memory, struct capture_locations *locations);
 bool is_server(const struct capture_location *location);
 bool open_server(struct capture *capture, struct error *error);

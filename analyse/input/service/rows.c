@@ -47,7 +47,7 @@ static void tell_sizes(struct service_reader *reader)
 static void take_intake(struct service_reader *reader, unsigned is_arrival)
 {
     for (size_t i = 0; i < reader->message.mention_count; i++)
-        request_ids_note_arrival(&reader->ids, number_of(reader, reader->message.mentions[i].id));
+        request_ids_note_arrival(&reader->ids, json_text(&reader->scratch, reader->message.mentions[i].id));
     if (is_arrival)
         tell_at(reader, reader->start, NEWS_ARRIVED, 0);
     tell_sizes(reader);
