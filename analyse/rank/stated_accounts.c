@@ -24,9 +24,10 @@ static void state_window(struct profile *view)
     int64_t total = 0;
     for (row_id row = 0; row < kernels->count; row++)
         total = is_accounted_device(view, kernels->device[row]) ? add_durations(total, kernels->total[row]) : total;
+    double compute = view->account->gaps[0] & GAP_KERNELS ? NO_REAL : ms_of(total);
     if (total && is_selected(view, NO_INTEGER))
         step_account_add(view->step_account,
-                         (struct step_account_row){NO_INTEGER, 0, total, ms_of(total), NO_REAL, NO_REAL, NO_REAL,
+                         (struct step_account_row){NO_INTEGER, 0, total, ms_of(total), compute, NO_REAL, NO_REAL,
                                                    NO_REAL, NO_REAL, .host_start = 0});
 }
 

@@ -13,7 +13,8 @@ CULPRITS = ("late_rank", "slow_link", "slow_kernels")
 
 
 def culprits(summary):
-    return sorted((finding["kind"], finding.get("rank", finding.get("from")), finding.get("to"), round(finding["ms"], 1))
+    return sorted((finding["kind"], finding.get("rank", finding.get("from")), finding.get("to"),
+                   round(finding["ms"], 1))
                   for finding in summary["findings"] if finding["kind"] in CULPRITS)
 
 
@@ -104,6 +105,7 @@ class WholeExports(ExportTest):
         self.analyse("trace", text, "-o", self.folder / "timeline.json")
         names = {event.get("name") for event in json.loads((self.folder / "timeline.json").read_text())["traceEvents"]}
         self.assertLessEqual({row["Name"] for row in read_csv(min(text.rglob("kernel_details.csv")))}, names)
+        self.assertIn("no capture found", self.analyse(self.folder / "timeline.json", status=1).stderr)
         self.analyse("diff", raw, text, "--fail-above", "1%")
 
 
@@ -121,7 +123,8 @@ class PartialExports(ExportTest):
         files = self.files()
         summary = self.answer(files / "op_statistic.csv")
         rows, rank = read_csv(files / "op_statistic.csv"), summary["answers"][0]["ranks"][0]
-        self.assertEqual((summary["steps"], summary["findings"], rank["total_ms"], rank["idle_ms"]), ([], [], None, None))
+        self.assertEqual((summary["steps"], summary["findings"], rank["total_ms"], rank["idle_ms"]),
+                         ([], [], None, None))
         self.assertEqual(rank["all_kernels"]["calls"], sum(int(row["Count"]) for row in rows))
         self.assertAlmostEqual(rank["all_kernels"]["ms"], sum(float(row["Total Time(us)"]) for row in rows) / 1000, 4)
 
@@ -135,6 +138,12 @@ class PartialExports(ExportTest):
             self.assertAlmostEqual(step["compute_ms"], float(row["Computing"]) / 1000, 4)
             self.assertAlmostEqual(step["idle_ms"], float(row["Free"]) / 1000, 4)
         self.assertIn("excerpt", " ".join(summary["answers"][0]["limits"]))
+
+    def test_diff_compares_totals_by_type(self):
+        paths = [write_table(self.folder / f"{time}.csv", [["OP Type", "Core Type", "Count", "Total Time(us)"],
+                                                           ["Add", "AI_CORE", 2, 3000], ["Tile", "AI_CORE", 2, time]])
+                 for time in (5000, 1000)]
+        self.assertRegex(self.analyse("diff", *paths).stdout, r"-4\.000 +Tile")
 
     def test_a_sum_below_the_totals_is_not_counted(self):
         path = write_table(self.folder / "a.csv", [["OP Type", "Core Type", "Count", "Total Time（μs）", "Min Time(us)"],
@@ -177,8 +186,8 @@ class KernelTables(ExportTest):
     def test_a_spreadsheets_copy_gives_the_same(self):
         rows = [["mm", "MatMul", "AI_CORE", f"{self.START + 4 * i},125", "2,500", "50,5"] for i in range(10)]
         for separator in ";\t":
-            path = write_table(self.folder / "saved.txt", [["\ufeffMy kernels"], [], [name.upper() for name in self.HEADER],
-                                                           *rows[:5], [""] * 6, *rows[5:]], delimiter=separator)
+            head = [["\ufeffMy kernels"], [], [name.upper() for name in self.HEADER]]
+            path = write_table(self.folder / "saved.txt", [*head, *rows[:5], [""] * 6, *rows[5:]], delimiter=separator)
             self.assert_whole(self.answer(path))
 
     def test_old_starts_without_a_unit_count_ns(self):

@@ -29,7 +29,7 @@ static bool is_one_of(struct text_span text, const char *const *words)
     return *words;
 }
 
-/* PyTorch's own traces have the same operators, with an External id. Ours name each process after its rank too. */
+/* PyTorch's own traces have the same operators, with an External id. */
 static bool is_vendors_event(const struct json_event *event, bool is_bare_array)
 {
     static const char *const PROCESSES[] = {"\"Ascend Hardware\"",  "\"CANN\"",       "\"HCCL\"",
@@ -62,8 +62,8 @@ static struct text_identity identify_trace(struct text_stream *text, bool is_bar
         if (identity.kind == TEXT_TRACE && identity.first_time)
             break;
     }
-    /* `npuanalyse trace` counts from 0, so its traces would show other times than the capture that they are of. */
-    if (!is_bare_array && identity.first_time < (int64_t)1e12)
+    /* What `npuanalyse trace` wrote is no capture: it has several ranks in one object, on a clock of its own. */
+    if (!is_bare_array && identity.first_time < EARLIEST_WALL_CLOCK_NS)
         identity.kind = TEXT_UNKNOWN;
     return identity;
 }

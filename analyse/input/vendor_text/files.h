@@ -5,6 +5,9 @@
 #include "analyse/capture/decoder.h"
 #include "analyse/input/vendor_text/sheet.h"
 
+/* In 2001. The clocks that count from a boot never get there. */
+#define EARLIEST_WALL_CLOCK_NS ((int64_t)1e18)
+
 struct text_identity {
     enum text_kind kind;
     int64_t first_time; /* of its first row or event; 0 if it tells none */

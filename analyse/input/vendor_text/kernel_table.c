@@ -12,7 +12,6 @@
 #define POSSIBLE_EXCESS_NS 10000
 /* A spreadsheet keeps 15 digits, which leaves tens of a wall-clock time in µs. */
 #define SPREADSHEET_GRID_NS 10000
-#define EARLIEST_WALL_CLOCK_NS ((int64_t)1e18)
 #define ROWS_THAT_SHOW_A_GRID 8
 
 enum metric_bound { UNBOUNDED, BY_DURATION, BY_ONE, BY_HUNDRED };
