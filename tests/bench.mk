@@ -7,7 +7,11 @@ bench-collect: | bench-analyse
 endif
 bench: bench-analyse
 
-bench-analyse: all
+$(BUILD)/tests/scan_trace: $(call objects,tests/bench/scan_trace.c) $(ANALYSE_ARCHIVE)
+	@mkdir -p $(@D)
+	$(LINK) $^ $(ANALYSE_LIBS) -o $@
+
+bench-analyse: all $(BUILD)/tests/scan_trace
 	BUILD=$(BUILD) $(PYTHON) -B tests/bench/bench.py
 
 # Needs about 25 GB of disk.

@@ -1,6 +1,6 @@
 """The benchmarks of npuanalyse. docs/performance.md says what they measure, and holds their figures.
 
-usage: bench.py [headline] [limits] [shapes] [cluster] [large]
+usage: bench.py [headline] [traces] [limits] [shapes] [cluster] [large]
 PEER is a command in which {dir} and {export} stand for a copy of the capture and for text or db.
 """
 
@@ -23,6 +23,7 @@ WORK = BUILD / "bench"
 OUT = WORK / "out"
 REPEATS = int(os.environ.get("REPEATS", "5"))
 MB = 1e6
+JANSSON_BYTES = 100_000_000
 
 FULL = "--seed 1 --world 8 --ranks-per-host 4 --layers 32 --micro-batches 16 --level 1 --stacks --shapes --memory --pmu"
 MODES = {"text": ["--export", "text"], "db": ["--export", "db"], "--only trace": ["--only", "trace"]}
@@ -105,6 +106,39 @@ def headline():
             print(f"    {peer.wall / run.wall:.0f} times as fast as the peer: {describe(peer)}", flush=True)
 
 
+def head_of_trace(trace, part):
+    """jansson needs ten times a trace's size in memory."""
+    with trace.open("rb") as file:
+        text = file.read(JANSSON_BYTES)
+    part.write_bytes(text[:text.rindex(b', {"ph"')] + b"]")
+    return part
+
+
+def traces():
+    analyse(benchmark_capture(), "--only", "trace")
+    folder = WORK / "trace"
+    remove(folder)
+    folder.mkdir()
+    trace = next(OUT.rglob("trace_view.json")).rename(folder / "trace_view.json")
+    part = head_of_trace(trace, WORK / "part.json")
+
+    def scan(reader, path):
+        return median_run([measure([BUILD / "tests/scan_trace", reader, path]) for _ in range(REPEATS)])
+
+    jansson = scan("jansson", part)
+    if jansson.stdout != scan("scanner", part).stdout:
+        raise SystemExit("the scanner and jansson count different events")
+    size, rate = trace.stat().st_size, part.stat().st_size / jansson.cpu
+    print(f"\nReading the {size / MB:.0f} MB trace; rates are per CPU second\n"
+          f"jansson, the first {JANSSON_BYTES / MB:.0f} MB: {describe(jansson)}, {rate / MB:.0f} MB/s")
+    for name, run in (("the scanner", scan("scanner", trace)), ("npuanalyse", typical(folder)),
+                      ("npuanalyse --memory 96M", typical(folder, "--memory", "96M"))):
+        print(f"{name}: {describe(run)}, {size / run.cpu / MB:.0f} MB/s, {size / run.cpu / rate:.1f} times jansson's",
+              flush=True)
+    part.unlink()
+    remove(folder)
+
+
 def require_same_files(expected, actual):
     names = sorted(str(path.relative_to(expected)) for path in expected.rglob("*") if path.is_file())
     _, different, missing = filecmp.cmpfiles(expected, actual, names, shallow=False)
@@ -164,11 +198,12 @@ def large():
 
 
 def main():
-    parts = {"headline": headline, "limits": limits, "shapes": awkward_shapes, "cluster": cluster, "large": large}
+    parts = {"headline": headline, "traces": traces, "limits": limits, "shapes": awkward_shapes, "cluster": cluster,
+             "large": large}
     if not set(sys.argv[1:]) <= parts.keys():
         raise SystemExit(__doc__)
     WORK.mkdir(parents=True, exist_ok=True)
-    for name in sys.argv[1:] or ("headline", "limits", "shapes", "cluster"):
+    for name in sys.argv[1:] or ("headline", "traces", "limits", "shapes", "cluster"):
         parts[name]()
     remove(OUT)
 
