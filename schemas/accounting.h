@@ -103,8 +103,8 @@ extern const struct enumerator STEP_PARTS[], IDLE_STAGES[], STEP_FATES[], EXCHAN
 /* The member of a step in JSON that holds each part. */
 extern const char *const PART_KEYS[PART_COUNT];
 
-/* Each of the first three divides a step's compute time; the last is host time, and divides nothing. */
 #define NO_MODULE "(no module)"
+/* Each divides a step's compute time, but for the two of host time, which divide nothing. */
 enum cost_kind {
     COST_KERNEL,
     COST_OPERATOR,
