@@ -76,7 +76,7 @@ static row_id owner_at(struct namer *namer, uint32_t thread, int64_t time)
 /* Of the operators that could own a block at that time, one with the stated name. */
 static row_id stated_owner_at(struct namer *namer, string_id name, int64_t time)
 {
-    for (size_t i = 0; name != NO_STRING && i < namer->thread_count; i++) {
+    for (size_t i = 0; i < namer->thread_count; i++) {
         row_id op = owner_at(namer, namer->threads[i], time);
         if (op != NO_ROW && namer->profile->op->name[op] == name)
             return op;
@@ -88,8 +88,8 @@ static row_id add_allocation(struct profile *profile, struct namer *namer, row_i
 {
     const struct memory_event_table *events = profile->memory_event;
     string_id name = events->stated_owner[event];
-    row_id op = events->thread[event] ? owner_at(namer, events->thread[event], events->time[event])
-                                      : stated_owner_at(namer, name, events->time[event]);
+    row_id op = name == NO_STRING ? owner_at(namer, events->thread[event], events->time[event])
+                                  : stated_owner_at(namer, name, events->time[event]);
     bool is_owned = op != NO_ROW;
     return allocation_add(profile->allocation,
                           (struct allocation_row){is_owned ? profile->op->name[op] : name, event, NO_ROW, NO_ROW,
