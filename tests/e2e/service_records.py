@@ -15,7 +15,8 @@ class Process:
 
     def add(self, start, end, name, rid=None, more=(), domain="Any", **attributes):
         start, end = (EPOCH_NS + round((time + self.clock_ms) * 1e6) for time in (start, end))
-        self.rows.append((start, end, name, domain, {**({} if rid is None else {"rid": rid}), **dict(more), **attributes}))
+        ids = {} if rid is None else {"rid": rid}
+        self.rows.append((start, end, name, domain, {**ids, **dict(more), **attributes}))
 
     def at(self, time, name, rid=None, more=(), **attributes):
         self.add(time, time, name, rid, more, **attributes)
@@ -85,7 +86,8 @@ class Vllm:
                     "num_scheduled_tokens": tokens, "num_prompt_tokens": self.prompts[name],
                     "num_computed_tokens": computed} for name, (computed, tokens) in work.items()]
         self.engine.at(start - 0.2, "KVCacheStatus", None, domain="Schedule.KVCache", more={
-            "TotalBlocks=": 100, "FreeBlocks=": round(100 - 100 * usage), "UsagePercent=": usage, "AllocatedBlocks=": -2})
+            "TotalBlocks=": 100, "FreeBlocks=": round(100 - 100 * usage), "UsagePercent=": usage,
+            "AllocatedBlocks=": -2})
         self.engine.add(start - 1, start, "batchFrameworkProcessing", entries)
         self.engine.add(start, end, "modelExec", entries)
         self.worker.add(start + 0.5, end - 0.5, "forward", [entry["rid"] for entry in entries])

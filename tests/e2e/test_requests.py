@@ -59,7 +59,8 @@ class Engines(ServerTest):
     def test_mindie(self):
         answer = self.of(records.mindie())
         self.assertEqual(figures(answer), MINDIE)
-        self.assertEqual([(batch["total_ms"], batch["kv_cache_usage"]) for batch in answer["batches"]], [(30, 0.25)] * 3)
+        self.assertEqual([(batch["total_ms"], batch["kv_cache_usage"]) for batch in answer["batches"]],
+                         [(30, 0.25)] * 3)
 
     def test_mindie_of_2025_with_linked_numbers(self):
         self.assertEqual(figures(self.of(records.mindie(inner=7), fill=Process.fill_as_in_2025)), MINDIE)
@@ -102,8 +103,8 @@ class Engines(ServerTest):
         for start in 0, 100:
             server.arrive(start, "A", 10)
             server.step(start + 4, start + 8 + start / 50, {"A": (0, 10)}, {"A": 1})
-        self.assertEqual([(request["ttft_ms"], request["tpot_ms"]) for request in self.of(server.processes)["requests"]],
-                         [(9, None), (11, None)])
+        requests = self.of(server.processes)["requests"]
+        self.assertEqual([(request["ttft_ms"], request["tpot_ms"]) for request in requests], [(9, None), (11, None)])
 
 
 class Files(ServerTest):
@@ -225,10 +226,10 @@ class Outputs(ServerTest):
                            row["prefill_scheduled_tokens"], row["decode_batch_size"]) for row in mixed],
                          [("batchFrameworkProcessing", "1.0", "Prefill,Decode", "99", "500", "1"),
                           ("modelExec", "14.0", "Prefill,Decode", "", "500", "1")])
-        self.assertEqual([(row["during_time(ms)"], row["bubble_time(ms)"]) for row in read_csv(output / "forward.csv")][-2:],
+        passes, full = read_csv(output / "forward.csv"), read_csv(output / "kvcache.csv")[3]
+        self.assertEqual([(row["during_time(ms)"], row["bubble_time(ms)"]) for row in passes[-2:]],
                          [("9.0", "3.0"), ("3.0", "")])
-        self.assertEqual([(row["kvcache_usage_rate"], row["blocks_freed"]) for row in read_csv(output / "kvcache.csv")][3],
-                         ("0.99", "2"))
+        self.assertEqual((full["kvcache_usage_rate"], full["blocks_freed"]), ("0.99", "2"))
 
     def test_mindies_cache_without_its_size(self):
         processes = records.mindie()
@@ -309,7 +310,8 @@ class Simulated(ServerTest):
     def test_the_server_belongs_to_its_workers_job(self):
         job = self.simulate("--serve", 4, "--layers", 1, "--ranks", 2)
         summary = self.summary(job)
-        self.assertEqual(([capture["rank"] for capture in summary["captures"]], len(summary["jobs"])), ([0, 1, None], 1))
+        self.assertEqual([capture["rank"] for capture in summary["captures"]], [0, 1, None])
+        self.assertEqual(len(summary["jobs"]), 1)
         self.assertIn(f"requests and batches: {job}/Trace_Service/npuanalyse_output", self.analyse(job).stdout)
         self.assertNotIn("not compared", self.analyse("diff", job, job).stderr)
 
@@ -320,7 +322,8 @@ class Findings(ServerTest):
         # There are four decode steps. One waits 10 ms for a prefill; B waits 6 ms again, and is redone in 10.
         self.assertEqual([(finding["kind"], finding["ms"]) for finding in summary["findings"]],
                          [("kv_cache_full", 4), ("prefill_stall", 2.5)])
-        self.assertIn("Time to first token: median 25.5 ms", (self.folder / "server" / "npuanalyse_report.html").read_text())
+        self.assertIn("Time to first token: median 25.5 ms",
+                      (self.folder / "server" / "npuanalyse_report.html").read_text())
 
     def test_a_wait_while_the_cache_is_full(self):
         server = records.Vllm()
@@ -343,7 +346,8 @@ class Wording(ServerTest):
     maxDiff = None
 
     def expect(self, name, *words):
-        said, path = self.analyse(*words).stdout.split("\nRead ")[0], Path(__file__).with_name("answers") / f"{name}.txt"
+        said = self.analyse(*words).stdout.split("\nRead ")[0]
+        path = Path(__file__).with_name("answers") / f"{name}.txt"
         if os.environ.get("ACCEPT"):
             path.write_text(said, encoding="utf-8")
         self.assertEqual(said, path.read_text(encoding="utf-8"))
