@@ -93,9 +93,10 @@ struct diagnosis diagnose(const struct job *job)
         find_all(job, (struct finding_table *)table_create(job->memory, &TABLE_SCHEMAS[TABLE_finding]));
     write_verdict(&diagnosis);
     if (server_of(job)) {
+        row_id first = diagnosis.findings->count;
         find_server_costs(&diagnosis);
+        word_server_findings(&diagnosis, first);
         sort_largest_first(&diagnosis.findings->any, diagnosis.findings->ms);
-        word_findings(&diagnosis);
     }
     return diagnosis;
 }

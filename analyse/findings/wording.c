@@ -441,10 +441,9 @@ static void word_full_cache(struct draft *draft)
 
 /* The kinds that are not here are in COSTS. */
 static void (*const WORDERS[FINDING_KIND_COUNT])(struct draft *draft) = {
-    [FINDING_LATE_RANK] = word_late_rank,         [FINDING_SLOW_LINK] = word_slow_link,
-    [FINDING_SLOW_KERNELS] = word_slow_kernels,   [FINDING_UNEVEN_LOAD] = word_uneven_load,
-    [FINDING_LATE_START] = word_late_start,       [FINDING_UNTRACED_WAIT] = word_untraced_wait,
-    [FINDING_PREFILL_STALL] = word_prefill_stall, [FINDING_KV_CACHE_FULL] = word_full_cache,
+    [FINDING_LATE_RANK] = word_late_rank,       [FINDING_SLOW_LINK] = word_slow_link,
+    [FINDING_SLOW_KERNELS] = word_slow_kernels, [FINDING_UNEVEN_LOAD] = word_uneven_load,
+    [FINDING_LATE_START] = word_late_start,     [FINDING_UNTRACED_WAIT] = word_untraced_wait,
 };
 
 /* Before anything is collected again, the export's own trace is to be looked at. */
@@ -461,17 +460,32 @@ static const char *advise_on_export(const struct draft *draft)
     return draft->next;
 }
 
+static void store(const struct draft *draft)
+{
+    struct strings *strings = draft->diagnosis->job->strings;
+    FIGURE(title) = strings_add_text(strings, draft->title);
+    FIGURE(text) = strings_add_text(strings, draft->text);
+    FIGURE(next) = strings_add_text(strings, draft->next);
+}
+
 void word_findings(const struct diagnosis *diagnosis)
 {
     struct finding_table *findings = diagnosis->findings;
     for (row_id row = 0; row < findings->count; row++) {
-        uint32_t subject = findings->subject[row], hurt = findings->measured_on[row];
+        uint32_t subject = findings->subject[row];
         struct draft draft = {diagnosis, findings, row, subject == NO_INDEX ? NULL : &diagnosis->ranks[subject],
-                              .hurt = hurt == NO_INDEX ? NULL : &diagnosis->ranks[hurt]};
+                              .hurt = &diagnosis->ranks[findings->measured_on[row]]};
         (WORDERS[findings->kind[row]] ? WORDERS[findings->kind[row]] : word_cost)(&draft);
         draft.next = advise_on_export(&draft);
-        findings->title[row] = strings_add_text(diagnosis->job->strings, draft.title);
-        findings->text[row] = strings_add_text(diagnosis->job->strings, draft.text);
-        findings->next[row] = strings_add_text(diagnosis->job->strings, draft.next);
+        store(&draft);
+    }
+}
+
+void word_server_findings(const struct diagnosis *diagnosis, row_id first)
+{
+    for (row_id row = first; row < diagnosis->findings->count; row++) {
+        struct draft draft = {diagnosis, diagnosis->findings, .row = row};
+        (diagnosis->findings->kind[row] == FINDING_PREFILL_STALL ? word_prefill_stall : word_full_cache)(&draft);
+        store(&draft);
     }
 }

@@ -7,5 +7,7 @@
 
 /* Fills the columns title, text and next. */
 void word_findings(const struct diagnosis *diagnosis);
+/* The same for the rows from `first` on, which are a server's and have no account. */
+void word_server_findings(const struct diagnosis *diagnosis, row_id first);
 
 #endif
