@@ -12,7 +12,8 @@
 
 static const char HELP[] =
     "Usage: npuanalyse diff BASE NEW [options]\n"
-    "Compares the median step of two runs: by part, kernel, operator and shape. Both folders stay as they are.\n"
+    "Compares the median step of two runs: by part, class of work, kernel, operator, module and shape.\n"
+    "Either may be a GPU's trace. Both stay as they are.\n"
     "Jobs, and the stages of a pipeline, are each compared with their like.\n\n"
     "  --fail-above 5%    exit with status 4 if any step grew by more; or in ms, as in 2ms\n"
     "  --top N            changes to show in each list (default " DEFAULT_TOP "); --json has all\n" COMMON_HELP

@@ -63,6 +63,10 @@ static void find_finishes(struct profile *profile, const struct step_finder *ste
         /* What was captured into a graph may first run many steps later. */
         if (model == NO_ID)
             finish[step] = MAX(finish[step], latest[step]);
+        /* One call launches all the kernels of a GPU's graph. */
+        while (has_trait(profile, TRAIT_GPU) && ++work_row < work->count &&
+               work->call[work_row] == dispatches->call[row])
+            finish[step] = MAX(finish[step], work->end[work_row] + shift_of_device(profile, device).shift);
     }
     for (row_id step = 0; step < profile->step->count; step++)
         finish[step] = MAX(finish[step], latest[step]);

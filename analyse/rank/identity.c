@@ -1,10 +1,10 @@
 /* The tables that say who a rank is in its job. */
 #include "analyse/base/json.h"
+#include "analyse/model/group_hash.h"
 #include "analyse/model/job.h"
 #include "analyse/model/passes.h"
 #include "analyse/model/sort.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 static string_id describe_arguments(const struct profile *profile, const json_t *arguments)
@@ -37,17 +37,6 @@ void rank_identity(struct profile *profile)
                                        intern(profile, facts->process_name), intern(profile, facts->level),
                                        intern(profile, facts->cann_version), intern(profile, facts->torch_npu_version),
                                        describe_arguments(profile, arguments)});
-}
-
-/* HCCL's records name a group by two polynomial hashes of its id. */
-static string_id hash_of_group(const struct profile *profile, const char *id)
-{
-    uint32_t high = 0, low = 0;
-    for (const uint8_t *byte = (const uint8_t *)id; *byte; byte++) {
-        high = high * 29 + *byte;
-        low = low * 131 + *byte;
-    }
-    return strings_printf(profile->strings, "%" PRIu64, key_of_pair(high, low));
 }
 
 static void add_runs(struct profile *profile, struct group_run_row run, const json_t *members)

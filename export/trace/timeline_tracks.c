@@ -144,7 +144,8 @@ static string_id process_title(const struct profile *profile, const struct track
     const char *name = text_of(profile, process->name), *gap = *label ? ": " : "";
     if (process->device == NO_INTEGER)
         return strings_printf(profile->strings, "%s%s%s", label, gap, name);
-    return strings_printf(profile->strings, "%s%s%s (NPU %lld)", label, gap, name, (long long)process->device);
+    return strings_printf(profile->strings, "%s%s%s (%s %lld)", label, gap, name,
+                          has_trait(profile, TRAIT_GPU) ? "GPU" : "NPU", (long long)process->device);
 }
 
 static string_id track_title(const struct profile *profile, const struct view_thread *view_thread, size_t place)

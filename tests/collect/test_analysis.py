@@ -178,7 +178,7 @@ class TorchTraces(AnalysisTest):
     def test_other_spellings_of_the_same(self):
         op = {"ph": "X", "cat": "cpu_op", "name": 'a"\\名😀', "pid": "7", "tid": 8, "ts": 1.5e3, "dur": 2,
               "args": {"External id": 1}}
-        events = [op, {**op, "cat": "kernel"}, {**op, "ts": None}, 5]
+        events = [op, {**op, "cat": "tpu_op"}, {**op, "ts": None}, 5]
         document = {"traceEvents": events, "baseTimeNanoseconds": 10**18, "distributedInfo": {"rank": 4}}
         (self.out / "t.json").write_text(json.dumps(document), "utf-16")
         capture, = self.analyse(status=3)

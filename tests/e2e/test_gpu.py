@@ -73,3 +73,22 @@ class GpuTraces(CaptureTest):
         result = self.read(trace)
         self.assertEqual([step["compute_ms"] for step in result["steps"]], [0.45] * 3)
         self.assertEqual(sum(event["name"] == GEMM for event in self.events()), 3)
+
+    def test_all_kernels_of_a_graph_belong_to_the_step_and_the_operator_that_launched_it(self):
+        trace = Trace(steps=1)
+        trace.range("user_annotation", "replay", 5_000_900, 20)
+        trace.launch(5_000_905, *(("kernel", GEMM, 7, 5_000_950 + 100 * i, 100, {}) for i in range(3)),
+                     call="cudaGraphLaunch")
+        step, = self.read(trace)["steps"]
+        self.assertEqual((step["total_ms"], step["compute_ms"]), (1.25, 0.75))
+        replay = only(row for row in read_csv(only(self.job.rglob("operator_details.csv"))) if row["Name"] == "replay")
+        self.assertEqual(float(replay["Device Self Duration(us)"]), 300)
+
+    def test_the_vendors_tables_of_ascend_kernels_are_not_written(self):
+        self.read(Trace())
+        self.assertEqual([path.name for path in self.job.rglob("*.csv")], ["operator_details.csv"])
+        self.assertEqual(list(self.job.rglob("communication*")), [])
+
+    def test_trace_names_the_device(self):
+        self.analyse("trace", Trace(rank=1).save(self.folder / "t.json"), "-o", self.folder / "out.json")
+        self.assertIn("GPU Hardware (GPU 1)", (self.folder / "out.json").read_text())

@@ -22,7 +22,8 @@ static void look_at_events(struct text_stream *text, struct torch_trace_head *he
     for (int i = 0; i < EVENTS_LOOKED_AT && json_trace_next(text, &event); i++) {
         if (!head->pid)
             head->pid = (uint32_t)MAX(MIN(json_fixed_point(event.members[EVENT_PID], 0, 0), INT32_MAX), 0);
-        head->is_trace |= span_find(event.members[EVENT_ARGUMENTS], "\"External id\"") != NULL;
+        head->is_trace |= span_find(event.members[EVENT_ARGUMENTS], "\"External id\"") ||
+                          span_find(event.members[EVENT_ARGUMENTS], "\"external id\"");
     }
 }
 
