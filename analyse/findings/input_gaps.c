@@ -35,8 +35,27 @@ static const struct gap_words {
      "msprof_*.json."},
 };
 
+/* As of the memory tables alone. It is a caution, since there is no other answer to show. */
+static void state_lack_of_work(struct diagnosis *diagnosis)
+{
+    const struct profile *profile = &diagnosis->job->ranks->profile;
+    if (!profile->account->count || !profile->account->gaps[0] || profile->account->device[0] != NO_ID ||
+        profile->account->filter[0] != NO_STRING)
+        return;
+    const struct curve_point_table *points = profile->curve_point;
+    double peak = 0;
+    for (row_id row = 0; row < points->count && text_equal(finding_text(diagnosis, points->name[row]), ALLOCATED_CURVE);
+         row++)
+        peak = fmax(peak, points->value[row]);
+    if (peak > 0)
+        add_remark(&diagnosis->cautions, format_text(diagnosis, "At most %.0f MB were allocated.", peak));
+    add_remark(&diagnosis->cautions, "These files show no work; add kernel_details.csv, op_summary or the trace.");
+}
+
 void state_input_gaps(struct diagnosis *diagnosis)
 {
+    if (!diagnosis->rank_count)
+        state_lack_of_work(diagnosis);
     int64_t *ranks = ALLOCATE(diagnosis->job->memory, int64_t, diagnosis->rank_count);
     for (const struct gap_words *words = GAPS; words < GAPS + COUNT_OF(GAPS); words++) {
         size_t count = 0;

@@ -153,9 +153,15 @@ static void draw_curves(struct profile *profile)
               profile->memory_bandwidth->count);
         widen(&curve.window, profile->host_usage->time, profile->host_usage->time, profile->host_usage->count);
     }
+    bool has_only_memory =
+        profile->account->gaps[0] && profile->account->device[0] == NO_ID && !profile->step_account->count;
+    if (has_only_memory)
+        widen(&curve.window, profile->memory_event->time, profile->memory_event->time, profile->memory_event->count);
     if (curve.window.start >= curve.window.end)
         return;
     clear(&curve);
+    if (has_only_memory)
+        add_device_curves(&curve);
     if (profile->step_account->count) {
         if (profile->account->device[0] != NO_ID && !is_stated_account(profile))
             draw_strip(profile);

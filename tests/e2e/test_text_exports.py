@@ -152,6 +152,12 @@ class PartialExports(ExportTest):
         write_table(path, [["OP Type", "Core Type", "Count", "Total Time(us)"]])
         self.assertIn("a header, but no rows", self.analyse(path, status=1).stderr)
 
+    def test_a_memory_table_alone_gives_its_peak(self):
+        path = write_table(self.folder / "a.csv", [["Component", "Timestamp(us)", "Total Allocated(MB)"],
+                                                   ["PTA", 10, 100], ["PTA", 20, 300], ["PTA+GE", 20, 900],
+                                                   ["PTA", 30, 200]])
+        self.assertIn("At most 300 MB were allocated", self.analyse(path).stdout)
+
     def test_iterations_are_steps_without_parts(self):
         path = write_table(self.folder / "a.csv", [["Iteration ID", "Iteration End(us)", "Iteration Time(us)"],
                                                    [1, 5000, 2000], [2, 9000, 3000]])
