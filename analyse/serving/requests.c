@@ -315,7 +315,9 @@ static void follow_records(struct follower *follower)
 
 void serving_requests(struct profile *profile)
 {
-    struct follower follower = {profile, no_rows(profile->memory, profile->service_id->count), NULL, 0};
+    size_t ids = profile->service_id->count;
+    struct follower follower = {profile, no_rows(profile->memory, ids), ALLOCATE(profile->memory, struct progress, ids),
+                                ids};
     table_reserve(&profile->entry_request->any, profile->service_entry->count);
     for (row_id entry = 0; entry < profile->service_entry->count; entry++)
         entry_request_add(profile->entry_request, (struct entry_request_row){NO_ROW, NO_ROW, 0, false});
