@@ -90,12 +90,17 @@ static void stop_waiting(struct follower *follower, row_id request, int64_t time
     progress->waits_since = NO_INTEGER;
 }
 
+/* Asked when its id arrives at a process. One that was aborted has no end. */
+static bool is_over(const struct progress *progress, row_id process)
+{
+    return progress->finished != NO_INTEGER || (progress->arrival_process == process && progress->entries);
+}
+
 static void take_arrival(struct follower *follower, row_id id, int64_t time, row_id process)
 {
     row_id request = follower->current[id];
-    const struct progress *before = request == NO_ROW ? NULL : &follower->progress[request];
     /* Clients may use an id again. */
-    if (before && (before->finished != NO_INTEGER || (before->arrival_process == process && before->entries)))
+    if (request != NO_ROW && is_over(&follower->progress[request], process))
         follower->current[id] = NO_ROW;
     request = request_of(follower, id, time);
     if (follower->progress[request].arrival_process != NO_ROW)
