@@ -21,8 +21,13 @@ const struct enumerator IDLE_STAGES[] = {{STAGE_HOST, "host"},
 const struct enumerator EXCHANGES[] = {
     {EXCHANGE_COLLECTIVE, "collective"}, {EXCHANGE_SEND, "send"}, {EXCHANGE_RECEIVE, "receive"}, {0}};
 
-const struct enumerator STEP_FATES[] = {{STEP_COUNTED, "counted"}, {STEP_EMPTY, "empty"},           {STEP_CUT, "cut"},
-                                        {STEP_LOST, "lost"},       {STEP_SLOW_START, "slow_start"}, {0}};
+const struct enumerator STEP_FATES[] = {{STEP_COUNTED, "counted"},
+                                        {STEP_EMPTY, "empty"},
+                                        {STEP_CUT, "cut"},
+                                        {STEP_LOST, "lost"},
+                                        {STEP_SLOW_START, "slow_start"},
+                                        {STEP_OTHER_CLASS, "other_class"},
+                                        {0}};
 
 const struct enumerator FINDING_KINDS[] = {{FINDING_LATE_RANK, "late_rank"},
                                            {FINDING_SLOW_LINK, "slow_link"},
@@ -43,4 +48,5 @@ const struct enumerator FINDING_KINDS[] = {{FINDING_LATE_RANK, "late_rank"},
                                            {FINDING_MEMORY_BANDWIDTH, "memory_bandwidth"},
                                            {FINDING_PREFILL_STALL, "prefill_stall"},
                                            {FINDING_KV_CACHE_FULL, "kv_cache_full"},
+                                           {FINDING_FUSED_WAIT, "fused_wait"},
                                            {0}};

@@ -22,10 +22,11 @@ enum idle_stage {
 /* Whether the means include a step, or why not. */
 enum step_fate {
     STEP_COUNTED,
-    STEP_EMPTY,      /* the loop ended before it */
-    STEP_CUT,        /* the loop ended within it */
-    STEP_LOST,       /* some of the device's work in it is lost */
-    STEP_SLOW_START, /* it is the first, and holds the wait for a rank that started late */
+    STEP_EMPTY,       /* the loop ended before it */
+    STEP_CUT,         /* the loop ended within it */
+    STEP_LOST,        /* some of the device's work in it is lost */
+    STEP_SLOW_START,  /* it is the first, and holds the wait for a rank that started late */
+    STEP_OTHER_CLASS, /* more steps are of another class */
     STEP_FATE_COUNT,
 };
 
@@ -63,6 +64,7 @@ enum finding_kind {
     FINDING_MEMORY_BANDWIDTH,
     FINDING_PREFILL_STALL,
     FINDING_KV_CACHE_FULL,
+    FINDING_FUSED_WAIT,
     FINDING_KIND_COUNT,
 };
 
@@ -91,7 +93,16 @@ enum evidence { EVIDENCE_OTHER, EVIDENCE_IDLE, EVIDENCE_KERNELS };
 /* What a rank was doing when it waited for a peer. */
 enum exchange { EXCHANGE_COLLECTIVE, EXCHANGE_SEND, EXCHANGE_RECEIVE };
 
-enum slowdown_kind { SLOWDOWN_AI_CPU, SLOWDOWN_FREQUENCY, SLOWDOWN_NETWORK, SLOWDOWN_MEMORY, SLOWDOWN_COUNT };
+enum slowdown_kind {
+    SLOWDOWN_AI_CPU,
+    SLOWDOWN_FREQUENCY,
+    SLOWDOWN_NETWORK,
+    SLOWDOWN_MEMORY,
+    SLOWDOWN_FUSED_WAIT,
+    SLOWDOWN_BETWEEN_PASSES, /* no finding of its own: it divides the idle time of a decode */
+
+    SLOWDOWN_COUNT
+};
 
 /* The rows of each curve in curve_point. */
 #define CURVE_POINTS 96

@@ -36,7 +36,8 @@ const struct enumerator MEMORY_EVENT_KINDS[] = {
 
 const struct enumerator SLOWDOWN_KINDS[] = {
     {SLOWDOWN_AI_CPU, "ai_cpu"}, {SLOWDOWN_FREQUENCY, "frequency"}, {SLOWDOWN_NETWORK, "network"},
-    {SLOWDOWN_MEMORY, "memory"}, {0}};
+    {SLOWDOWN_MEMORY, "memory"}, {SLOWDOWN_FUSED_WAIT, "fused_wait"},
+    {SLOWDOWN_BETWEEN_PASSES, "between_passes"}, {0}};
 
 const struct enumerator COST_KINDS[] = {
     {COST_KERNEL, "kernel"}, {COST_OPERATOR, "operator"}, {COST_SHAPE, "shape"}, {COST_HOST, "host"},

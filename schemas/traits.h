@@ -21,6 +21,7 @@ enum trait {
     TRAIT_SERVICE_RECORDS = 1 << 15, /* has msServiceProfiler's databases, as one of the next two */
     TRAIT_SERVER = 1 << 16,          /* is all of those of an inference server */
     TRAIT_SERVER_WORKER = 1 << 17,   /* is of a process that ran a server's batches */
+    TRAIT_EVERY_CLASS = 1 << 18,     /* the accounts hold steps of all classes, which their reader keeps apart */
 };
 
 /* Holds if the capture has every trait of `when` and none of `unless`. */

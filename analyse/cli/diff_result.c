@@ -1,11 +1,14 @@
 #include "analyse/cli/diff_result.h"
 
 #include "analyse/base/json.h"
+#include "analyse/diff/like_steps.h"
 #include "analyse/model/sort.h"
 
 #include <inttypes.h>
 
 #define WHOLE_JOB (-1)
+/* A class beside the main one fails the run only if both have this many such steps. */
+#define FEWEST_JUDGED_STEPS 3
 
 static const char *const SIDE_NAMES[RUN_SIDES] = {"base", "new"};
 
@@ -131,12 +134,45 @@ static void judge(const struct diff_limit *limit, json_t *pair)
     json_object_set_new(pair, "failed", json_boolean(limit->text && (limit->is_ms ? delta : percent) > limit->value));
 }
 
+static json_t *describe_kind(struct step_kind kind)
+{
+    bool has_tokens = kind.least_tokens && kind.most_tokens != UINT32_MAX;
+    return json_pack("{ss so so}", "class", STEP_CLASSES[kind.class].name, "least_tokens",
+                     has_tokens ? json_integer(kind.least_tokens) : json_null(), "most_tokens",
+                     has_tokens ? json_integer(kind.most_tokens) : json_null());
+}
+
+/* The step of each class but the first. One that fails makes the pair fail. */
+static void compare_other_classes(const struct answer *answer, struct cost_set sets[RUN_SIDES],
+                                  const struct like_steps *like, json_t *pair)
+{
+    json_t *others = json_array();
+    for (size_t i = 1; i < like->count; i++) {
+        json_t *whole = json_object(), *other = describe_kind(like->kinds[i][RUN_BASE]);
+        size_t steps[RUN_SIDES];
+        for (enum run_side side = RUN_BASE; side < RUN_SIDES; side++)
+            sets[side].kind = like->kinds[i][side];
+        comparison_describe(answer->comparison, sets, whole, steps);
+        judge(answer->limit, whole);
+        bool fails = json_is_true(json_object_get(whole, "failed")) &&
+                     MIN(steps[RUN_BASE], steps[RUN_NEW]) >= FEWEST_JUDGED_STEPS;
+        json_object_update_new(other, json_pack("{sO sI sI sb}", "step", json_object_get(whole, "step"), "base_steps",
+                                                (json_int_t)steps[RUN_BASE], "new_steps", (json_int_t)steps[RUN_NEW],
+                                                "failed", fails));
+        if (fails)
+            json_object_set_new(pair, "failed", json_true());
+        json_array_append_new(others, other);
+        json_decref(whole);
+    }
+    json_object_set_new(pair, "other_steps", others);
+}
+
 static json_t *compare_teams(const struct answer *answer, const struct team teams[RUN_SIDES], int64_t stage)
 {
     struct memory *memory = answer->memory;
     struct cost_set sets[RUN_SIDES];
     for (enum run_side side = RUN_BASE; side < RUN_SIDES; side++) {
-        sets[side] = (struct cost_set){ALLOCATE(memory, const struct capture_costs *, teams[side].count), 0};
+        sets[side] = (struct cost_set){ALLOCATE(memory, const struct capture_costs *, teams[side].count), .count = 0};
         while (sets[side].count < teams[side].count) {
             size_t capture = teams[side].ranks[sets[side].count]->capture;
             sets[side].items[sets[side].count++] = &answer->runs[side].costs[capture];
@@ -144,6 +180,12 @@ static json_t *compare_teams(const struct answer *answer, const struct team team
     }
     json_t *pair = json_pack("{so}", "stage", stage == WHOLE_JOB ? json_null() : json_integer(stage));
     size_t steps[RUN_SIDES];
+    struct like_steps like = find_like_steps(memory, sets);
+    for (enum run_side side = RUN_BASE; side < RUN_SIDES; side++)
+        sets[side].kind = like.kinds[0][side];
+    if (like.doubt)
+        warn(answer, like.doubt);
+    json_object_update_new(pair, describe_kind(sets[RUN_BASE].kind));
     comparison_describe(answer->comparison, sets, pair, steps);
     for (enum run_side side = RUN_BASE; side < RUN_SIDES; side++)
         json_object_set_new(pair, SIDE_NAMES[side],
@@ -152,6 +194,7 @@ static json_t *compare_teams(const struct answer *answer, const struct team team
                                       json_of_bytes(memory, teams[side].job->name), "ranks", ranks_of(&teams[side]),
                                       "steps", (json_int_t)steps[side], "settings", settings_of(answer, teams, side)));
     judge(answer->limit, pair);
+    compare_other_classes(answer, sets, &like, pair);
     const char *changed =
         changed_settings(memory, settings_of(answer, teams, RUN_BASE), settings_of(answer, teams, RUN_NEW));
     if (*changed)

@@ -6,6 +6,7 @@
 #include "analyse/job/jobs.h"
 #include "analyse/job/servers.h"
 #include "analyse/model/rank_digest.h"
+#include "analyse/model/steps.h"
 
 #include <stdlib.h>
 
@@ -64,7 +65,7 @@ static json_t *settings_of(const struct capture *capture, const struct profile *
                 : facts->traits & TRAIT_DEVICE ? "CANN"
                 : facts->traits & TRAIT_GPU    ? "PyTorch"
                                                : "none");
-    json_object_set_new(settings, "step_marks", json_boolean(profile->step->count > 0));
+    json_object_set_new(settings, "step_marks", json_boolean(profile->step->count && !has_found_steps(profile)));
     json_object_set_new(settings, "devices", json_integer(profile->account->count ? *profile->account->devices : 0));
     if (*profile->identity->world)
         json_object_set_new(settings, "world_size", json_integer(*profile->identity->world));
@@ -179,6 +180,7 @@ bool diff_run_read(struct diff_run *run, struct comparison *comparison, struct e
     struct visit visit = {.kept_tables = memory_printf(memory, "%s %s op memory_event", COMPARED_TABLES, DIGEST_TABLES),
                           .look = keep_capture,
                           .context = &collector};
+    input->added_traits = TRAIT_EVERY_CLASS;
     run->costs = ALLOCATE(memory, struct capture_costs, count);
     run->settings = json_array();
     for (size_t i = 0; i < count; i++) {

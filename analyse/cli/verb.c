@@ -78,7 +78,7 @@ bool verb_input_visit(struct verb_input *input, const struct capture_run *run, c
     struct capture capture;
     bool is_open = open_with_options(&capture, memory, run->location, &input->settings, error), succeeded = true;
     if (is_open) {
-        capture.facts.traits &= ~visit->ignored_traits;
+        capture.facts.traits = (capture.facts.traits & ~visit->ignored_traits) | input->added_traits;
         struct plan_request request = {.capture = &capture,
                                        .exports = visit->export,
                                        .export_count = visit->export != NULL,

@@ -15,6 +15,7 @@ struct verb_input {
     struct capture_runs runs; /* those that --ranks leaves, by rank */
     json_t *captures;         /* of each that was visited: its path, rank, status, and problems or error */
     size_t visited, failed, damaged;
+    unsigned added_traits; /* of each capture that is visited */
 };
 
 /* A failure is wrong usage. Close it either way. */

@@ -114,6 +114,8 @@ static void measure_step(struct comparison *comparison, struct capture_costs *co
         if (!isnan(figures[i].ms))
             costs->samples[costs->sample_count++] = (struct cost_sample){item, row, figures[i].ms * 1e6, 0};
     }
+    costs->outlines[costs->step_count] = (struct step_outline){steps->class[row], steps -> tokens[row],
+                                                               steps -> compute_ms[row], steps -> total_ms[row]};
     costs->numbers[costs->step_count++] = steps->number[row];
 }
 
@@ -122,6 +124,7 @@ struct capture_costs comparison_measure(struct comparison *comparison, const str
     const struct step_account_table *steps = profile->step_account;
     const struct step_time_by_name_table *rows = profile->step_time_by_name;
     struct capture_costs costs = {.numbers = ALLOCATE(comparison->memory, int64_t, steps->count),
+                                  .outlines = ALLOCATE(comparison->memory, struct step_outline, steps->count),
                                   .samples = ALLOCATE(comparison->memory, struct cost_sample,
                                                       (size_t)steps->count * FIGURES_OF_A_STEP + rows->count),
                                   .is_on_gpu = has_trait(profile, TRAIT_GPU)};
@@ -141,6 +144,11 @@ struct capture_costs comparison_measure(struct comparison *comparison, const str
     return costs;
 }
 
+static bool is_of_kind(struct step_outline step, struct step_kind kind)
+{
+    return step.class == kind.class && step.tokens >= kind.least_tokens && step.tokens <= kind.most_tokens;
+}
+
 /* Numbers the steps that the most captures have, so that all samples are means over the same ranks if they can be. */
 static struct key_map choose_steps(struct memory *memory, const struct cost_set *set)
 {
@@ -151,7 +159,7 @@ static struct key_map choose_steps(struct memory *memory, const struct cost_set 
         for (size_t step = 0; step < set->items[i]->step_count; step++) {
             uint64_t number = (uint64_t)set->items[i]->numbers[step];
             size_t known = own.count;
-            if (key_map_number(&own, number) < known)
+            if (!is_of_kind(set->items[i]->outlines[step], set->kind) || key_map_number(&own, number) < known)
                 continue;
             uint32_t *count = key_map_at(&holders, number);
             *count = *count == KEY_ABSENT ? 1 : *count + 1;
@@ -176,6 +184,8 @@ static struct compared_run sum_captures(struct memory *memory, const struct cost
         const struct capture_costs *costs = set->items[i];
         for (size_t row = 0; row < costs->sample_count; row++) {
             struct cost_sample sample = costs->samples[row];
+            if (!is_of_kind(costs->outlines[sample.step], set->kind))
+                continue;
             sample.step = key_map_get(&run.steps, (uint64_t)costs->numbers[sample.step]);
             if (sample.step == KEY_ABSENT)
                 continue;

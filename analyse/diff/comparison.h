@@ -13,19 +13,33 @@
 
 enum run_side { RUN_BASE, RUN_NEW, RUN_SIDES };
 
+struct step_outline {
+    enum step_class class;
+    uint32_t tokens; /* 0 if nothing tells */
+    double compute_ms, total_ms;
+};
+
+/* Only steps of one class and of like size are compared. */
+struct step_kind {
+    enum step_class class;
+    uint32_t least_tokens, most_tokens;
+};
+
 /* What one capture spent in each of its accounted steps, of which it may have none. */
 struct capture_costs {
-    int64_t *numbers; /* of each row of step_account */
+    int64_t *numbers;              /* of each row of step_account */
+    struct step_outline *outlines; /* the same */
     struct cost_sample *samples;
     size_t step_count, sample_count;
     unsigned knows; /* the bit 1 << kind for each enum cost_kind that says more than "unknown" */
     bool is_on_gpu;
 };
 
-/* At least one capture, each with a step. */
+/* At least one capture, each with a step. Only the steps of `kind` count, of which there is one at least. */
 struct cost_set {
     const struct capture_costs **items;
     size_t count;
+    struct step_kind kind;
 };
 
 struct comparison {

@@ -119,6 +119,7 @@ static const struct cost COSTS[] = {
     {FINDING_PIPELINE_BUBBLE, 0.1, bubble_ms, .explained = explained_bubble},
     {FINDING_EXPOSED_COMMUNICATION, 0.15, communication_ms, .explained = explained_communication},
     {FINDING_AI_CPU_KERNELS, 0.01, slowdown_ms, .slowdown = SLOWDOWN_AI_CPU, .evidence = EVIDENCE_KERNELS},
+    {FINDING_FUSED_WAIT, 0.05, slowdown_ms, .slowdown = SLOWDOWN_FUSED_WAIT, .evidence = EVIDENCE_KERNELS},
     {FINDING_FREQUENCY_DROP, 0.01, slowdown_ms, .slowdown = SLOWDOWN_FREQUENCY},
     {FINDING_NETWORK_CONGESTION, 0, slowdown_ms, .slowdown = SLOWDOWN_NETWORK},
     {FINDING_MEMORY_BANDWIDTH, 0.02, slowdown_ms, .slowdown = SLOWDOWN_MEMORY},

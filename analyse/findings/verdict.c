@@ -4,7 +4,9 @@
 #include "analyse/findings/finder.h"
 #include "analyse/findings/input_gaps.h"
 #include "analyse/findings/phrases.h"
+#include "analyse/findings/step_classes.h"
 #include "analyse/model/sort.h"
+#include "analyse/model/steps.h"
 
 #include <inttypes.h>
 
@@ -91,10 +93,17 @@ static void state_limits(struct diagnosis *diagnosis, const struct survey *surve
         return;
     if (!survey->has_device)
         add_remark(limits, "There is no NPU activity in this data, so it shows only where the host spends its time.");
-    if (!survey->has_marks)
-        add_remark(limits, "There are no step marks, so the whole window is one step.");
+    if (!survey->has_marks && has_found_steps(diagnosis->ranks->profile))
+        add_remark(limits, "No step begins within --time, so that whole time is one step.");
+    else if (!survey->has_marks)
+        add_remark(limits,
+                   survey->has_device
+                       ? "There are no step marks, and the kernels show no steps, so the whole window is one step."
+                       : "There are no step marks, so the whole window is one step.");
     else if (survey->most_steps == 1 && survey->has_device)
         add_remark(limits, "One step may not be typical.");
+    if (survey->has_marks && has_found_steps(diagnosis->ranks->profile))
+        add_remark(limits, "There are no step marks; the steps were found in the repetition of the kernels.");
     if (!survey->has_marks && survey->longest_ms > (1 + DECISIVE_SHARE) * survey->shortest_ms)
         add_remark(limits, "The ranks' windows differ in length, so a late rank may be missed.");
     if (survey->has_stacks && has_finding(diagnosis, FINDING_HOST_BOUND))
@@ -182,7 +191,7 @@ static const char *give_verdict(const struct diagnosis *diagnosis, const struct 
                            ? rank->has_lost_steps ? "The intact part of the window took" : "The profiled window took"
                        : steps->count == 1 && steps->number[0] != NO_INTEGER
                            ? format_text(diagnosis, "Step %" PRId64 " took", steps->number[0])
-                           : "A step takes";
+                           : format_text(diagnosis, "A %s takes", name_step(rank));
     lead = format_text(diagnosis, "%s %s", lead, format_ms(diagnosis, rank->total));
     if (!rank->has_device)
         return format_text(diagnosis, "%s on the host. There is no NPU activity to account for.", lead);
@@ -261,7 +270,8 @@ void write_verdict(struct diagnosis *diagnosis)
     const char *server = server_of(diagnosis->job) ? state_server(diagnosis) : NULL;
     bool is_server_alone = server && diagnosis->job->server == diagnosis->job->ranks;
     diagnosis->verdict =
-        format_text(diagnosis, "%s%s", cautions, is_server_alone ? server : give_verdict(diagnosis, &survey));
+        format_text(diagnosis, "%s%s%s", cautions, is_server_alone ? server : give_verdict(diagnosis, &survey),
+                    diagnosis->rank_count ? state_classes(diagnosis, headline_account(diagnosis)) : "");
     diagnosis->server = is_server_alone ? NULL : server;
     diagnosis->data =
         is_server_alone ? "a server's records, without a device capture" : describe_data(diagnosis, &survey);

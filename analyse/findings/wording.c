@@ -245,6 +245,24 @@ static void word_uneven_load(struct draft *draft)
 
 /* Costs that name no culprit. Each of these functions ends the sentence that its entry in COSTS begins. */
 
+/* A decode has remedies of its own, for the time between its passes and for that within them. */
+static void detail_host_bound_decode(struct draft *draft)
+{
+    const struct slowdown_table *slowdowns = draft->subject->profile->slowdown;
+    for (row_id row = 0; row < slowdowns->count; row++) {
+        if (slowdowns->kind[row] != SLOWDOWN_BETWEEN_PASSES)
+            continue;
+        double between = slowdowns->ms[row], within = MAX(draft->subject->parts[PART_IDLE] - between, 0);
+        draft->text = TEXT("%s Of all idle time in a decode, %s lies between the passes and %s within the layers; %s.",
+                           draft->text, MS(between), MS(within), STRING(slowdowns->detail[row]));
+        draft->next = between > within
+                          ? "Schedule and prepare the next batch while the device runs this one (vLLM: "
+                            "--async-scheduling; SGLang: the overlap scheduler), or decode more requests at once."
+                          : "Run decodes as one graph (vLLM: no --enforce-eager, and cudagraph_mode FULL_DECODE_ONLY), "
+                            "or decode more requests at once.";
+    }
+}
+
 static void detail_host_bound(struct draft *draft)
 {
     const struct idle_location_table *locations = draft->subject->profile->idle_location;
@@ -272,6 +290,7 @@ static void detail_host_bound(struct draft *draft)
     else if (!account->has_operators[0])
         draft->next = "Collect again with operators and stacks (ProfilerActivity.CPU and with_stack=True, or "
                       "npucollect --torch --with-stack), to see what the host does between launches.";
+    detail_host_bound_decode(draft);
 }
 
 static void detail_device_gaps(struct draft *draft)
@@ -376,6 +395,11 @@ static const struct cost_words {
         {"spent in AI CPU kernels", "AI CPU kernels keep the AI Cores waiting for",
          "Give these operators a data type that the AI Cores support (often int32 or float32), or replace them.",
          .detail = detail_slowdown},
+    [FINDING_FUSED_WAIT] = {"spent waiting for other ranks inside MoE kernels",
+                            "MoE kernels wait for other ranks for up to",
+                            "Profile all ranks of the expert group, and look for the one that waits least: it comes "
+                            "last. Even out the requests and the experts' load.",
+                            .detail = detail_slowdown},
     [FINDING_FREQUENCY_DROP] = {"lost to a lowered AI Core frequency", "a falling AI Core frequency costs up to",
                                 "Check that NPU's temperature and power limit with npu-smi.",
                                 .detail = detail_slowdown},

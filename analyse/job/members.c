@@ -65,7 +65,7 @@ static struct member describe(struct memory *memory, const struct job_rank *capt
         int64_t number = step_number(profile, step);
         member.start = member.start ? member.start : profile->step->host_start[step];
         member.end = MAX(member.end, profile->step->host_end[step]);
-        if (number == NO_INTEGER)
+        if (number == NO_INTEGER || has_found_steps(profile))
             continue;
         member.has_steps = true;
         member.first_step = MIN(member.first_step, number);

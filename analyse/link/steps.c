@@ -1,12 +1,14 @@
 /*
  * Defines the steps. They come from the first source that has any: PyTorch's ProfilerStep operators, the steps that an
- * input states on the host (host_step), or those that it states on a device (device_step).
+ * input states on the host (host_step), or those that it states on a device (device_step). Failing all these, they
+ * are found in the repetition of the kernels.
  *
  * A device's bounds leave out the time in which it waited for the host, which is what users most need to see. So a
  * step begins where the one numbered before it ends. If the device worked for steps 1, 2 and 5 at 0-10, 14-20 and
  * 50-60, they are 0-10, 10-20 and 50-60.
  */
 #include "analyse/model/steps.h"
+#include "analyse/link/repeated_steps.h"
 #include "analyse/model/passes.h"
 #include "analyse/model/sort.h"
 
@@ -77,4 +79,6 @@ void link_steps(struct profile *profile)
         add_host_steps(profile);
     if (!profile->step->count)
         add_device_steps(profile);
+    if (!profile->step->count)
+        add_repeated_steps(profile);
 }

@@ -225,3 +225,11 @@ double lower_median(struct memory *memory, const double *values, size_t count)
     memory_free(memory, items);
     return median;
 }
+
+double key_percentile(const struct sort_item *sorted, size_t count, double share)
+{
+    double place = share * (double)(count - 1);
+    size_t below = (size_t)place;
+    double low = (double)sorted[below].key, high = (double)sorted[MIN(below + 1, count - 1)].key;
+    return low + (high - low) * (place - (double)below);
+}

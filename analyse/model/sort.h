@@ -78,6 +78,8 @@ size_t count_at_most(const int64_t *values, size_t count, int64_t limit);
 void table_sort(struct table *table, const int64_t *key);
 /* Stably, by one of the table's own F64 columns. */
 void sort_largest_first(struct table *table, const double *column);
+/* Of the keys of sorted items, interpolated. `count` is not 0. */
+double key_percentile(const struct sort_item *sorted, size_t count, double share);
 /* The lower median, which of two values is the smaller. `count` is not 0. */
 double lower_median(struct memory *memory, const double *values, size_t count);
 

@@ -32,6 +32,12 @@ static inline bool has_steps_without_ops(const struct profile *profile)
     return profile->step->count && profile->step->op[0] == NO_ROW && !profile->step->is_on_device[0];
 }
 
+/* Whether they were found by repetition. Each rank then counts from its own first, so numbers do not tie ranks. */
+static inline bool has_found_steps(const struct profile *profile)
+{
+    return profile->step->count && profile->step->source[0] == STEP_SOURCE_REPETITION;
+}
+
 /* Finds the step that the host was in. The owner calls step_finder_free. */
 static inline struct step_finder host_step_finder(const struct profile *profile)
 {

@@ -1,7 +1,7 @@
 /* This rank's part in each collective, by which the ranks of a job are matched. */
 #include "analyse/model/job.h"
 #include "analyse/model/passes.h"
-#include "analyse/model/step_finder.h"
+#include "analyse/model/steps.h"
 
 /* A send or a receive has a peer if its tasks name exactly one. */
 static void read_role(const struct profile *profile, row_id part, row_id collective, struct collective_role_row *role)
@@ -41,7 +41,7 @@ void rank_collective_roles(struct profile *profile)
     for (row_id part = profile->collective_task->count; part--;)
         first_parts[profile->collective_task->collective[part]] = part;
     for (row_id collective = 0; collective < profile->collective->count; collective++) {
-        row_id step = step_at(&finder, profile->collective->start[collective]);
+        row_id step = has_found_steps(profile) ? NO_ROW : step_at(&finder, profile->collective->start[collective]);
         struct collective_role_row role = {NO_ID, NO_ID, step == NO_ROW ? NO_STRING : profile->step->label[step]};
         read_role(profile, first_parts[collective], collective, &role);
         collective_role_add(profile->collective_role, role);

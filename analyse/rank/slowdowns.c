@@ -1,5 +1,6 @@
 /* What slows a rank from within: the AI CPU, its clock, its network, host memory. */
 #include "analyse/rank/accounting.h"
+#include "analyse/rank/serving_costs.h"
 
 /* A sample of the host's memory traffic is busy from this share of the peak on. */
 #define BUSY_TRAFFIC 0.8
@@ -134,6 +135,7 @@ static void find_slowdowns(struct profile *profile)
     if (!profile->step_account->count || profile->account->device[0] == NO_ID)
         return;
     find_ai_cpu_time(profile);
+    find_serving_costs(profile);
     if (!(profile->account->losses[0] & LOSS_FREQUENCY))
         find_frequency_drops(profile);
     if (profile->network_rate->count)

@@ -2,6 +2,7 @@
 #include "analyse/base/json.h"
 #include "analyse/model/sort.h"
 #include "analyse/rank/accounting.h"
+#include "analyse/rank/serving_costs.h"
 #include "analyse/rank/stated_accounts.h"
 
 #include <inttypes.h>
@@ -115,26 +116,37 @@ static struct left_out_step_row without_parts(const struct profile *profile, row
                                       NO_REAL,
                                       NO_REAL,
                                       start,
+                                      bounds->class[bound],
+                                      bounds -> tokens[bound],
                                       .fate = bounds->fate[bound]};
 }
 
-static void count_step(struct profile *profile, const struct activity *activity, size_t *next, row_id bound)
+/* Only a counted step leaves its spans. */
+static struct left_out_step_row with_parts(struct profile *profile, const struct activity *activity, size_t *next,
+                                           row_id bound)
 {
     struct left_out_step_row step = without_parts(profile, bound);
     int64_t sums[PART_COUNT] = {0};
-    double ms[PART_COUNT];
     for (int64_t time = step.start; time < step.end;) {
         struct step_span_row span = span_from(activity, next, time, step.end);
-        step_span_add(profile->step_span, span);
+        if (step.fate == STEP_COUNTED)
+            step_span_add(profile->step_span, span);
         sums[span.part] += span.end - span.start;
         time = span.end;
     }
-    for (unsigned part = 0; part < PART_COUNT; part++)
-        ms[part] = profile->account->device[0] == NO_ID ? NO_REAL : (double)sums[part] / 1e6;
+    double *const ms[PART_COUNT] = {&step.compute_ms, &step.peer_wait_ms, &step.communication_ms, &step.copy_ms,
+                                    &step.idle_ms};
+    for (unsigned part = 0; profile->account->device[0] != NO_ID && part < PART_COUNT; part++)
+        *ms[part] = (double)sums[part] / 1e6;
+    return step;
+}
+
+static void count_step(struct profile *profile, struct left_out_step_row step)
+{
     step_account_add(profile->step_account,
-                     (struct step_account_row){step.number, step.start, step.end, step.total_ms, ms[PART_COMPUTE],
-                                               ms[PART_PEER_WAIT], ms[PART_COMMUNICATION], ms[PART_COPY], ms[PART_IDLE],
-                                               .host_start = step.host_start});
+                     (struct step_account_row){step.number, step.start, step.end, step.total_ms, step.compute_ms,
+                                               step.peer_wait_ms, step.communication_ms, step.copy_ms, step.idle_ms,
+                                               step.host_start, step.class, .tokens = step.tokens});
 }
 
 /* How much longer the first step waits than any other, if that marks a slow start; or else 0. */
@@ -172,8 +184,8 @@ static void leave_out_slow_start(struct profile *profile)
     left_out_step_add(profile->left_out_step,
                       (struct left_out_step_row){*steps->number, *steps->start, *steps->end, *steps->total_ms,
                                                  *steps->compute_ms, *steps->peer_wait_ms, *steps->communication_ms,
-                                                 *steps->copy_ms, *steps->idle_ms, *steps->host_start, STEP_SLOW_START,
-                                                 .extra_wait_ms = extra});
+                                                 *steps->copy_ms, *steps->idle_ms, *steps->host_start, *steps->class,
+                                                 *steps->tokens, STEP_SLOW_START, .extra_wait_ms = extra});
     drop_first_rows(&profile->step_span->any,
                     (row_id)count_at_most(profile->step_span->start, profile->step_span->count, *steps->end - 1));
     drop_first_rows(&profile->step_account->any, 1);
@@ -183,6 +195,10 @@ static void cut_steps(struct profile *profile)
 {
     const struct step_bound_table *bounds = profile->step_bound;
     struct activity activity = gather_activity(profile, profile->account->device[0]);
+    struct intervals waits = waits_in_expert_kernels(profile), *peer_waits = &activity.parts[PART_PEER_WAIT];
+    if (waits.count)
+        replace(peer_waits, intervals_union(peer_waits, &waits));
+    intervals_free(&waits);
     settle_waits(&activity);
     size_t next[PART_COUNT] = {0}, most = bounds->count;
     for (unsigned part = 0; part < PART_IDLE; part++)
@@ -190,11 +206,14 @@ static void cut_steps(struct profile *profile)
     table_reserve(&profile->step_span->any, most);
     for (row_id bound = 0; bound < bounds->count; bound++)
         if (bounds->fate[bound] == STEP_COUNTED)
-            count_step(profile, &activity, next, bound);
+            count_step(profile, with_parts(profile, &activity, next, bound));
     leave_out_slow_start(profile);
+    memset(next, 0, sizeof next);
     for (row_id bound = 0; bound < bounds->count; bound++)
         if (bounds->fate[bound] != STEP_COUNTED)
-            left_out_step_add(profile->left_out_step, without_parts(profile, bound));
+            left_out_step_add(profile->left_out_step, bounds->fate[bound] == STEP_OTHER_CLASS
+                                                          ? with_parts(profile, &activity, next, bound)
+                                                          : without_parts(profile, bound));
     activity_free(&activity);
 }
 
@@ -223,7 +242,8 @@ static struct account_row describe_process(const struct profile *profile)
     int64_t world = json_integer_at(json_object_get(profile->facts->metadata, "distributed_args"), "world_size", 0);
     struct account_row account = {.device = NO_ID,
                                   .world = MIN(MAX(world, 0), INT32_MAX),
-                                  .has_marks = profile->step->count > 0,
+                                  .has_marks = profile->step_bound->count ? profile->step_bound->step[0] != NO_ROW
+                                                                          : profile->step->count > 0,
                                   .has_l2_counters = profile->cache_record->count > 0,
                                   .losses = profile->loss->kinds[0],
                                   .gaps = profile->input_gap->count ? profile->input_gap->gaps[0] : 0,

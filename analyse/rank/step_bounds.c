@@ -2,7 +2,7 @@
  * Says when each step ran, and whether it is whole.
  *
  * A step lasts until the host and every device have finished it, and begins no earlier than that moment of the step
- * before. With marks at 0-10 and 10-20, whose kernels end at 14 and 26, the steps are 0-14 and 14-26. Without marks the
+ * before. With marks at 0-10 and 10-20, whose kernels end at 14 and 26, the steps are 0-14 and 14-26. Without steps the
  * whole window is the one step.
  */
 #include "analyse/model/steps.h"
@@ -111,8 +111,12 @@ static void bound_marked_steps(struct profile *profile, const struct intervals *
     size_t loss = 0;
     for (row_id step = 0; step < steps->count; step++) {
         int64_t shift = steps->is_on_device[step] ? shift_of_device(profile, steps->device[step]).shift : 0;
-        struct step_bound_row row = {step_number(profile, step), MAX(steps->host_start[step] + shift, reached),
-                                     .is_first = !step};
+        struct step_bound_row row = {step_number(profile, step),
+                                     MAX(steps->host_start[step] + shift, reached),
+                                     .is_first = !step,
+                                     .step = step,
+                                     .class = profile->step_content->class[step],
+                                     .tokens = profile->step_content->tokens[step]};
         row.end = reached = MAX(reached, profile->step_extent->finish[step]);
         while (loss < lost->count && lost->items[loss].end <= row.start)
             loss++;
@@ -123,6 +127,31 @@ static void bound_marked_steps(struct profile *profile, const struct intervals *
             step_bound_add(profile->step_bound, row);
     }
     memory_free(profile->memory, contents);
+}
+
+static bool has_class(const struct profile *profile, row_id bound)
+{
+    return profile->step_bound->class[bound] != CLASS_OTHER ||
+           profile->step_content->kernels[profile->step_bound->step[bound]];
+}
+
+/* The means are of the class with the most steps. Counts, unlike times, are the same on ranks that work together. */
+static void keep_one_class(struct profile *profile)
+{
+    struct step_bound_table *bounds = profile->step_bound;
+    size_t counts[STEP_CLASS_COUNT] = {0};
+    uint8_t main = CLASS_OTHER;
+    for (row_id bound = 0; bound < bounds->count; bound++)
+        counts[bounds->class[bound]] += bounds->fate[bound] == STEP_COUNTED && has_class(profile, bound);
+    for (uint8_t class = CLASS_TRAIN; class < STEP_CLASS_COUNT; class ++)
+        main = counts[class] && counts[class] >= counts[main] ? class : main;
+    for (row_id bound = 0; bound < bounds->count; bound++) {
+        if (!has_class(profile, bound))
+            bounds->class[bound] = main;
+        if (bounds->fate[bound] == STEP_COUNTED && bounds->class[bound] != main &&
+            !has_trait(profile, TRAIT_EVERY_CLASS))
+            bounds->fate[bound] = STEP_OTHER_CLASS;
+    }
 }
 
 static void widen(struct interval *window, int64_t start, int64_t end, int64_t shift)
@@ -150,7 +179,8 @@ static struct interval whole_window(const struct profile *profile)
 static void add_unmarked(struct profile *profile, int64_t start, int64_t end, enum step_fate fate)
 {
     if (start < end)
-        step_bound_add(profile->step_bound, (struct step_bound_row){NO_INTEGER, start, end, false, fate});
+        step_bound_add(profile->step_bound,
+                       (struct step_bound_row){NO_INTEGER, start, end, false, fate, .step = NO_ROW});
 }
 
 /* Of a window with losses, the longest stretch without any counts. */
@@ -170,6 +200,12 @@ static void bound_window(struct profile *profile, const struct intervals *lost)
 void rank_step_bounds(struct profile *profile)
 {
     struct intervals lost = lost_time(profile);
-    (profile->step->count ? bound_marked_steps : bound_window)(profile, &lost);
+    if (profile->step->count) {
+        bound_marked_steps(profile, &lost);
+        keep_one_class(profile);
+    }
+    /* --time may choose a stretch in which no found step begins. */
+    if (!profile->step->count || (has_found_steps(profile) && profile->facts->time.end && !profile->step_bound->count))
+        bound_window(profile, &lost);
     intervals_free(&lost);
 }

@@ -160,7 +160,7 @@ static void charge_operators(struct ledger *ledger)
     for (row_id op = 0; op < profile->op->count; op++) {
         row_id mark = step_at(&finder, profile->op->start[op]);
         row_id step = mark == NO_ROW ? NO_ROW : accounts[mark];
-        if (!marks->count && keeps_host_time(profile, profile->op->start[op]))
+        if (!profile->account->has_marks[0] && keeps_host_time(profile, profile->op->start[op]))
             step = 0;
         if (step != NO_ROW)
             charge_operator(ledger, op, step);

@@ -8,10 +8,7 @@
 
 static double percentile(const struct sort_item *sorted, size_t count, double share)
 {
-    double place = share * (double)(count - 1);
-    size_t below = (size_t)place;
-    double low = (double)sorted[below].key, high = (double)sorted[MIN(below + 1, count - 1)].key;
-    return (low + (high - low) * (place - (double)below)) / NS_IN_MS;
+    return key_percentile(sorted, count, share) / NS_IN_MS;
 }
 
 static void add_latency(struct profile *profile, enum latency_kind kind, const int64_t *times)

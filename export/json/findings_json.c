@@ -43,24 +43,38 @@ static json_t *describe_step(const struct rank_means *rank, int64_t number, doub
     return entry;
 }
 
-/* A slow start is a whole step, so it is listed although no mean includes it. */
+/* Slow starts and steps of other classes are whole, so they are listed although no mean includes them. */
+static void add_left_out_steps(json_t *list, const struct rank_means *rank, json_t *job_name, row_id *row,
+                               int64_t until)
+{
+    const struct left_out_step_table *steps = rank->profile->left_out_step;
+    for (; *row < steps->count && steps->start[*row] <= until; ++*row) {
+        row_id at = *row;
+        if (steps->fate[at] != STEP_SLOW_START && steps->fate[at] != STEP_OTHER_CLASS)
+            continue;
+        json_t *entry = describe_step(rank, steps->number[at], steps->total_ms[at],
+                                      (double[]){steps->compute_ms[at], steps->peer_wait_ms[at],
+                                                 steps->communication_ms[at], steps->copy_ms[at], steps->idle_ms[at]});
+        json_object_set_new(entry, "class", json_string(enumerator_name(STEP_CLASSES, steps->class[at])));
+        json_object_set_new(entry, "left_out", json_string(STEP_FATES[steps->fate[at]].name));
+        append(list, entry, job_name);
+    }
+}
+
 static void add_steps(json_t *list, const struct rank_means *rank, json_t *job_name)
 {
     const struct step_account_table *steps = rank->profile->step_account;
-    const struct left_out_step_table *first = rank->profile->left_out_step;
-    if (first->count && *first->fate == STEP_SLOW_START) {
-        json_t *entry = describe_step(rank, *first->number, *first->total_ms,
-                                      (double[]){*first->compute_ms, *first->peer_wait_ms, *first->communication_ms,
-                                                 *first->copy_ms, *first->idle_ms});
-        json_object_set_new(entry, "left_out", json_string(STEP_FATES[STEP_SLOW_START].name));
-        append(list, entry, job_name);
-    }
+    row_id left_out = 0;
     for (row_id step = 0; step < steps->count && !(rank->gaps & GAP_LENGTH); step++) {
+        add_left_out_steps(list, rank, job_name, &left_out, steps->start[step]);
         double parts[PART_COUNT];
         for (unsigned part = 0; part < PART_COUNT; part++)
             parts[part] = step_part_ms(steps, step, part);
-        append(list, describe_step(rank, steps->number[step], steps->total_ms[step], parts), job_name);
+        json_t *entry = describe_step(rank, steps->number[step], steps->total_ms[step], parts);
+        json_object_set_new(entry, "class", json_string(enumerator_name(STEP_CLASSES, steps->class[step])));
+        append(list, entry, job_name);
     }
+    add_left_out_steps(list, rank, job_name, &left_out, INT64_MAX);
 }
 
 static json_t *list_left_out_steps(const struct job *job)

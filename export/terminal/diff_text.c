@@ -179,8 +179,16 @@ static void print_change(const struct diff_printer *printer, const json_t *pair)
 {
     const json_t *step = json_object_get(pair, "step");
     double delta = figure(step, "delta_ms");
-    fprintf(printer->out, "median step went from %.3f ms to %.3f ms: %+.3f ms (%+.1f%%), %s.\n",
-            figure(step, "base_ms"), figure(step, "new_ms"), delta, figure(step, "percent"),
+    const char *class = json_text_at(pair, "class");
+    long long least = json_integer_at(pair, "least_tokens", 0), most = json_integer_at(pair, "most_tokens", 0);
+    bool is_plain = text_equal(class, "other") || text_equal(class, "train");
+    fprintf(printer->out, "median %s%sstep", is_plain ? "" : class, is_plain ? "" : " ");
+    if (least < most)
+        fprintf(printer->out, " of %lld-%lld tokens", least, most);
+    else if (least)
+        fprintf(printer->out, " of %lld token%s", least, least == 1 ? "" : "s");
+    fprintf(printer->out, " went from %.3f ms to %.3f ms: %+.3f ms (%+.1f%%), %s.\n", figure(step, "base_ms"),
+            figure(step, "new_ms"), delta, figure(step, "percent"),
             json_is_true(json_object_get(step, "within_noise")) ? "within noise"
             : delta > 0                                         ? "slower"
             : delta < 0                                         ? "faster"
@@ -207,6 +215,13 @@ static void print_pair(struct diff_printer *printer, const json_t *pair)
 {
     const json_t *step = json_object_get(pair, "step");
     bool is_across = printer->is_across_platforms = json_is_true(json_object_get(pair, "across_platforms"));
+    const json_t *others = json_object_get(pair, "other_steps");
+    for (size_t i = 0; i < json_array_size(others); i++) {
+        const json_t *other = json_array_get(others, i);
+        fprintf(printer->out, "In another class, over %lld and %lld steps, the ",
+                (long long)json_integer_at(other, "base_steps", 0), (long long)json_integer_at(other, "new_steps", 0));
+        print_change(printer, other);
+    }
     if (is_across)
         fputs("A GPU and an NPU have no kernel in common, so work is matched by its class and by what the program "
               "called.\n",

@@ -3,21 +3,13 @@
 #include "analyse/base/escape.h"
 #include "analyse/base/json.h"
 #include "analyse/model/request_parts.h"
+#include "export/terminal/figures.h"
 
 #include <inttypes.h>
 
 static int64_t count_at(const json_t *object, const char *key)
 {
     return json_integer_at(object, key, 0);
-}
-
-static void print_figure(FILE *out, int width, int decimals, const json_t *object, const char *key)
-{
-    const json_t *value = json_object_get(object, key);
-    if (json_is_number(value))
-        fprintf(out, " %*.*f", width - 1, decimals, json_number_value(value));
-    else
-        fprintf(out, "%*s", width, "-");
 }
 
 static void print_headline(FILE *out, const json_t *server)

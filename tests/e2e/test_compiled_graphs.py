@@ -100,7 +100,8 @@ class Steps(CaptureTest):
         marks = only(job.rglob("ts_track.data.0.slice_0"))
         marks.write_bytes(marks.read_bytes()[:6 * 40])  # those of the first iteration
         marks.with_name(f"{marks.name}.done").unlink()
-        self.assertEqual(list(self.steps(job)), [None])
+        self.assertEqual([step["source"] for step in self.summary("steps", job)["steps"]], ["repetition"] * 6)
+        self.analyse(job)
         self.assertEqual(len(read_csv(only(job.rglob("step_trace.csv")))), 1)
 
 

@@ -66,8 +66,8 @@ class Findings(CaptureTest):
         self.assertEqual(query(only(job.rglob("analysis.db")), "SELECT kind, ms FROM Finding"),
                          [(finding["kind"], finding["ms"]) for finding in summary["findings"]])
 
-    def test_without_step_marks_the_window_is_one_step(self):
-        step = only(self.summary(self.simulate("--bare", *SMALL))["steps"])
+    def test_without_steps_the_window_is_one_step(self):
+        step = only(self.summary(self.simulate("--bare", *SMALL, "--steps", 1))["steps"])
         self.assertIsNone(step["step"])
         self.assertAlmostEqual(sum(step[part] for part in PARTS[1:]), step["total_ms"], places=6)
 

@@ -71,8 +71,8 @@ class DamageAndFilters(AnswerTest):
         self.assertEqual(summary["findings"], [])
         self.assertRegex(verdict_of(summary), r"^Part of the device's work was not recorded\..* 9\d% is compute")
 
-    def test_a_window_without_marks_is_narrowed_to_what_is_intact(self):
-        job = self.simulate("--bare", "--steps", 6, "--layers", 1)
+    def test_a_window_without_steps_is_narrowed_to_what_is_intact(self):
+        job = self.simulate("--bare", "--steps", 1, "--layers", 12)
         whole = only(self.summary(job, "-o", self.folder / "whole")["steps"])
         cut(only(job.rglob("stars_soc*slice_0")), 0.5)
         summary = self.summary(job, status=3)

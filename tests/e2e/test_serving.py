@@ -62,7 +62,7 @@ class Load(CaptureTest):
                 replace_rank(job, rank, longer)
             summary = self.findings(without_steps(job))
             self.assertEqual([each["rank"] for each in of_kinds(summary, CULPRITS | {"uneven_load"})], late)
-            self.assertIn("windows differ", " ".join(only(summary["answers"])["limits"]))
+            self.assertIn("repetition", " ".join(only(summary["answers"])["limits"]))
 
 
 class TimeFilter(CaptureTest):
@@ -81,12 +81,14 @@ class TimeFilter(CaptureTest):
             summary = self.summary(job, "--time", time)
             self.assertEqual([row["Name"] for row in read_csv(output_of(job) / "kernel_details.csv")],
                              [row["Name"] for row in wanted])
-        self.assertAlmostEqual(only(summary["steps"])["total_ms"], float(high - low) * 1000, places=5)
+        self.assertEqual(only(summary["steps"])["step"], 1)  # the one that begins then
         computing = sum(float(row["Duration(us)"]) for row in wanted if row["Accelerator Core"] != "COMMUNICATION")
         in_text = only(read_csv(output_of(job) / "step_trace_time.csv"))["Computing"]
         in_db = only(query(output_of(job) / "analysis.db", "SELECT computing FROM StepTraceTime"))[0]
         for found in float(in_text), in_db:
             self.assertAlmostEqual(found, computing, delta=0.03 * computing)  # some kernels overlap
+        within_a_step = self.summary(job, "--time", f"{low}-{low + Decimal('0.001')}")
+        self.assertEqual([(step["step"], step["total_ms"]) for step in within_a_step["steps"]], [(None, 1)])
 
         self.analyse("trace", job, "--time", f"{low}-{high}", "-o", self.folder / "part.json")
         names = {row["Name"] for row in kernels if row["Accelerator Core"] == "AI_CORE"}

@@ -16,9 +16,9 @@ SMALL = ("--layers", 1)
 class Wording(CaptureTest):
     maxDiff = None
 
-    def expect(self, name, *words, status=0):
+    def expect(self, name, *words, status=0, verb=()):
         """Compares what is said of the folder `job`, up to the lines about files."""
-        said = self.analyse("job", *words, status=status, cwd=self.folder).stdout.split("\nRead ")[0]
+        said = self.analyse(*verb, "job", *words, status=status, cwd=self.folder).stdout.split("\nRead ")[0]
         if os.environ.get("ACCEPT"):
             (ANSWERS / f"{name}.txt").write_text(said, encoding="utf-8")
         self.assertEqual(said, (ANSWERS / f"{name}.txt").read_text(encoding="utf-8"))
@@ -48,6 +48,11 @@ class Wording(CaptureTest):
     def test_a_slow_host(self):
         self.simulate(*SMALL, "--slow-host", 20, "--stacks")
         self.expect("slow_host")
+
+    def test_a_server_without_step_marks(self):
+        shutil.rmtree(self.simulate("--serve", 3, "--seed", 2) / "Trace_Service")
+        self.expect("unmarked_server")
+        self.expect("steps", "--steps", "0-5", verb=("steps",))
 
     def test_garbage_collection(self):
         self.simulate(*SMALL, "--gc")

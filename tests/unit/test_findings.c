@@ -65,9 +65,9 @@ static void run_passes(struct profile *profile)
 {
     loss_add(profile->loss, (struct loss_row){0});
     void (*const passes[])(struct profile *) = {
-        link_step_extents,  link_directions, link_task_syncs,    link_stacks,      link_tensors,
-        rank_step_bounds,   rank_task_roles, rank_step_accounts, rank_idle_causes, rank_peers,
-        rank_kernel_groups, rank_slowdowns,  rank_curves,        rank_findings};
+        link_step_extents,  link_directions,    link_task_syncs, link_stacks,        link_tensors,
+        link_step_contents, rank_step_bounds,   rank_task_roles, rank_step_accounts, rank_idle_causes,
+        rank_peers,         rank_kernel_groups, rank_slowdowns,  rank_curves,        rank_findings};
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         passes[i](profile);
 }

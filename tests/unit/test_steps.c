@@ -40,6 +40,7 @@ TEST(a_step_on_the_device_gets_the_gap_behind_the_step_numbered_before_it)
     device_shift_add(profile.device_shift, (struct device_shift_row){2, 100, 1});
     link_steps(&profile);
     link_step_extents(&profile);
+    link_step_contents(&profile);
     rank_step_bounds(&profile);
     vendor_step_ranges(&profile);
     const int64_t numbers[] = {1, 2, 5}, starts[] = {100, 110, 150}, ends[] = {110, 120, 160}, worked[] = {0, 14, 50};
