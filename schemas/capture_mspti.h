@@ -25,7 +25,6 @@ enum mspti_kind {
 };
 
 #define MSPTI_MAX_TEXTS 3
-#define MSPTI_MAX_SIZE 72
 
 struct mspti_layout {
     uint8_t size;

@@ -3,6 +3,7 @@
 #include "analyse/base/json.h"
 #include "analyse/diff/like_steps.h"
 #include "analyse/model/sort.h"
+#include "schemas/accounting.h"
 
 #include <inttypes.h>
 
@@ -326,11 +327,20 @@ static json_t *conclude(const struct answer *answer, json_t *headline)
     return result;
 }
 
+static bool has_only_totals(const struct run_jobs *jobs)
+{
+    return jobs->items[0]->ranks->profile.account->gaps[0] & GAP_LENGTH;
+}
+
 json_t *compare_runs(const struct comparison *comparison, const struct diff_run runs[RUN_SIDES],
                      const struct diff_limit *limit, struct error *error)
 {
     struct job_pairs pairs;
     const struct run_jobs jobs[RUN_SIDES] = {runs[RUN_BASE].with_steps, runs[RUN_NEW].with_steps};
+    if (has_only_totals(&jobs[RUN_BASE]) != has_only_totals(&jobs[RUN_NEW])) {
+        error_set(error, "one run has only totals and the other has steps; name the op_statistic file of each");
+        return NULL;
+    }
     if (!pair_jobs(comparison->memory, jobs, &pairs, error))
         return NULL;
     struct answer answer = {comparison->memory, comparison, runs, limit, json_array(), json_array(), json_array()};

@@ -80,6 +80,9 @@ static void state_limits(struct diagnosis *diagnosis, const struct survey *surve
     state_input_gaps(diagnosis);
     if (survey->has_collectives && survey->lacks_names)
         add_remark(limits, "Where names are lost, waits for peers count as other communication.");
+    else if (survey->has_collectives && is_gpu(diagnosis->ranks))
+        add_remark(limits,
+                   "A GPU's trace names no peers, so a wait for another rank shows only as a longer collective.");
     else if (survey->has_collectives && !survey->has_peers && !(survey->gaps & (GAP_TRACE | GAP_TIMELINE)))
         add_remark(limits,
                    has_finding(diagnosis, FINDING_LATE_RANK)

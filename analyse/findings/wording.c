@@ -201,7 +201,8 @@ static void word_slow_kernels(struct draft *draft)
              name, draft->subject->profile->account->devices[0] > 1 ? "" : "'s device",
              has_shapes(draft->diagnosis, costliest_shapes(draft->subject, FIGURE(kernel)))
                  ? ""
-                 : " No shapes were recorded, so it may just have more work; level 1 tells.");
+                 : TEXT(" No shapes were recorded, so it may just have more work; %s tells.",
+                        is_gpu(draft->subject) ? "record_shapes=True" : "level 1"));
 }
 
 static void word_slow_link(struct draft *draft)
@@ -470,6 +471,18 @@ static void (*const WORDERS[FINDING_KIND_COUNT])(struct draft *draft) = {
     [FINDING_LATE_START] = word_late_start,     [FINDING_UNTRACED_WAIT] = word_untraced_wait,
 };
 
+/* A GPU's trace has no levels, and no CANN. */
+static const char *advise_on_gpu(const struct draft *draft)
+{
+    if (FIGURE(kind) == FINDING_EXPOSED_COMMUNICATION)
+        return draft->diagnosis->job->rank_count > 1
+                   ? COSTS[FINDING_EXPOSED_COMMUNICATION].next
+                   : "Analyse the traces of all ranks together, to see whether one is late.";
+    if (FIGURE(kind) == FINDING_UNEXPLAINED_IDLE)
+        return "Profile more steps with the CPU activity: this work was launched unseen.";
+    return draft->next;
+}
+
 /* Before anything is collected again, the export's own trace is to be looked at. */
 static const char *advise_on_export(const struct draft *draft)
 {
@@ -500,7 +513,7 @@ void word_findings(const struct diagnosis *diagnosis)
         struct draft draft = {diagnosis, findings, row, subject == NO_INDEX ? NULL : &diagnosis->ranks[subject],
                               .hurt = &diagnosis->ranks[findings->measured_on[row]]};
         (WORDERS[findings->kind[row]] ? WORDERS[findings->kind[row]] : word_cost)(&draft);
-        draft.next = advise_on_export(&draft);
+        draft.next = is_gpu(draft.hurt) ? advise_on_gpu(&draft) : advise_on_export(&draft);
         store(&draft);
     }
 }

@@ -10,8 +10,8 @@ const char *name_account(const struct diagnosis *diagnosis, const struct rank_me
         rank->rank == NO_RANK ? NULL : strings_text(strings, strings_printf(strings, "rank %" PRId64, rank->rank));
     if (account->devices[0] < 2)
         return name ? name : "this process";
-    return strings_text(
-        strings, strings_printf(strings, "NPU %u%s%s", account->device[0], name ? " of " : "", name ? name : ""));
+    return strings_text(strings, strings_printf(strings, "%s %u%s%s", is_gpu(rank) ? "GPU" : "NPU", account->device[0],
+                                                name ? " of " : "", name ? name : ""));
 }
 
 string_id costliest_shapes(const struct rank_means *rank, string_id type)

@@ -83,6 +83,11 @@ string_id costliest_shapes(const struct rank_means *rank, string_id type);
 /* The sum of the rows of kernel_type from one on. */
 struct kernel_type_row kernel_types_from(const struct rank_means *rank, row_id first);
 
+static inline bool is_gpu(const struct rank_means *rank)
+{
+    return rank->profile->facts->traits & TRAIT_GPU;
+}
+
 static inline const char *finding_text(const struct diagnosis *diagnosis, string_id text)
 {
     return strings_text(diagnosis->job->strings, text);

@@ -49,9 +49,13 @@ struct cause {
 
 static string_id place_of(const struct profile *profile, struct cause cause)
 {
-    static const char *const STAGE_PLACES[STAGE_COUNT] = {
-        PLACE_OUTSIDE_OPERATORS,         "garbage collection", "the task queue",         "launch calls",
-        "the wait from launch to start", "not attributed",     "the turn of another NPU"};
+    static const char *const STAGE_PLACES[STAGE_COUNT] = {PLACE_OUTSIDE_OPERATORS,
+                                                          "garbage collection",
+                                                          "the task queue",
+                                                          "launch calls",
+                                                          "the wait from launch to start",
+                                                          "not attributed",
+                                                          "the turn of another device"};
     const char *op = text_of(profile, cause.op);
     if (cause.stage != STAGE_HOST)
         return intern(profile, STAGE_PLACES[cause.stage]);

@@ -83,6 +83,6 @@ bool write_host_flame_graph(const struct profile *profile, struct sink *sink, st
 
 bool write_device_flame_graph(const struct profile *profile, struct sink *sink, struct error *error)
 {
-    return write_graph(profile, profile->call_path->kernel_time,
-                       "NPU kernel time, without collectives, copies and waits", false, sink, error);
+    return write_graph(profile, profile->call_path->kernel_time, "Kernel time, without collectives, copies and waits",
+                       false, sink, error);
 }

@@ -93,8 +93,8 @@ static const char *short_label(struct markup *page, const struct rank_means *ran
     const struct account_table *account = rank->profile->account;
     if (account->devices[0] < 2)
         return rank_label(page, rank->rank);
-    return rank->rank == NO_RANK ? F("NPU %u", account->device[0])
-                                 : F("%" PRId64 ", NPU %u", rank->rank, account->device[0]);
+    const char *device = F("%s %u", is_gpu(rank) ? "GPU" : "NPU", account->device[0]);
+    return rank->rank == NO_RANK ? device : F("%" PRId64 ", %s", rank->rank, device);
 }
 
 static void draw_strip(struct markup *page, const struct rank_means *rank, double y, double longest, bool names_step)

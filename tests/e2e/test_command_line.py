@@ -32,7 +32,8 @@ class CommandLine(CaptureTest):
 
     def test_a_file_that_is_no_trace(self):
         (self.folder / "notes.json").write_text("// a comment")
-        self.assert_one_message(self.analyse(self.folder / "notes.json", status=1), 'it is text that begins with "// a comment"')
+        self.assert_one_message(self.analyse(self.folder / "notes.json", status=1),
+                                'it is text that begins with "// a comment"')
 
     def test_an_empty_folder(self):
         self.assert_one_message(self.analyse(self.folder, status=1), "no capture found in")

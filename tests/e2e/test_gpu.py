@@ -50,6 +50,10 @@ class GpuTraces(CaptureTest):
         for name in (GEMM, " flash_fwd_kernel\n", " vectorized_elementwise_kernel<launch_clamp_scalar>\n"):
             self.assertIn(name, shown)
 
+    def test_the_answer_gives_no_advice_for_an_ascend_chip(self):
+        summary = self.read(Trace(late=200))
+        self.assertNotRegex(json.dumps([summary["answers"], summary["findings"]]), "level 1|CANN|NPU")
+
     def test_copies_count_where_nothing_else_runs(self):
         step = self.read(Trace(late=200))["steps"][0]
         self.assertEqual([step[part] for part in PARTS], [1, 0.45, 0.1, 0.05, 0.4])

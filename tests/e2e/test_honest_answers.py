@@ -1,4 +1,4 @@
-"""Answers claim only what the capture shows. The simulator's truth.json and the vendor's CSV files are the reference."""
+"""Answers claim only what the capture shows. truth.json and the vendor's CSV files are the reference."""
 
 import html
 import os

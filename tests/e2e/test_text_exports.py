@@ -144,6 +144,8 @@ class PartialExports(ExportTest):
                                                            ["Add", "AI_CORE", 2, 3000], ["Tile", "AI_CORE", 2, time]])
                  for time in (5000, 1000)]
         self.assertRegex(self.analyse("diff", *paths).stdout, r"-4\.000 +Tile")
+        with_steps = self.simulate("--layers", 1)
+        self.assertIn("only totals", self.analyse("diff", with_steps, paths[0], status=1).stderr)
 
     def test_a_sum_below_the_totals_is_not_counted(self):
         path = write_table(self.folder / "a.csv", [["OP Type", "Core Type", "Count", "Total Time（μs）", "Min Time(us)"],
