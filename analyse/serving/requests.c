@@ -20,6 +20,7 @@ struct progress {
     uint32_t entries, entries_since_prompt, outputs, next_computed;
     bool has_run, has_waited, redoes;
     bool is_prompt_done;
+    bool crosses_hosts; /* it was answered on another host than it came to, and so by another clock */
     bool lacks_first_wait, lacks_first_token, lacks_token_count;
 };
 
@@ -152,11 +153,12 @@ static void take_event(struct follower *follower, row_id event, const bool *has_
         requests->output_tokens[request] = events->value[event];
     else if (news == NEWS_CACHE_HIT && isnan(requests->cache_hit[request]))
         requests->cache_hit[request] = events->value[event] / 1e6;
-    if (progress->finished == NO_INTEGER || news < NEWS_OUTPUT || news > NEWS_FINISHED)
+    if (news < NEWS_OUTPUT || news > NEWS_FINISHED)
         return;
-    if (requests->end[request] == NO_INTEGER && !share_host(follower->profile, progress->arrival_process, process))
-        problems_raise(follower->profile->problem_log, PROBLEM_request_across_hosts, 1, NULL);
-    requests->end[request] = time;
+    row_id first_process = progress->arrival_process == NO_ROW ? progress->output_process : progress->arrival_process;
+    progress->crosses_hosts |= !share_host(follower->profile, first_process, process);
+    if (progress->finished != NO_INTEGER)
+        requests->end[request] = time;
 }
 
 /* Only vLLM says how much of the prompt is done. For the others, it is done when a decode follows. */
@@ -233,12 +235,13 @@ static int64_t first_token_of(const struct profile *profile, const struct progre
     if (progress->lacks_first_token)
         return NO_INTEGER;
     if (progress->outputs)
-        return progress->first_output;
+        return share_host(profile, progress->arrival_process, progress->output_process) ? progress->first_output
+                                                                                        : NO_INTEGER;
     row_id batch = progress->prompt_batch;
     if (batch == NO_ROW || (!progress->is_prompt_done && progress->finished == NO_INTEGER))
         return NO_INTEGER;
     if (progress->first_detokenised != NO_INTEGER)
-        return progress->first_detokenised;
+        return progress->crosses_hosts ? NO_INTEGER : progress->first_detokenised;
     /* vLLM reports every output, so the window ended before this one. */
     bool is_reported = progress->next_computed != NO_ID;
     return !is_reported && share_host(profile, progress->arrival_process, profile->served_batch->process[batch])
@@ -262,6 +265,9 @@ static void finish_request(struct profile *profile, const struct progress *progr
     requests->tpot[request] =
         decoding == NO_INTEGER || tokens < 2 ? NO_INTEGER : (decoding + (tokens - 1) / 2) / (tokens - 1);
     requests->total[request] = between(arrived, requests->end[request]);
+    if (progress->crosses_hosts)
+        requests->tpot[request] = requests->total[request] = NO_INTEGER;
+    problems_raise(profile->problem_log, PROBLEM_request_across_hosts, progress->crosses_hosts, NULL);
     if (requests->admitted[request] == NO_INTEGER || progress->lacks_first_wait || progress->waits_since != NO_INTEGER)
         requests->queue[request] = NO_INTEGER;
     if (requests->admitted[request] == NO_INTEGER || progress->lacks_first_wait)

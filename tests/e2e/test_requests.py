@@ -131,6 +131,14 @@ class Files(ServerTest):
             self.analyse(root)
             self.assertEqual([row["step"] for row in read_csv(only(root.rglob("forward.csv")))], list("0123456"))
 
+    def test_a_time_between_two_hosts_is_unknown(self):
+        processes, remote = records.vllm(), Process(103, "node-2")
+        remote.rows = [row for row in processes[0].rows if row[2] == "httpRes"]
+        processes[0].rows = [row for row in processes[0].rows if row[2] != "httpRes"]
+        found = figures(self.of([*processes, remote]), ("ttft_ms", "total_ms", "host_ms"))
+        self.assertEqual(found, {name: (expected[FIGURES.index("ttft_ms")], None, None)
+                                 for name, expected in VLLM.items()})
+
     def test_two_runs_are_two_servers(self):
         write(self.folder / "runs" / "1229-1400", records.vllm())
         write(self.folder / "runs" / "1229-1500", records.vllm())
