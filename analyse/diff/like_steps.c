@@ -51,7 +51,7 @@ static void count_steps(struct census *census, const struct cost_set *set)
 static enum step_class main_class(const struct census *census)
 {
     enum step_class main = CLASS_OTHER;
-    for (enum step_class class = CLASS_OTHER; class < STEP_CLASS_COUNT; class ++)
+    for (enum step_class class = CLASS_OTHER; class < STEP_CLASS_COUNT; ++class)
         main = census->of_class[class] >= census->of_class[main] ? class : main;
     return main;
 }
@@ -116,7 +116,7 @@ struct like_steps find_like_steps(struct memory *memory, const struct cost_set s
         count_steps(&runs[side], &sets[side]);
     struct like_steps like = {.count = 0};
     size_t most = 0;
-    for (enum step_class class = CLASS_OTHER; class < STEP_CLASS_COUNT; class ++) {
+    for (enum step_class class = CLASS_OTHER; class < STEP_CLASS_COUNT; ++class) {
         struct step_kind kind = {class, 0, 0};
         size_t shared = match_sizes(runs, &kind), at = shared > most ? 0 : like.count;
         if (!shared)

@@ -33,7 +33,7 @@ const char *state_classes(const struct diagnosis *diagnosis, const struct rank_m
         return "";
     struct sort_item *times = ALLOCATE(diagnosis->job->memory, struct sort_item, steps->count + others->count);
     const char *text = "";
-    for (uint8_t class = 0; class < STEP_CLASS_COUNT; class ++) {
+    for (enum step_class class = CLASS_OTHER; class < STEP_CLASS_COUNT; ++class) {
         size_t count = 0;
         for (row_id row = 0; class == steps->class[0] && row < steps->count; row++)
             times[count++] = item_of(steps->total_ms[row]);
@@ -52,4 +52,20 @@ const char *state_classes(const struct diagnosis *diagnosis, const struct rank_m
     }
     memory_free(diagnosis->job->memory, times);
     return format_text(diagnosis, "%s.", text);
+}
+
+const char *state_found_steps(const struct diagnosis *diagnosis, const struct rank_means *rank)
+{
+    const struct step_table *steps = rank->profile->step;
+    int64_t pauses = 0;
+    double paused_ms = 0;
+    for (row_id step = 1; step < steps->count; step++) {
+        pauses += steps->host_start[step] > steps->host_end[step - 1];
+        paused_ms += ((double)steps->host_start[step] - (double)steps->host_end[step - 1]) / 1e6;
+    }
+    return format_text(diagnosis, "There are no step marks; the steps were found in the repetition of the kernels.%s",
+                       pauses ? format_text(diagnosis,
+                                            " No step includes %s of %s in all, when there seemed to be nothing to do.",
+                                            format_count(diagnosis, pauses, "pause"), format_ms(diagnosis, paused_ms))
+                              : "");
 }

@@ -106,7 +106,7 @@ static void state_limits(struct diagnosis *diagnosis, const struct survey *surve
     else if (survey->most_steps == 1 && survey->has_device)
         add_remark(limits, "One step may not be typical.");
     if (survey->has_marks && has_found_steps(diagnosis->ranks->profile))
-        add_remark(limits, "There are no step marks; the steps were found in the repetition of the kernels.");
+        add_remark(limits, state_found_steps(diagnosis, diagnosis->ranks));
     if (!survey->has_marks && survey->longest_ms > (1 + DECISIVE_SHARE) * survey->shortest_ms)
         add_remark(limits, "The ranks' windows differ in length, so a late rank may be missed.");
     if (survey->has_stacks && has_finding(diagnosis, FINDING_HOST_BOUND))

@@ -39,6 +39,8 @@ static int64_t end_of_work(const struct kernel_sequence *sequence, struct places
     int64_t end = INT64_MIN, last = start_at(sequence, step.end - 1), opening = limit;
     for (size_t place = step.first; place < step.end; place++)
         end = MAX(end, end_at(sequence, place));
+    /* What begins half a step later, such as a barrier before the job ends, is of no step. */
+    opening = MIN(opening, add_durations(end, (end - start_at(sequence, step.first)) / 2));
     for (size_t row = count_at_most(collectives->start, collectives->count, start_at(sequence, step.first));
          row < collectives->count && collectives->start[row] < opening; row++) {
         if (collectives->device[row] != sequence->device)

@@ -19,7 +19,7 @@ static bool is_whole(const struct step_bound_table *bounds, row_id bound)
     return bounds->step[bound] != NO_ROW && bounds->fate[bound] == STEP_COUNTED;
 }
 
-static json_t *identify(const struct profile *profile, size_t capture, uint8_t class)
+static json_t *identify(const struct profile *profile, size_t capture, enum step_class class)
 {
     int64_t rank = profile->facts->rank;
     return json_pack("{so sI ss ss}", "rank", rank == NO_RANK ? json_null() : json_integer(rank), "capture",
@@ -50,7 +50,7 @@ static void list_classes(const struct profile *profile, size_t capture, json_t *
 {
     const struct step_bound_table *bounds = profile->step_bound;
     struct sort_item *times = ALLOCATE(profile->memory, struct sort_item, bounds->count);
-    for (uint8_t class = 0; class < STEP_CLASS_COUNT; class ++) {
+    for (enum step_class class = CLASS_OTHER; class < STEP_CLASS_COUNT; ++class) {
         size_t count = 0;
         for (row_id bound = 0; bound < bounds->count; bound++)
             if (is_whole(bounds, bound) && bounds->class[bound] == class)

@@ -6,6 +6,7 @@ import shutil
 from support import CaptureTest, only, output_of, read_csv, read_json
 from unmarked import check, remove_marks, serving_switches, steps_of, training_switches
 
+START = 1_700_000_000_000_000
 HEADER = ["Name", "Type", "Accelerator Core", "Start Time(us)", "Duration(us)", "Input Shapes", "Input Data Types",
           "Input Formats"]
 
@@ -27,7 +28,7 @@ class Steps(CaptureTest):
 
     def table(self, name, passes):
         """A kernel table in which the passes follow each other with 50 µs between them."""
-        path, time = self.folder / name / "kernel_details.csv", 1_700_000_000_000_000
+        path, time = self.folder / name / "kernel_details.csv", START
         path.parent.mkdir()
         with path.open("w", newline="") as file:
             rows = csv.writer(file)
@@ -74,6 +75,19 @@ class Steps(CaptureTest):
                          [("decode", 4), ("decode", 4), ("dummy", 4), ("prefill", 300), ("decode", 4)])
         self.assertEqual([step[1][key] for key in ("before_layers_ms", "layer_ms", "after_layers_ms", "total_ms")],
                          [0.06, [0.12, 0.12], 0.02, 0.32])
+
+    def test_a_pause_is_in_no_step_and_is_named(self):
+        job = self.server("job", "--serve", 12)
+        pauses = sum(batch["after_pause"] for batch in read_json(job / "truth.json")["iterations"])
+        self.assertTrue(pauses)
+        self.assertIn(f"No step includes {pauses} pause", " ".join(only(self.summary(job)["answers"])["limits"]))
+
+    def test_a_collective_behind_the_last_kernel_is_of_the_step_unless_it_comes_much_later(self):
+        table = self.table("job", [decode(4)] * 3)
+        with (table / "kernel_details.csv").open("a") as file:
+            for start in 910, 90000:
+                file.write(f"hcom_allGather__1_{start}_1,hcom_allGather_,COMMUNICATION,{START + start}.000,30,,,\n")
+        self.assertEqual([step["total_ms"] for step in steps_of(table)], [0.27, 0.32, 0.35])
 
     def test_diff_passes_a_longer_window_and_fails_slower_decodes(self):
         base = self.server("base", "--serve", 6)
