@@ -77,8 +77,8 @@ static void find_landmarks(struct search *search)
 {
     const struct kernel_sequence *sequence = search->rhythm->sequence;
     struct memory *memory = sequence->profile->memory;
-    struct sort_item *distances = NULL;
-    size_t count = 0, capacity = 0;
+    size_t count = 0, capacity = 1;
+    struct sort_item *distances = ALLOCATE(memory, struct sort_item, capacity);
     row_id gap = 0;
     for (size_t place = 0; place < sequence->count; gap += sequence->duties[place++] == search->rhythm->duty) {
         struct landmark *mark = &search->marks[search->symbols[place]];
@@ -98,7 +98,7 @@ static void find_landmarks(struct search *search)
     for (size_t symbol = 0, first = 0, end = 0; symbol < search->count; symbol++, first = end) {
         while (end < count && distances[end].key >> 32 == symbol)
             end++;
-        judge(search->rhythm, &search->marks[symbol], count ? distances + first : NULL, end - first);
+        judge(search->rhythm, &search->marks[symbol], distances + first, end - first);
     }
     memory_free(memory, distances);
 }
@@ -162,9 +162,7 @@ static const struct landmark *choose_by_stride(const struct search *search, size
         uint32_t *count = key_map_at(&votes, mark->stride);
         *count = *count == KEY_ABSENT ? 1 : *count + 1;
         uint64_t score = key_of_pair(rhythm->duty == DUTY_ATTENTION ? *count : 0, mark->stride);
-        if (score > best_score && (!best || best->stride != mark->stride))
-            best = mark;
-        else if (best && best->stride == mark->stride && mark->gaps > best->gaps)
+        if (best && best->stride == mark->stride ? mark->gaps > best->gaps : score > best_score)
             best = mark;
         best_score = MAX(best_score, score);
     }

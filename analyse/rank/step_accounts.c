@@ -262,8 +262,8 @@ static struct sort_item *working_devices(const struct profile *profile, size_t *
 {
     const struct task_table *tasks = profile->task;
     struct key_map indexes = {.memory = profile->memory};
-    struct sort_item *devices = NULL;
-    size_t capacity = 0;
+    size_t capacity = 1;
+    struct sort_item *devices = ALLOCATE(profile->memory, struct sort_item, capacity);
     for (size_t i = 0; i < (size_t)tasks->count + profile->collective->count; i++) {
         bool is_task = i < tasks->count;
         if (is_task && tasks->kernel[i] == NO_ROW && tasks->kind[i] != TASK_COPY &&

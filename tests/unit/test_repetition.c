@@ -23,7 +23,7 @@ static const char *type_of(char letter, char *plain)
 static void expect_steps(const char *kernels, const char *expected, uint32_t layers)
 {
     struct profile profile = bare_profile(&FACTS);
-    char letters[256], found[256] = "", *end = found;
+    char letters[256] = "", found[256] = "", *end = found;
     int64_t time = 1000;
     for (; *kernels; time += *kernels++ == ' ' ? 100 : 11) {
         if (*kernels == ' ')
