@@ -423,16 +423,16 @@ static void word_cost(struct draft *draft)
     draft->text = TEXT("%s %s%s", words->lead, MS_A_STEP(FIGURE(ms)), words->tail ? words->tail : "");
     if (words->detail)
         words->detail(draft);
-    bool is_alone = draft->subject->rank == NO_RANK && draft->diagnosis->rank_count == 1;
-    draft->text = TEXT(
-        "%s%s%s", is_alone ? capitalised(draft, draft->text) : TEXT("On %s, %s", NAME(draft->subject), draft->text),
-        FIGURE(explained_ms) >= FIGURE(ms) / 100
-            ? TEXT(" That leaves out %s that other findings explain.", MS(FIGURE(explained_ms)))
-            : "",
-        FIGURE(affected) > 1
-            ? TEXT(" Of the %u %s that this affects, it is the worst.", FIGURE(affected),
-                   draft->diagnosis->job->rank_count < draft->diagnosis->rank_count ? "devices" : "ranks")
-            : "");
+    bool is_alone = draft->hurt->rank == NO_RANK && draft->diagnosis->rank_count == 1;
+    draft->text =
+        TEXT("%s%s%s", is_alone ? capitalised(draft, draft->text) : TEXT("On %s, %s", NAME(draft->hurt), draft->text),
+             FIGURE(explained_ms) >= FIGURE(ms) / 100
+                 ? TEXT(" That leaves out %s that other findings explain.", MS(FIGURE(explained_ms)))
+                 : "",
+             FIGURE(affected) > 1
+                 ? TEXT(" Of the %u %s that this affects, it is the worst.", FIGURE(affected),
+                        draft->diagnosis->job->rank_count < draft->diagnosis->rank_count ? "devices" : "ranks")
+                 : "");
 }
 
 static void word_prefill_stall(struct draft *draft)

@@ -311,7 +311,7 @@ static void turn_totals_into_means(struct profile *profile)
 
 static void sum_queued_gaps(struct charger *charger)
 {
-    size_t count = charger->queued_count;
+    size_t count = charger->queued_count, middle = count / 2;
     double total = 0;
     for (size_t i = 0; i < count; i++)
         total += (double)charger->queued[i].key;
@@ -319,7 +319,7 @@ static void sum_queued_gaps(struct charger *charger)
     if (count)
         queued_gap_add(charger->profile->queued_gap,
                        (struct queued_gap_row){(int64_t)count, ms_per_step(charger->profile, total),
-                                               .median_us = (double)charger->queued[count / 2].key / 1e3});
+                                               .median_us = (double)charger->queued[middle].key / 1e3});
 }
 
 static void charge_idle_time(struct profile *profile)

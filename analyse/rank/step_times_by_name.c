@@ -116,7 +116,7 @@ static void charge_stated_kernels(struct ledger *ledger)
          kernel++) {
         int64_t calls = stated_calls(profile, kernel);
         for (row_id step = 0; step < steps && is_accounted_device(profile, kernels->device[kernel]); step++)
-            for (uint8_t kind = COST_KERNEL; kind <= COST_SHAPE; kind++)
+            for (unsigned kind = COST_KERNEL; kind <= COST_SHAPE; kind++)
                 charge(ledger, (struct step_time_by_name_row){
                                    step, kind, kind == COST_OPERATOR ? ledger->no_operator : kernels->type[kernel],
                                    .time = (int64_t)MIN(stated_time_a_step(profile, kernel), 0x1p62),

@@ -165,9 +165,10 @@ static void offer(struct cell_value *cell, struct cell_value candidate)
         *cell = candidate;
 }
 
+/* At least 1. */
 static size_t divide_up(size_t count, size_t parts)
 {
-    return (count + parts - 1) / parts;
+    return MAX((count + parts - 1) / parts, 1);
 }
 
 /* The numbers of all ranks' steps, ascending. The caller frees them. */
