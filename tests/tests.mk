@@ -15,4 +15,4 @@ $(BUILD)/tests/fake_disk.so: tests/fakes/disk.c
 	$(COMPILE) -fPIC -shared $< -o $@
 
 test-e2e: all $(BUILD)/tests/fake_disk.so
-	BUILD=$(BUILD) $(PYTHON) -B -m unittest discover -s tests/e2e
+	BUILD=$(BUILD) $(PYTHON) -B tests/e2e/run.py
