@@ -45,13 +45,13 @@ class Acl(CollectorTest):
         self.assertIn("acl: CANN's profile of device 3", self.run_until_started("--device acl --delay 0.3").stderr)
 
     def test_a_change_of_devices_restarts_it(self):
-        job = self.start("--device acl --", JOB, "device=0 await=a device=2 await=b reset=0 reset=2 await=c")
-        for file, call, count in (("a", "Start", 1), ("b", "Start", 2), ("c", "Finalize", 2)):
+        job = self.start("--device acl --", JOB, "device=0 await=a device=2 await=b reset=0 await=c reset=2 await=d")
+        for file, call, count in (("a", "Start", 1), ("b", "Start", 2), ("c", "Start", 3), ("d", "Finalize", 3)):
             self.wait_until(lambda: self.calls().count(call) >= count)
             self.touch(file)
         self.finish(job)
         self.assertIn("CreateConfig devices=0,2 metrics=255 flags=0x801", self.calls())
-        self.assertEqual([len(list(folder.glob("PROF_*"))) for folder in self.folders()[:2]], [1, 1])
+        self.assertEqual([len(list(folder.glob("PROF_*"))) for folder in self.folders()], [1, 1, 1])
 
     def test_the_settings_file_picks_flags_and_a_time_limit(self):
         self.configure(enable=1, acl_task_time=1, acl_prof_task_time_level="L1;0.2")
