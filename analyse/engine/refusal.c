@@ -27,6 +27,9 @@ static const struct near_miss {
     {NULL, "Rar!", "a RAR archive. Unpack it, and name the folder"},
     {NULL, "7z\xBC\xAF", "a 7z archive. Unpack it, and name the folder"},
     {NULL, "\x28\xB5\x2F\xFD", "compressed with zstd. Unpack it, and name what comes out"},
+    {"@(kernel_details|op_summary)*.csv", NULL,
+     "no readable kernel table. It must be text without NUL bytes, with the columns Name, Duration and Accelerator "
+     "Core (in op_summary: Op Name, Task Duration and Task Type)"},
 };
 
 /* NULL for a file of no known kind. */

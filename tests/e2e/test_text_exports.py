@@ -154,6 +154,14 @@ class PartialExports(ExportTest):
         write_table(path, [["OP Type", "Core Type", "Count", "Total Time(us)"]])
         self.assertIn("a header, but no rows", self.analyse(path, status=1).stderr)
 
+    def test_a_kernel_table_that_lacks_a_column_is_told_which_it_needs(self):
+        for name, header in (("kernel_details.csv", ["Name", "Duration(us)", "Accelerator Core"]),
+                             ("op_summary_1.csv", ["Op Name", "Task Duration(us)", "Task Type"])):
+            path = write_table(self.folder / name, [header[:2], ["Add", 5]])
+            self.assertIn("with the columns Name, Duration and", self.analyse(path, status=1).stderr)
+            write_table(path, [header, ["Add", 5, "AI_CORE"]])
+            self.assertIn("Add", self.analyse(path, "-o", self.folder / "out" / name).stdout)
+
     def test_a_memory_table_alone_gives_its_peak(self):
         path = write_table(self.folder / "a.csv", [["Component", "Timestamp(us)", "Total Allocated(MB)"],
                                                    ["PTA", 10, 100], ["PTA", 20, 300], ["PTA+GE", 20, 900],
