@@ -30,6 +30,8 @@ static const struct near_miss {
     {"@(kernel_details|op_summary)*.csv", NULL,
      "no readable kernel table. It must be text without NUL bytes, with the columns Name, Duration and Accelerator "
      "Core (in op_summary: Op Name, Task Duration and Task Type)"},
+    {"@(trace_view|msprof_)*.json", NULL,
+     "no readable trace. It must be JSON from its first character, and hold the profiler's events"},
 };
 
 /* NULL for a file of no known kind. */

@@ -162,6 +162,11 @@ class PartialExports(ExportTest):
             write_table(path, [header, ["Add", 5, "AI_CORE"]])
             self.assertIn("Add", self.analyse(path, "-o", self.folder / "out" / name).stdout)
 
+    def test_a_trace_that_is_not_json_is_told_so(self):
+        for name, text in (("trace_view.json", "// rank 0\n[]"), ("msprof_1.json", "")):
+            (self.folder / name).write_text(text)
+            self.assertIn("must be JSON from its first", self.analyse(self.folder / name, status=1).stderr)
+
     def test_a_memory_table_alone_gives_its_peak(self):
         path = write_table(self.folder / "a.csv", [["Component", "Timestamp(us)", "Total Allocated(MB)"],
                                                    ["PTA", 10, 100], ["PTA", 20, 300], ["PTA+GE", 20, 900],
