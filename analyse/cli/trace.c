@@ -10,6 +10,7 @@
 #include "export/terminal/terminal.h"
 #include "export/trace/timeline.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -20,10 +21,11 @@
 #define LEAD_OF_UNKNOWN_START (3600 * SECOND)
 
 static const char HELP[] =
-    "Usage: npuanalyse trace DIR -o FILE.json[.gz] [options]\n"
-    "Writes the captures at or below DIR as one trace that Perfetto draws correctly, on one corrected clock.\n"
-    "DIR stays as it is.\n\n"
-    "  -o FILE            compressed if it ends in .gz; - is standard output\n" COMMON_HELP
+    "Usage: npuanalyse trace INPUT -o FILE [options]\n"
+    "Writes the captures in INPUT as one trace that Perfetto draws correctly, on one corrected clock.\n"
+    "INPUT stays as it is.\n\n"
+    "  -o FILE            NAME.pftrace is Perfetto's protobuf, which is smaller and opens faster; any other\n"
+    "                     name is JSON. Either is compressed if .gz follows. - is standard output\n" COMMON_HELP
     "  --quiet            print only warnings\n";
 
 /* What is known of a capture before any of it is decoded. */
@@ -202,6 +204,15 @@ static bool has_selection(const struct verb_input *input, struct error *error)
            (is_checked && error_set(error, "no capture in %s has %s", settings->folder, selection_name(settings)));
 }
 
+static const struct timeline_format *format_of(const char *path)
+{
+    static const char *const PATTERNS[] = {"*.pftrace", "*.pftrace.gz", "*.perfetto-trace", "*.perfetto-trace.gz"};
+    for (size_t i = 0; i < COUNT_OF(PATTERNS); i++)
+        if (fnmatch(PATTERNS[i], path, FNM_CASEFOLD) == 0)
+            return &TIMELINE_PROTOBUF;
+    return &TIMELINE_JSON;
+}
+
 static bool write_trace(struct tracer *tracer, const char *path, struct error *error)
 {
     uint64_t origin = 0;
@@ -212,6 +223,7 @@ static bool write_trace(struct tracer *tracer, const char *path, struct error *e
     if (written) {
         destination.origin = origin;
         destination.sink.is_gzip = destination.is_staged && ends_with(path, ".gz");
+        tracer->timeline.format = format_of(path);
         tracer->timeline.sink = &destination.sink;
         choose_clocks(tracer);
         bound_origin(tracer);
@@ -250,7 +262,7 @@ static void print_result(const struct tracer *tracer, const char *path, bool as_
 static bool check_path(const char *path, bool prints_json, struct error *error)
 {
     if (!path || !*path) {
-        error_set(error, "name the file to write with -o, such as -o trace.json.gz");
+        error_set(error, "name the file to write with -o, such as -o job.pftrace");
         return false;
     }
     return !prints_json || !is_standard_output(path) ||

@@ -8,7 +8,10 @@
 #include "analyse/model/job.h"
 #include "export/core/output.h"
 
+extern const struct timeline_format TIMELINE_JSON, TIMELINE_PROTOBUF;
+
 struct timeline {
+    const struct timeline_format *format;
     struct sink *sink;
     /* On the job's clock. The first rank with events moves it back, if need be, to `lead` before the first of them. */
     int64_t origin, lead;
@@ -17,7 +20,7 @@ struct timeline {
     struct job_host clock;
 
     int64_t shift, largest_shift; /* in ns, of a device: of the rank that was written last, and of all */
-    uint32_t numbers_used;
+    uint32_t numbers_used, counter_tracks;
     uint64_t slices, arrows, backward_arrows;
     uint64_t early_events; /* they began before the origin, and were cut at it */
 };
@@ -25,7 +28,7 @@ struct timeline {
 /* Adds one rank to the timeline that is the state of its export. It does not use the export's own sink. */
 extern const struct output TIMELINE_OUTPUT;
 
-/* Ends the file's text, after at least one event. `ranks` is recorded in its metadata. */
+/* Ends the file, after at least one event. `ranks` is recorded in its metadata. */
 bool timeline_finish(struct timeline *timeline, struct memory *memory, json_t *ranks, struct error *error);
 
 #endif

@@ -14,6 +14,7 @@ struct arranger {
     const struct job_host *clock;
     struct sort_item *items; /* the slices and the ends of arrows, by time */
     size_t count;
+    row_id *slices; /* by mark: where the end of an arrow lies, or NO_ROW */
 };
 
 static void list_series(struct layout *layout, const struct profile *profile, const struct trace_view *views)
@@ -120,18 +121,14 @@ static void place_slice(struct layout *layout, row_id slice)
     layout->slice_count++;
 }
 
-static void find_slice(struct layout *layout, row_id end)
+static row_id find_slice(const struct layout *layout, row_id end)
 {
     const struct track *tracks = layout->tracks.items;
     row_id number = layout->tracks.view_threads[layout->track[end]].first_track;
     while (number != NO_ROW &&
            (tracks[number].latest == NO_ROW || layout->time[tracks[number].latest] < layout->time[end]))
         number = tracks[number].next;
-    layout->track[end] = number;
-    if (number != NO_ROW) {
-        layout->time[end] = layout->time[tracks[number].latest];
-        layout->duration[end] = layout->duration[tracks[number].latest];
-    }
+    return number == NO_ROW ? NO_ROW : tracks[number].latest;
 }
 
 /* Most ties are a slice with the ends of its arrows, and already in order. */
@@ -155,18 +152,23 @@ static void sweep(struct arranger *arranger)
         if (end - first > 1)
             order_tie(arranger, items + first, end - first);
         for (size_t i = first; i < end; i++) {
-            if (arranger->layout.duration[items[i].row] == SEEKS_SLICE)
-                find_slice(&arranger->layout, items[i].row);
-            else
-                place_slice(&arranger->layout, items[i].row);
+            row_id mark = items[i].row;
+            if (arranger->layout.duration[mark] != SEEKS_SLICE) {
+                place_slice(&arranger->layout, mark);
+                continue;
+            }
+            arranger->slices[mark] = find_slice(&arranger->layout, mark);
+            arranger->layout.track[mark] = NO_ROW;
         }
     }
 }
 
 /* Perfetto drops an arrow that points back in time, as one can where the device's clock is a little behind. */
-static void add_arrow(struct layout *layout, const struct series *ends, row_id from, row_id to)
+static void add_arrow(struct arranger *arranger, const struct series *ends, row_id start, row_id end)
 {
-    if (layout->track[from] == NO_ROW || layout->track[to] == NO_ROW)
+    struct layout *layout = &arranger->layout;
+    row_id from = arranger->slices[start], to = arranger->slices[end];
+    if (from == NO_ROW || to == NO_ROW)
         return;
     if (layout->time[to] < layout->time[from] && layout->time[to] + layout->duration[to] <= layout->time[from])
         layout->backward_arrows++;
@@ -175,9 +177,9 @@ static void add_arrow(struct layout *layout, const struct series *ends, row_id f
 }
 
 /* Lists the drawn marks of a series by the id of their arrow. */
-static size_t marks_by_id(const struct layout *layout, const struct series *series, struct sort_item *items)
+static size_t marks_by_id(const struct arranger *arranger, const struct series *series, struct sort_item *items)
 {
-    const struct profile *profile = layout->tracks.profile;
+    const struct profile *profile = arranger->profile;
     struct value id = value_bind(profile, series->view->rows.table, series->event->id.value);
     struct rows all = {.profile = profile, .total = series->count};
     size_t count = 0;
@@ -187,7 +189,7 @@ static size_t marks_by_id(const struct layout *layout, const struct series *seri
         size_t in_batch = rows_batch(&all, first, batch);
         value_fetch(&id, batch, in_batch, ids);
         for (size_t i = 0; i < in_batch; i++)
-            if (layout->track[series->first + batch[i]] != NO_ROW)
+            if (arranger->slices[series->first + batch[i]] != NO_ROW)
                 items[count++] = (struct sort_item){(uint64_t)ids[i], series->first + batch[i]};
     }
     sort_items(profile->memory, items, count);
@@ -198,14 +200,14 @@ static size_t marks_by_id(const struct layout *layout, const struct series *seri
 static void join_by_id(struct arranger *arranger, const struct series *starts, const struct series *ends)
 {
     struct sort_item *from = arranger->items;
-    size_t from_count = marks_by_id(&arranger->layout, starts, from);
+    size_t from_count = marks_by_id(arranger, starts, from);
     struct sort_item *to = from + from_count;
-    size_t to_count = marks_by_id(&arranger->layout, ends, to);
+    size_t to_count = marks_by_id(arranger, ends, to);
     for (size_t f = 0, t = 0; t < to_count; t++) {
         while (f < from_count && from[f].key < to[t].key)
             f++;
         if (f < from_count && from[f].key == to[t].key)
-            add_arrow(&arranger->layout, ends, from[f].row, to[t].row);
+            add_arrow(arranger, ends, from[f].row, to[t].row);
     }
 }
 
@@ -225,7 +227,7 @@ static void join_arrows(struct arranger *arranger)
             if (starts->view != ends->view)
                 join_by_id(arranger, starts, ends);
             for (row_id row = 0; starts->view == ends->view && row < ends->count; row++)
-                add_arrow(layout, ends, starts->first + row, ends->first + row);
+                add_arrow(arranger, ends, starts->first + row, ends->first + row);
         }
     }
 }
@@ -233,12 +235,13 @@ static void join_arrows(struct arranger *arranger)
 struct layout layout_views(const struct profile *profile, const struct trace_view *views, const struct job_host *clock)
 {
     struct memory *memory = profile->memory;
-    struct arranger arranger = {{.tracks = tracks_empty(profile), .earliest = INT64_MAX}, profile, clock, NULL, 0};
+    struct arranger arranger = {{.tracks = tracks_empty(profile), .earliest = INT64_MAX}, profile, .clock = clock};
     struct layout *layout = &arranger.layout;
     list_series(layout, profile, views);
     layout->time = ALLOCATE(memory, int64_t, layout->mark_count);
     layout->duration = ALLOCATE(memory, int64_t, layout->mark_count);
     layout->track = no_rows(memory, layout->mark_count);
+    arranger.slices = no_rows(memory, layout->mark_count);
     arranger.items = ALLOCATE(memory, struct sort_item, layout->mark_count);
     for (const struct trace_view *view = views; view->rows.table; view++)
         if (!view->events[0].phase)
@@ -248,6 +251,7 @@ struct layout layout_views(const struct profile *profile, const struct trace_vie
     sweep(&arranger);
     join_arrows(&arranger);
     memory_free(memory, arranger.items);
+    memory_free(memory, arranger.slices);
     return *layout;
 }
 

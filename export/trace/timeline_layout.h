@@ -1,6 +1,6 @@
 /*
  * Where and when each event of one rank's views is drawn. On every track, slices either nest or follow each other, and
- * on a device they only follow. Each end of an arrow lies at the start of its slice, on the track which that got.
+ * on a device they only follow. An arrow joins two slices.
  *
  * Viewers nest slices of equal start in the order of the file. Where a shorter one comes first there, it begins one ns
  * later; no other time is changed.
@@ -19,7 +19,7 @@ struct series {
 };
 
 struct arrow {
-    row_id from, to; /* marks */
+    row_id from, to; /* the marks of slices */
     uint32_t series; /* of its end */
 };
 
@@ -28,7 +28,7 @@ struct layout {
     struct tracks tracks;
     struct series *series; /* in the order of the file */
     size_t series_count;
-    /* For each mark. Its track is NO_ROW if it is not drawn; the duration of an arrow's end is that of its slice. */
+    /* For each mark. Its track is NO_ROW unless it is a slice or a counter's value that is drawn. */
     int64_t *time, *duration;
     row_id *track;
     size_t mark_count, slice_count;

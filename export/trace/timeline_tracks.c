@@ -128,17 +128,6 @@ static struct sort_item *view_threads_in_order(const struct tracks *tracks)
     return items;
 }
 
-static void announce(struct buffer *out, const char *what, uint32_t pid, uint32_t tid, const struct string *name)
-{
-    char *events = memory_printf(
-        out->memory,
-        ",\n{\"ph\": \"M\", \"name\": \"%s_name\", \"pid\": %u, \"tid\": %u, \"args\": {\"name\": \"%s\"}}"
-        ",\n{\"ph\": \"M\", \"name\": \"%s_sort_index\", \"pid\": %u, \"tid\": %u, \"args\": {\"sort_index\": %u}}",
-        what, pid, tid, name->text[SPELL_JSON], what, pid, tid, tid);
-    buffer_add_text(out, events);
-    memory_free(out->memory, events);
-}
-
 static string_id process_title(const struct profile *profile, const struct track_process *process, const char *label)
 {
     const char *name = text_of(profile, process->name), *gap = *label ? ": " : "";
@@ -157,7 +146,8 @@ static string_id track_title(const struct profile *profile, const struct view_th
 }
 
 /* Processes and threads draw on one series, because Perfetto takes a thread with its process's number for the main. */
-void tracks_number(struct tracks *tracks, const char *label, uint32_t *next_number, struct buffer *out)
+void tracks_number(struct tracks *tracks, const char *label, uint32_t *next_number, track_announcer *announce,
+                   struct buffer *out)
 {
     const struct profile *profile = tracks->profile;
     tracks->pids = ALLOCATE(profile->memory, uint32_t, tracks->count);
@@ -170,14 +160,14 @@ void tracks_number(struct tracks *tracks, const char *label, uint32_t *next_numb
         for (row_id track = view_thread->first_track; track != NO_ROW; track = tracks->items[track].next, place++) {
             if (!process->number) {
                 process->number = (*next_number)++;
-                announce(out, "process", process->number, process->number,
+                announce(out, process->number, process->number,
                          strings_get(profile->strings, process_title(profile, process, label)));
             }
             tracks->pids[track] = tracks->tids[track] = process->number;
             if (!tracks->items[track].has_slices)
                 continue;
             tracks->tids[track] = (*next_number)++;
-            announce(out, "thread", process->number, tracks->tids[track],
+            announce(out, process->number, tracks->tids[track],
                      strings_get(profile->strings, track_title(profile, view_thread, place)));
         }
     }

@@ -52,7 +52,10 @@ void tracks_find_view_threads(struct tracks *tracks, const struct trace_view *vi
 /* The thread's track behind `previous`, or its first for NO_ROW. It is made if need be, which moves the items. */
 row_id tracks_next(struct tracks *tracks, row_id view_thread, row_id previous);
 
-/* Numbers what is in use from `*next_number` on, and appends the events that name it, each behind a comma. */
-void tracks_number(struct tracks *tracks, const char *label, uint32_t *next_number, struct buffer *out);
+/* Appends what names a thread or, if the two numbers are equal, a process. */
+typedef void track_announcer(struct buffer *out, uint32_t pid, uint32_t tid, const struct string *name);
+/* Numbers what is in use from `*next_number` on, and announces it. */
+void tracks_number(struct tracks *tracks, const char *label, uint32_t *next_number, track_announcer *announce,
+                   struct buffer *out);
 
 #endif

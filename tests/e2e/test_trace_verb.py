@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from contextlib import closing
 
 from support import CaptureTest, contents, only, read_json
-from timelines import Timeline, ns
+from timelines import Timeline, ns, protobuf_slices
 
 
 class Trace(CaptureTest):
@@ -80,6 +80,18 @@ class Trace(CaptureTest):
         member = zlib.decompressobj(16 + zlib.MAX_WBITS)
         self.assertEqual(member.decompress(packed).decode(), self.analyse("trace", folder, "-o", "-").stdout)
         self.assertTrue(member.eof and not member.unused_data)
+
+    def test_protobuf_is_small_has_each_slice_and_is_the_same_whatever_the_limits(self):
+        folder = self.unpack("synth-train-full")
+        timeline = self.trace(folder)
+        self.analyse("trace", folder, "-o", self.folder / "a.pftrace", "-j", 4)
+        self.analyse("trace", folder, "-o", self.folder / "b.PFTRACE.gz", "-j", 1, "--memory", "32M")
+        data = (self.folder / "a.pftrace").read_bytes()
+        self.assertEqual(zlib.decompress((self.folder / "b.PFTRACE.gz").read_bytes(), 16 + zlib.MAX_WBITS), data)
+        self.assertLess(3 * len(data), (self.folder / "trace.json").stat().st_size)
+        self.assertEqual(sorted(protobuf_slices(data)),
+                         sorted((event["tid"], event["start"], event["end"], event["name"])
+                                for event in timeline.slices))
 
     def test_a_trace_in_the_folder_is_no_capture(self):
         folder = self.unpack("synth-level0")

@@ -55,3 +55,46 @@ class Timeline:
         assert len(starts) == len(self.phase("s")) and sorted(starts) == sorted(event["id"] for event in ends)
         return [(end["cat"], *(at.get((event["tid"], ns(event["ts"]))) for event in (starts[end["id"]], end)))
                 for end in ends]
+
+
+def protobuf_fields(data):
+    """The values of each field of a message: integers, or else bytes."""
+    at, fields = 0, defaultdict(list)
+
+    def varint():
+        nonlocal at
+        value = shift = 0
+        while True:
+            value, shift, at = value | (data[at] & 127) << shift, shift + 7, at + 1
+            if data[at - 1] < 128:
+                return value
+
+    while at < len(data):
+        number, wire = divmod(varint(), 8)
+        value = 8 if wire == 1 else varint()
+        if wire:
+            value, at = data[at:at + value], at + value
+        fields[number].append(value)
+    return fields
+
+
+def protobuf_slices(data):
+    """The thread, start, end and name of each slice of a Perfetto trace, paired as trace.proto says."""
+    threads, names, events, default = {}, {}, [], None
+    for packet in map(protobuf_fields, protobuf_fields(data)[1]):
+        for track in map(protobuf_fields, packet[60]):
+            threads.update((track[1][0], protobuf_fields(thread)[2][0]) for thread in track[4])
+        if packet[13]:
+            names, default = {}, protobuf_fields(protobuf_fields(packet[59][0])[11][0])[11]
+        for interned in packet[12]:
+            names.update((name[1][0], name[2][0]) for name in map(protobuf_fields, protobuf_fields(interned)[2]))
+        for event in map(protobuf_fields, packet[11]):
+            if event[9] != [4]:
+                events.append((packet[8][0], threads[(event[11] or default)[0]], [names[iid] for iid in event[10]]))
+    stacks = defaultdict(list)
+    for time, thread, name in sorted(events, key=lambda event: event[0]):
+        if name:
+            stacks[thread].append((time, name[0].decode()))
+        else:
+            start, name = stacks[thread].pop()
+            yield thread, start, time, name

@@ -20,7 +20,13 @@ QUERIES = {
               "JOIN slice b ON b.id = slice_in",
     "nested": f"SELECT json_array(slice.name, ts) FROM {PLACED} WHERE depth AND dur AND process.name LIKE '%(NPU %' "
               "AND thread.name NOT LIKE '% marks' AND thread.name NOT LIKE '% turns'",
-    "counters": "SELECT json_array(count(*)) FROM counter",
+    "counters": "SELECT json_array(process.name, track.name, ts, round(value, 6)) FROM counter "
+                "JOIN process_counter_track track ON track.id = track_id JOIN process USING (upid)",
+    "depths": f"SELECT json_array(tid, ts, slice.name, depth, category) FROM {PLACED} WHERE dur",
+    "arguments": "SELECT json_array(name, ts, replace(substr(key, instr(key, '.') + 1), '_', ' '), "
+                 "coalesce(string_value, int_value, real_value)) FROM slice JOIN args USING (arg_set_id) "
+                 "WHERE key GLOB 'args.*' OR key GLOB 'debug.*'",
+    "about": "SELECT json_array(str_value) FROM metadata WHERE name = 'cr-npuprof'",
     "errors": "SELECT json_array(name, value) FROM stats WHERE value AND severity != 'info' "
               "OR value AND name LIKE 'flow%'",
 }
@@ -30,6 +36,14 @@ def load(trace):
     run = subprocess.run(["node", Path(__file__).with_name("query.js"), os.environ["PERFETTO_UI"], trace,
                           *QUERIES.values()], check=True, stdout=subprocess.PIPE, timeout=300)
     return {name: [tuple(json.loads(row)) for row in rows] for name, rows in zip(QUERIES, json.loads(run.stdout))}
+
+
+def as_numbers(argument):
+    """JSON quotes long integers, and the engine's are signed."""
+    *place, value = argument
+    if isinstance(value, int) or isinstance(value, str) and value.lstrip("-").isdigit():
+        return (*place, int(value) % 2 ** 64)
+    return (*place, value if isinstance(value, str) else f"{float(value):.10g}")
 
 
 class Engine(CaptureTest):
@@ -52,7 +66,23 @@ class Engine(CaptureTest):
         self.assertLessEqual({ours[2] - its[2] for ours, its in zip(written, loaded["durations"])}, {0, 1})
         self.assert_same(loaded["arrows"], [(start["name"], start["start"], end["name"], end["start"])
                                             for _, start, end in timeline.arrows()])
-        self.assertEqual(loaded["counters"], [(sum(len(event["args"]) for event in timeline.phase("C")),)])
+        self.assertEqual(len(loaded["counters"]), sum(len(event["args"]) for event in timeline.phase("C")))
+        self.check_protobuf(folder, options, self.folder / name, timeline, loaded)
+
+    def check_protobuf(self, folder, options, json_file, timeline, from_json):
+        file = json_file.with_name(json_file.name.replace(".json", ".pftrace"))
+        self.analyse("trace", folder, "-o", file, *options)
+        loaded = load(file)
+        self.assertEqual(loaded["errors"], [])
+        for table in "slices", "arrows", "depths":
+            self.assert_same(loaded[table], from_json[table])
+        self.assertEqual(Counter(loaded["counters"]), Counter(from_json["counters"]))
+        self.assert_same(loaded["durations"],
+                         [(event["tid"], event["start"], event["end"] - event["start"]) for event in timeline.slices])
+        self.assert_same(map(as_numbers, loaded["arguments"]), map(as_numbers, (
+            (event["name"], event["start"], key.replace("_", " "), value)
+            for event in timeline.slices for key, value in event["args"].items())))
+        self.assertEqual(json.loads(loaded["about"][0][0]), timeline.metadata)
 
     def test_everything_recorded(self):
         self.check(self.unpack("synth-train-full"), name="trace.json")
