@@ -12,6 +12,7 @@
 #include "export/flame/perf_files.h"
 #include "export/json/cluster.h"
 #include "export/json/communication.h"
+#include "export/page/detail.h"
 #include "schemas/views.h"
 
 /* Entries list only the members that they need. */

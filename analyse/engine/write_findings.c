@@ -4,6 +4,7 @@
 #include "analyse/engine/load_digests.h"
 #include "analyse/findings/find.h"
 #include "export/json/findings_json.h"
+#include "export/page/detail.h"
 #include "export/page/report_page.h"
 
 #include <stdlib.h>
@@ -13,6 +14,8 @@
  * before. */
 #define TRAILER_START "<!-- npuanalyse "
 #define TRAILER_END " -->\n"
+#define ROOM_AROUND_PROVENANCE 100
+#define LARGEST_REPORT ((size_t)10000000)
 
 void tell_of_kept(const struct conclusion *conclusion, const struct guard *guard)
 {
@@ -52,6 +55,14 @@ static struct content remade_report(struct memory *memory, const char *path, con
     return content;
 }
 
+static const char *path_of_detail(const void *context, const struct job_rank *rank)
+{
+    const struct conclusion *conclusion = context;
+    const struct capture_location *location = conclusion->runs->items[rank->capture].location;
+    return path_join(conclusion->memory, output_root(conclusion->memory, conclusion->options, location),
+                     has_msprof_layout(location) ? BARE_OUTPUT_FOLDER "/" DETAIL_FILE : DETAIL_FILE);
+}
+
 static bool write_report(const struct conclusion *conclusion, const struct diagnosis *diagnoses, struct error *error)
 {
     struct memory *memory = conclusion->memory;
@@ -60,7 +71,9 @@ static bool write_report(const struct conclusion *conclusion, const struct diagn
     for (size_t i = 0; i < conclusion->jobs->count; i++)
         add_sources(provenance, &conclusion->jobs->items[i], conclusion->runs);
     struct buffer page = {.memory = memory};
-    format_report(&page, conclusion->folder, diagnoses, conclusion->jobs->count);
+    size_t trailer = json_dumpb(provenance, NULL, 0, JSON_COMPACT) + ROOM_AROUND_PROVENANCE;
+    format_report(&page, diagnoses, conclusion->jobs->count, LARGEST_REPORT - MIN(trailer, LARGEST_REPORT),
+                  (struct detail_finder){path_of_detail, conclusion});
     add_trailer(&page, provenance);
     /* A run that has changed nothing writes nothing. */
     bool written =

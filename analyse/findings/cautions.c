@@ -79,16 +79,8 @@ static const char *state_failures(struct diagnosis *diagnosis)
 
 static const char *state_filters(const struct diagnosis *diagnosis)
 {
-    const struct job *job = diagnosis->job;
-    const struct account_table *account = job->ranks[0].profile.account;
-    const char *filter = account->count ? finding_text(diagnosis, account->filter[0]) : "", *ranks = "";
-    for (const struct range *range = job->selected.items; range < job->selected.items + job->selected.count; range++) {
-        ranks = format_text(diagnosis, "%s%s%" PRIu64, ranks, *ranks ? "," : "--ranks ", range->first);
-        ranks = range->last > range->first ? format_text(diagnosis, "%s-%" PRIu64, ranks, range->last) : ranks;
-    }
-    if (!*filter && !*ranks)
-        return "";
-    return format_text(diagnosis, "Filtered by %s%s%s. ", ranks, *filter && *ranks ? " " : "", filter);
+    const char *filters = job_filters(diagnosis->job);
+    return *filters ? format_text(diagnosis, "Filtered by %s. ", filters) : "";
 }
 
 struct left_out {

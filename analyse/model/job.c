@@ -1,5 +1,6 @@
 #include "analyse/model/job.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static int compare_ranks(const void *wanted, const void *candidate)
@@ -23,4 +24,18 @@ int64_t job_global_rank(const struct job *job, string_id group_hash, uint32_t lo
 {
     const struct job_group *group = job_find_group(job, group_hash);
     return group && local < group->size ? group->members[local] : NO_RANK;
+}
+
+const char *job_filters(const struct job *job)
+{
+    struct strings *strings = job->strings;
+    const struct account_table *account = job->ranks[0].profile.account;
+    const char *filter = account->count ? strings_text(strings, account->filter[0]) : "", *ranks = "";
+    for (const struct range *range = job->selected.items; range < job->selected.items + job->selected.count; range++) {
+        ranks = strings_text(strings,
+                             strings_printf(strings, "%s%s%" PRIu64, ranks, *ranks ? "," : "--ranks ", range->first));
+        if (range->last > range->first)
+            ranks = strings_text(strings, strings_printf(strings, "%s-%" PRIu64, ranks, range->last));
+    }
+    return strings_text(strings, strings_printf(strings, "%s%s%s", ranks, *filter && *ranks ? " " : "", filter));
 }

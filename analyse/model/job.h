@@ -114,6 +114,9 @@ static inline int64_t job_time(const struct job *job, const struct job_rank *ran
     return corrected_time(&job->hosts[rank->host], time);
 }
 
+/* Such as "--ranks 2,6 --steps 11", or "" without filters. It lives in the job's pool. */
+const char *job_filters(const struct job *job);
+
 /* These give NULL if the job has none. */
 const struct job_rank *job_find_rank(const struct job *job, int64_t rank);
 const struct job_group *job_find_group(const struct job *job, string_id hash);

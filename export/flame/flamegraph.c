@@ -161,7 +161,7 @@ static void write_frame(struct page *page, const struct flame_tree *tree, const 
 
 static void write_controls(struct page *page)
 {
-    OPEN(page, "text", "id", "reset", "class", "hidden", "x", "99%", "dx", "-370", "y", "25", "text-anchor", "end");
+    OPEN(page, "text", "id", "reset", "class", "hidden", "x", "99%", "y", "50", "text-anchor", "end");
     plain_text(page, "Reset zoom");
     close_element(page);
     OPEN(page, "text", "id", "matched", "x", "99%", "dx", "-230", "y", "25", "text-anchor", "end");

@@ -1,38 +1,12 @@
 #include "export/flame/perf_files.h"
 
-#include "export/flame/flamegraph.h"
+#include "export/flame/rank_graphs.h"
 
 #define DRAIN_BYTES MIB
 
-struct destination {
-    struct sink *sink;
-    struct error *error;
-};
-
-static bool write_to_sink(void *context, const char *bytes, size_t length)
-{
-    struct destination *destination = context;
-    return sink_write(destination->sink, bytes, length, destination->error);
-}
-
 bool write_perf_flamegraph(const struct profile *profile, struct sink *sink, struct error *error)
 {
-    const struct perf_stack_table *rows = profile->perf_stack;
-    if (!rows->count)
-        return true;
-    struct flame_stack *stacks = ALLOCATE(profile->memory, struct flame_stack, rows->count);
-    bool has_periods = false;
-    for (row_id row = 0; row < rows->count; row++) {
-        const struct string *stack = strings_get(profile->strings, rows->stack[row]);
-        stacks[row] =
-            (struct flame_stack){stack->text[SPELL_PLAIN], stack->length[SPELL_PLAIN], (uint64_t)rows->weight[row], 0};
-        has_periods |= rows->samples[row] != NO_INTEGER && rows->samples[row] != rows->weight[row];
-    }
-    const char *unit = rows->decimals[0] ? "units" : has_periods ? "events" : "samples";
-    struct flamegraph graph = {"CPU samples", unit, stacks, rows->count, rows->decimals[0]};
-    bool written = flamegraph_write(profile->memory, &graph, write_to_sink, &(struct destination){sink, error});
-    memory_free(profile->memory, stacks);
-    return written;
+    return write_rank_graph(profile, GRAPH_PERF, sink, error);
 }
 
 static bool add_stack(const struct profile *profile, row_id stack, struct buffer *text, struct sink *sink,

@@ -49,7 +49,7 @@ class AnswerTest(CaptureTest):
     def page(self, summary):
         """The report's text."""
         text = Path(summary["report"]).read_text(encoding="utf-8")
-        return html.unescape(re.sub(r"(?s)<style.*?</style>|<[^>]+>", "|", text))
+        return html.unescape(re.sub(r"(?s)<style.*?</style>|<script.*?</script>|<[^>]+>", "|", text))
 
 
 class DamageAndFilters(AnswerTest):

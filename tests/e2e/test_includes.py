@@ -36,6 +36,7 @@ MAY_INCLUDE = {
     "analyse/link": MODEL,
     "analyse/rank": MODEL,
     "analyse/serving": (*MODEL, "analyse/rank/accounting.h"),
+    "analyse/page": (*MODEL, "analyse/rank/accounting.h"),
     "analyse/vendor": MODEL,
     "analyse/job": MODEL,
     "analyse/findings": MODEL,

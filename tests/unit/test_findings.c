@@ -237,6 +237,13 @@ static struct profile busy_rank(struct memory *memory, struct strings *strings, 
     return profile;
 }
 
+static const char *no_detail(const void *context, const struct job_rank *rank)
+{
+    (void)context;
+    (void)rank;
+    return "/nonexistent";
+}
+
 TEST(the_report_stays_small_and_names_stay_text)
 {
     enum { WORLD = 1024, JOBS = 3000 };
@@ -249,10 +256,10 @@ TEST(the_report_stays_small_and_names_stay_text)
     for (size_t i = 0; i < JOBS; i++)
         diagnoses[i] = i ? diagnoses[0] : diagnose(&job);
     struct buffer page = {.memory = memory};
-    format_report(&page, "/nonexistent", diagnoses, JOBS);
-    CU_ASSERT(page.length < 2000000);
+    format_report(&page, diagnoses, JOBS, 4000000, (struct detail_finder){no_detail, NULL});
+    CU_ASSERT(page.length <= 4000000);
     CU_ASSERT_PTR_NOT_NULL(strstr(buffer_text(&page), "&lt;script&gt;"));
-    CU_ASSERT_PTR_NULL(strstr(buffer_text(&page), "<script"));
+    CU_ASSERT_PTR_NULL(strstr(buffer_text(&page), "<script>"));
     strings_destroy(job.strings);
     memory_destroy(memory);
 }

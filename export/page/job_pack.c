@@ -1,0 +1,147 @@
+/*
+ * What the script knows of every rank of a job, from the digests. Each table has a number of rows for the whole job,
+ * which its ranks share; those that tell most always keep a fair part of theirs.
+ */
+#include "export/page/pack.h"
+#include "export/page/parts.h"
+
+enum { MOST_ACCOUNTS = 32768, MOST_LINKS = 20000, ROWS_OF_THE_FEATURED = 500, MOST_ROWS_OF_A_RANK = 10000 };
+
+#define STEP_COLUMNS "+number total_ms compute_ms peer_wait_ms communication_ms copy_ms idle_ms class tokens"
+
+static const struct {
+    enum table_id table;
+    const char *columns;
+    size_t rows;
+} SHARED_TABLES[] = {
+    {TABLE_step_account, STEP_COLUMNS, 64000},
+    {TABLE_left_out_step, STEP_COLUMNS " fate", 16000},
+    {TABLE_kernel_type, "type calls ms", 40000},
+    {TABLE_idle_location, "stage place op function ms", 24000},
+    {TABLE_peer_wait, "group_hash member rank exchange ms steps longest_ms longest_in", 12000},
+};
+
+struct choices {
+    const struct diagnosis *diagnosis;
+    struct page_account_table *accounts;
+    const struct profile **views; /* row for row; each shows one account */
+    uint32_t focus;
+};
+
+static double part_of(const struct rank_means *means, enum step_part part)
+{
+    return means && has_parts(means) ? means->parts[part] : NO_REAL;
+}
+
+static uint32_t place_in_capture(const struct rank_means *means)
+{
+    uint32_t place = 0;
+    while (means->member->profile.account->device[place] != means->profile->account->device[0])
+        place++;
+    return place;
+}
+
+/* `means` is NULL for a rank without counted steps. */
+static void add_choice(struct choices *choices, const struct job_rank *member, const struct rank_means *means)
+{
+    const struct diagnosis *diagnosis = choices->diagnosis;
+    const struct job *job = diagnosis->job;
+    size_t place = means ? (size_t)(means - diagnosis->ranks) : SIZE_MAX;
+    if (choices->accounts->count >= MOST_ACCOUNTS && !is_featured(diagnosis, place))
+        return;
+    string_id name = means                     ? strings_add_text(job->strings, name_account(diagnosis, means))
+                     : member->rank == NO_RANK ? strings_add_text(job->strings, "this process")
+                                               : strings_printf(job->strings, "rank %" PRId64, member->rank);
+    const char *host = member->profile.facts->host_name;
+    row_id row = page_account_add(
+        choices->accounts,
+        (struct page_account_row){
+            name, member->rank == NO_RANK ? NO_INTEGER : member->rank,
+            means && means->has_device ? means->profile->account->device[0] : NO_INTEGER,
+            host ? strings_add_text(job->strings, host) : NO_STRING, (uint32_t)member->capture,
+            means ? place_in_capture(means) : 0, means ? means->profile->step_account->count : 0,
+            means && means->profile->account->has_marks[0], means && means->has_peers, is_featured(diagnosis, place),
+            json_array_size(member->problems) > 0, means && !(means->gaps & GAP_LENGTH) ? means->total : NO_REAL,
+            part_of(means, PART_COMPUTE), part_of(means, PART_PEER_WAIT), part_of(means, PART_COMMUNICATION),
+            part_of(means, PART_COPY), part_of(means, PART_IDLE)});
+    choices->views[row] = means ? means->profile : &member->profile;
+    choices->focus = means && place == diagnosis->focus ? row : choices->focus;
+}
+
+static void add_choices(struct choices *choices)
+{
+    const struct diagnosis *diagnosis = choices->diagnosis;
+    const struct job *job = diagnosis->job;
+    const struct rank_means *means = diagnosis->ranks, *end = means + diagnosis->rank_count;
+    for (const struct job_rank *member = job->ranks; member < job->ranks + job->rank_count; member++) {
+        if (means == end || means->member != member)
+            add_choice(choices, member, NULL);
+        for (; means < end && means->member == member; means++)
+            add_choice(choices, member, means);
+    }
+}
+
+static void pack_shared_tables(struct pack *pack, const struct choices *choices)
+{
+    struct memory *memory = choices->diagnosis->job->memory;
+    size_t count = choices->accounts->count;
+    struct row_group *groups = ALLOCATE(memory, struct row_group, count);
+    for (size_t i = 0; i < COUNT_OF(SHARED_TABLES); i++) {
+        size_t share = MIN(SHARED_TABLES[i].rows / count, MOST_ROWS_OF_A_RANK);
+        for (size_t row = 0; row < count; row++)
+            groups[row] = first_rows(choices->views[row]->tables[SHARED_TABLES[i].table],
+                                     choices->accounts->is_featured[row] ? MAX(share, ROWS_OF_THE_FEATURED) : share);
+        pack_groups(pack, SHARED_TABLES[i].table, SHARED_TABLES[i].columns, groups, count);
+    }
+    memory_free(memory, groups);
+}
+
+static void pack_links(struct pack *pack, const struct diagnosis *diagnosis)
+{
+    struct page_link_table *rows = (void *)table_create(diagnosis->job->memory, &TABLE_SCHEMAS[TABLE_page_link]);
+    for (int is_slow = 1; is_slow >= 0; is_slow--)
+        for (const struct link_speed *link = diagnosis->links; link < diagnosis->links + diagnosis->link_count; link++)
+            if (link->is_slow == is_slow && rows->count < MOST_LINKS)
+                page_link_add(rows, (struct page_link_row){link->from, link->to, link->link, link->mb, link->ms,
+                                                           link->usual_ms, link->is_slow});
+    struct row_group group = {&rows->any, 0, rows->count, (row_id)diagnosis->link_count};
+    pack_groups(pack, TABLE_page_link, NULL, &group, 1);
+    table_destroy(&rows->any);
+}
+
+static void pack_facts(struct pack *pack, const struct job *job, uint32_t focus)
+{
+    const struct account_table *account = job->ranks[0].profile.account;
+    const char *folder = job->rank_count == 1 && !job->server ? job->ranks->relative : job->folder;
+    struct page_job_table *row = (void *)table_create(job->memory, &TABLE_SCHEMAS[TABLE_page_job]);
+    page_job_add(row, (struct page_job_row){strings_add_text(job->strings, folder ? folder : ""),
+                                            account->count ? account->filter[0] : NO_STRING, focus,
+                                            server_of(job) ? (int64_t)job->server->capture : NO_INTEGER});
+    pack_table(pack, &row->any, NULL);
+    table_destroy(&row->any);
+}
+
+void pack_job(struct buffer *out, const struct diagnosis *diagnosis)
+{
+    const struct job *job = diagnosis->job;
+    struct choices choices = {
+        diagnosis, (void *)table_create(job->memory, &TABLE_SCHEMAS[TABLE_page_account]),
+        .views = ALLOCATE(job->memory, const struct profile *, job->rank_count + diagnosis->rank_count)};
+    add_choices(&choices);
+    struct pack pack = pack_begin(job->memory, job->strings);
+    pack_facts(&pack, job, choices.focus);
+    struct row_group all = first_rows(&choices.accounts->any, SIZE_MAX);
+    all.whole = (row_id)MAX(all.count, MAX(job->rank_count, diagnosis->rank_count));
+    pack_groups(&pack, TABLE_page_account, NULL, &all, 1);
+    pack_shared_tables(&pack, &choices);
+    pack_links(&pack, diagnosis);
+    const struct profile *server = server_of(job);
+    if (server) {
+        pack_table(&pack, &server->server->any, NULL);
+        pack_table(&pack, &server->latency->any, NULL);
+        pack_table(&pack, &server->batch_summary->any, NULL);
+    }
+    pack_end(&pack, out);
+    memory_free(job->memory, (void *)choices.views);
+    table_destroy(&choices.accounts->any);
+}

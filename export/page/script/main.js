@@ -1,0 +1,2 @@
+/** Starts the report. */
+document.documentElement.classList.add('loaded');

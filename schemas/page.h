@@ -1,0 +1,40 @@
+/* The meaning of the small integers in tables/results/page.def. The report's script knows them by their names. */
+#ifndef SCHEMAS_PAGE_H
+#define SCHEMAS_PAGE_H
+
+#include "schemas/enumerations.h"
+
+/* The bits of the reasons for which a step is drawn. */
+enum step_choice { CHOSEN_AS_TYPICAL = 1, CHOSEN_AS_SLOWEST = 2 };
+#define STEP_CHOICES                                                              \
+    ((const struct enumerator[]){{CHOSEN_AS_TYPICAL, "typical"},                  \
+                                 {CHOSEN_AS_SLOWEST, "slowest"},                  \
+                                 {CHOSEN_AS_TYPICAL | CHOSEN_AS_SLOWEST, "both"}, \
+                                 {0}})
+
+enum slice_kind {
+    SLICE_PATH,
+    SLICE_PYTHON,
+    SLICE_GC,
+    SLICE_MARKER,
+    SLICE_OPERATOR,
+    SLICE_CALL,
+    SLICE_KERNEL,
+    SLICE_COPY,
+    SLICE_COLLECTIVE,
+    SLICE_PART,
+};
+#define SLICE_KINDS                                                \
+    ((const struct enumerator[]){{SLICE_PATH, "path"},             \
+                                 {SLICE_PYTHON, "python"},         \
+                                 {SLICE_GC, "gc"},                 \
+                                 {SLICE_MARKER, "marker"},         \
+                                 {SLICE_OPERATOR, "operator"},     \
+                                 {SLICE_CALL, "call"},             \
+                                 {SLICE_KERNEL, "kernel"},         \
+                                 {SLICE_COPY, "copy"},             \
+                                 {SLICE_COLLECTIVE, "collective"}, \
+                                 {SLICE_PART, "part"},             \
+                                 {0}})
+
+#endif
