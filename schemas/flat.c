@@ -1,0 +1,11 @@
+#include "schemas/flat.h"
+
+#include "schemas/accounting.h"
+#include "schemas/codes.h"
+#include "schemas/serving.h"
+
+#include <stddef.h>
+
+const struct flat_table FLAT_TABLES[] = {
+#include "schemas/views/flat.def"
+    {NULL}};
