@@ -68,13 +68,18 @@ struct csv_view {
     const char *absent;
 };
 
-/* A table exists once one of its views has a row. */
+/*
+ * A table exists once one of its views has a row. Its views follow each other, and have the same columns; one with an
+ * INTEGER PRIMARY KEY has a single view, or only enumerations whose values ascend from view to view.
+ */
 struct db_view {
     const char *name; /* NULL ends the list */
     struct row_filter rows;
     const struct cell *cells;
     const struct enumerator *enumeration; /* gives the rows instead of a table */
-    const char *index;                    /* SQL, run after the rows are in */
+    struct {
+        const char *name, *columns; /* these hold integers, and are parted by commas */
+    } index;                        /* in the last view of a table without a primary key */
     bool even_if_empty;
 };
 

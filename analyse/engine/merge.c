@@ -54,8 +54,9 @@ static bool write_output(void *context, size_t number, struct worker *worker)
     seen.worker = worker;
     export->profile = &seen;
     bool written = writer || output->function(merge->job, &seen, &export->sink, error);
-    for (size_t step = 0; writer && written && step < writer->step_count(export->output); step++)
-        written = writer->write(export, step, error);
+    for (size_t step = 0, count = writer ? writer->step_count(export->output) : 0; written && step < count; step++)
+        written = writer->write(export, step, error) &&
+                  (!writer->write_aside || step + 1 == count || writer->write_aside(export, &seen, step, error));
     if (writer && writer->release)
         writer->release(export);
     export->profile = NULL;

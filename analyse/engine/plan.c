@@ -12,7 +12,7 @@ struct work_item {
     const struct pass *pass;
     struct export *export;
     size_t step;
-    bool is_last_step;
+    bool is_last_step, is_aside;
     struct table_set reads, writes;
 };
 
@@ -81,13 +81,19 @@ static size_t add_item(struct plan *plan, const struct work_item *item)
 static void add_export(struct plan *plan, struct export *export)
 {
     const struct output *output = export->output;
-    size_t steps = output->writer->step_count(output), previous = NO_ITEM;
+    size_t steps = output->writer->step_count(output), previous = NO_ITEM, first = plan->count;
     for (size_t step = 0; step < steps; step++) {
         struct work_item item = {.export = export, .step = step, .is_last_step = step + 1 == steps};
         output->writer->declare(output, step, plan->profile->facts->traits, &item.reads);
         size_t number = add_item(plan, &item);
         if (previous != NO_ITEM)
             work_set_add(&plan->after[number], previous);
+        for (size_t earlier = first; item.is_last_step && earlier < number; earlier++)
+            if (plan->items[earlier].is_aside)
+                work_set_add(&plan->after[number], earlier);
+        item.is_aside = output->writer->write_aside && !item.is_last_step;
+        if (item.is_aside)
+            work_set_add(&plan->after[add_item(plan, &item)], number);
         for (size_t earlier = 0; output->after_all_passes && earlier < number; earlier++)
             if (plan->items[earlier].pass)
                 work_set_add(&plan->after[number], earlier);
@@ -131,6 +137,8 @@ static bool do_item(const struct plan *plan, const struct work_item *item, struc
         item->pass->derive(seen);
     if (item->pass)
         return true;
+    if (item->is_aside)
+        return item->export->output->writer->write_aside(item->export, seen, item->step, error);
     item->export->profile = seen;
     return item->export->output->writer->write(item->export, item->step, error) &&
            (!item->is_last_step || finish_export(item->export, seen, error));

@@ -19,4 +19,4 @@ static bool call_function(struct export *export, size_t step, struct error *erro
     return export->output->function(export->profile, &export->sink, error);
 }
 
-const struct writer FUNCTION_WRITER = {one_step, declare_listed, call_function, NULL};
+const struct writer FUNCTION_WRITER = {one_step, declare_listed, call_function, .release = NULL};

@@ -16,8 +16,8 @@ struct export
 {
     const struct output *output;
     const struct profile *profile; /* as the current step sees it */
-    struct sink sink;              /* a writer that opens the file itself takes the paths, and sets `created` */
-    void *state;                   /* the writer's, from step to step */
+    struct sink sink;
+    void *state; /* the writer's, from step to step */
 };
 
 struct writer {
@@ -26,6 +26,11 @@ struct writer {
     bool (*write)(struct export *export, size_t step, struct error *error);
     /* Frees the state, after the last step or after a failure. May be NULL. */
     void (*release)(struct export *export);
+    /*
+     * The second half of each step but the last. It reads the same tables, through a profile of its own, and runs
+     * beside the later steps: only the last waits for it. May be NULL.
+     */
+    bool (*write_aside)(struct export *export, const struct profile *profile, size_t step, struct error *error);
 };
 
 struct output {

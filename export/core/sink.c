@@ -58,6 +58,25 @@ bool sink_drain(struct sink *sink, struct buffer *buffer, struct error *error)
     return sink_write(sink, buffer->bytes, length, error);
 }
 
+struct sink_piece sink_piece_at(uint64_t offset, const void *bytes, size_t length)
+{
+    struct content_hasher hasher = {.size = offset};
+    content_hasher_add(&hasher, bytes, length);
+    return (struct sink_piece){bytes, offset, length, hasher.sum};
+}
+
+bool sink_write_piece(struct sink *sink, const struct sink_piece *piece, struct error *error)
+{
+    if (!sink_create(sink, error))
+        return false;
+    sink->written.sum += piece->hash_terms;
+    sink->written.size += piece->length;
+    reserve_up_to(&sink->reservation, sink->file, piece->offset + piece->length);
+    return (lseek(sink->file, (off_t)piece->offset, SEEK_SET) >= 0 &&
+            write_fully(sink->file, piece->bytes, piece->length)) ||
+           error_system(error, "cannot write %s", sink->name);
+}
+
 struct chunked_write {
     struct sink *sink;
     void (*format)(void *context, size_t chunk, struct buffer *out);
@@ -102,7 +121,5 @@ bool sink_close(struct sink *sink, struct error *error)
 
 struct content sink_content(const struct sink *sink)
 {
-    if (!sink->created)
-        return (struct content){0};
-    return sink->written.size ? content_hasher_result(&sink->written) : content_of_file(sink->path);
+    return sink->created ? content_hasher_result(&sink->written) : (struct content){0};
 }

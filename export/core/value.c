@@ -143,7 +143,7 @@ static bool fetch_run(const struct operand *operand, row_id first, size_t count,
     }                                                           \
     break
 
-static void fetch_operand(const struct operand *restrict operand, const row_id *rows, size_t count,
+static void fetch_operand(const struct operand *restrict operand, const row_id *rows, size_t count, bool is_run,
                           int64_t *restrict out)
 {
     if (operand->source == FROM_CONSTANT && count == BATCH_ROWS) {
@@ -156,9 +156,7 @@ static void fetch_operand(const struct operand *restrict operand, const row_id *
             out[i] = operand->source == FROM_CONSTANT ? operand->constant : rows[i];
         return;
     }
-    /* Rows are in order, so this is an unbroken run: the usual batch, which needs no look-ups. */
-    if (!operand->hop_count && count && rows[count - 1] - rows[0] == count - 1 &&
-        fetch_run(operand, rows[0], count, out))
+    if (is_run && !operand->hop_count && fetch_run(operand, rows[0], count, out))
         return;
     row_id reached[BATCH_ROWS];
     for (size_t hop = 0; hop < operand->hop_count; hop++) {
@@ -182,10 +180,10 @@ static void fetch_operand(const struct operand *restrict operand, const row_id *
     }
 }
 
-static void combine(const struct value *value, const row_id *rows, size_t count, int64_t *out)
+static void combine(const struct value *value, const row_id *rows, size_t count, bool is_run, int64_t *out)
 {
     int64_t right[BATCH_ROWS];
-    fetch_operand(&value->right, rows, count, right);
+    fetch_operand(&value->right, rows, count, is_run, right);
     for (size_t i = 0; i < count; i++) {
         uint64_t a = (uint64_t)out[i], b = (uint64_t)right[i];
         bool absent = out[i] == NO_INTEGER || right[i] == NO_INTEGER;
@@ -215,9 +213,11 @@ static void look_up_names(const struct value *value, size_t count, int64_t *out)
 
 void value_fetch(const struct value *value, const row_id *rows, size_t count, int64_t *out)
 {
-    fetch_operand(&value->left, rows, count, out);
+    /* The usual batch is an unbroken run, which needs no look-ups. */
+    bool is_run = count && !value->takes_any_order && rows[count - 1] - rows[0] == count - 1;
+    fetch_operand(&value->left, rows, count, is_run, out);
     if (value->combination)
-        combine(value, rows, count, out);
+        combine(value, rows, count, is_run, out);
     if (value->names) {
         look_up_names(value, count, out);
     } else if (value->format == AS_ID || value->format == AS_FILLED) {

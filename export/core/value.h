@@ -29,6 +29,7 @@ struct value {
     enum format format;
     const struct enumerator *names;
     const struct profile *profile;
+    bool takes_any_order; /* of rows; the caller may set it */
 };
 
 /* Adds the tables that the value's text reads. Takes NULL. */
@@ -38,7 +39,7 @@ void cells_declare(const char *table, const struct cell *cells, unsigned traits,
 struct value value_bind(const struct profile *profile, const char *table, const char *text);
 /* Also applies the cell's names, and what its format says about absence. */
 struct value cell_bind(const struct profile *profile, const char *table, const struct cell *cell);
-/* The rows are in ascending order. */
+/* The rows are in ascending order, unless the value takes any. */
 void value_fetch(const struct value *value, const row_id *rows, size_t count, int64_t *out);
 
 static inline bool value_is_constant(const struct value *value)

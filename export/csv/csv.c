@@ -87,4 +87,4 @@ static bool write_view(struct export *export, size_t step, struct error *error)
     return written;
 }
 
-const struct writer CSV_WRITER = {count_views, declare_view, write_view, NULL};
+const struct writer CSV_WRITER = {count_views, declare_view, write_view, .release = NULL};

@@ -67,7 +67,7 @@ static bool write_rank(struct export *export, size_t step, struct error *error)
     return written;
 }
 
-static const struct writer TIMELINE_WRITER = {one_step, declare_views, write_rank, NULL};
+static const struct writer TIMELINE_WRITER = {one_step, declare_views, write_rank, .release = NULL};
 const struct output TIMELINE_OUTPUT = {.key = "timeline", .writer = &TIMELINE_WRITER, .views = TRACE_VIEWS};
 
 /* The origin is text, because a double cannot hold it. */

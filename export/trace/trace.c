@@ -90,4 +90,4 @@ static void release_lanes(struct export *export)
     memory_free(export->profile->memory, export->state);
 }
 
-const struct writer TRACE_WRITER = {count_steps, declare_view, write_view, release_lanes};
+const struct writer TRACE_WRITER = {count_steps, declare_view, write_view, .release = release_lanes};
