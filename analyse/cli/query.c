@@ -22,7 +22,7 @@ struct inquiry {
     struct store store;
     struct sql sql;
     const struct capture_run *run; /* which is being visited */
-    bool selects_any;
+    bool selects_any, lacks_rank;
 };
 
 static size_t one_step(const struct output *output)
@@ -56,6 +56,7 @@ static bool take_rows(struct export *export, size_t step, struct error *error)
     struct row_source source = {inquiry->run - inquiry->input.runs.items, profile->facts->rank,
                                 inquiry->run->location->relative};
     store_add(&inquiry->store, profile, &source, false);
+    inquiry->lacks_rank |= source.rank < 0 && !has_trait(profile, TRAIT_SERVER);
     inquiry->selects_any |=
         !has_trait(profile, TRAIT_SELECTION) || has_trait(profile, TRAIT_SERVER) || profile->selection->count;
     return true;
@@ -118,9 +119,9 @@ static int answer(struct inquiry *inquiry, const char *text, bool as_json, struc
         return EXIT_FAILED;
     if (as_json)
         finish_json(input->captures);
-    if (inquiry->sql.joined_null_rank)
+    if (inquiry->sql.compares_rank && inquiry->lacks_rank)
         print_message(input->memory, stderr,
-                      "warning: a capture has no rank, so the join on rank drops its rows; join on capture instead");
+                      "warning: a capture has no rank, so comparing rank drops its rows; use the column capture");
     return input->failed || input->damaged ? EXIT_PARTIAL : EXIT_COMPLETE;
 }
 

@@ -202,7 +202,7 @@ struct scan start_scan(struct store *store, struct stored_table *table, const ch
         struct cell_range near = {NO_INTEGER, NO_INTEGER};
         bool is_null = sqlite3_value_type(*values) == SQLITE_NULL;
         if (is_null && role != SAME)
-            return (struct scan){.sought_null_rank = flat->reading == READ_RANK};
+            return (struct scan){0};
         if ((!is_null && !cells_near(store, flat->type, *values, &near)) || known < count - 1)
             continue;
         if (role <= SAME)

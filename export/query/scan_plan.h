@@ -10,7 +10,6 @@
 struct scan {
     const struct lookup *lookup;
     size_t next, end;
-    bool sought_null_rank;
 };
 
 /* For xBestIndex. The store is finished. */

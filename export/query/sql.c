@@ -45,6 +45,10 @@ static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *info)
         return plan_scan(table->sql->store, table->stored, info);
     table->stored->is_wanted = true;
     table->stored->wanted_columns |= info->colUsed;
+    for (int i = 0; i < info->nConstraint; i++)
+        table->sql->compares_rank |= info->aConstraint[i].op == SQLITE_INDEX_CONSTRAINT_EQ &&
+                                     info->aConstraint[i].iColumn >= 0 &&
+                                     table->stored->flat->columns[info->aConstraint[i].iColumn].reading == READ_RANK;
     return SQLITE_OK;
 }
 
@@ -75,9 +79,7 @@ static int rewind_cursor(sqlite3_vtab_cursor *base, int number, const char *plan
 {
     (void)number, (void)count;
     const struct virtual_table *table = (const struct virtual_table *)base->pVtab;
-    struct scan *scan = &((struct cursor *)base)->scan;
-    *scan = start_scan(table->sql->store, table->stored, plan, values);
-    table->sql->joined_null_rank |= scan->sought_null_rank;
+    ((struct cursor *)base)->scan = start_scan(table->sql->store, table->stored, plan, values);
     return SQLITE_OK;
 }
 

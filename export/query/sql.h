@@ -15,7 +15,7 @@ struct sql {
     struct store *store;
     sqlite3 *db;
     sqlite3_stmt *statement;
-    bool joined_null_rank; /* a join on `rank` has dropped rows, because their capture has none */
+    bool compares_rank; /* by =, which drops the rows of a capture that has none */
 };
 
 /* Large sorts spill into the scratch folder. */

@@ -110,7 +110,7 @@ class Query(CaptureTest):
                          self.rows(folder, "SELECT count(*), count(*) FROM kernels"))
 
     def test_requests_are_the_simulated_ones(self):
-        folder = self.simulate("--serve", "--layers", 1, "--requests", 6, "--ranks", 2)
+        folder = self.simulate("--serve", 6, "--layers", 1, "--ranks", 2)
         truth = read_json(folder / "truth.json")["requests"]
         ours = self.rows(folder, "SELECT prompt_tokens, output_tokens, ttft_ns / 1e6 FROM requests ORDER BY start_ns")
         self.assertEqual([row[:2] for row in ours], [(row["prompt_tokens"], row["output_tokens"]) for row in truth])
@@ -121,7 +121,8 @@ class Query(CaptureTest):
                          [(sum(row["prompt_tokens"] for row in truth),)])
 
     def test_the_manuals_queries_answer_at_level_0(self):
-        folder = self.simulate("--level", 0, "--ranks", 2, "--tp", 1, "--layers", 1, "--memory", "--late-rank", "1:5")
+        folder = self.simulate("--level", 0, "--ranks", 2, "--tp", 1, "--layers", 1, "--memory", "--leak-mib", 1,
+                               "--late-rank", 1)
         queries = re.findall(r"^-- \d+\..*?\n(.*?;)$", (ROOT / "docs" / "query.md").read_text(), re.S | re.M)
         answers = [self.rows(folder, sql) for sql in queries]
         self.assertEqual([bool(rows) for rows in answers], [True] * 10)
@@ -136,7 +137,7 @@ class Query(CaptureTest):
                    f"{choose(['', 'LEFT', 'CROSS'])} JOIN kernels a "
                    f"ON {' AND '.join(random_condition(choose) for _ in range(choose([1, 2, 3])))}" for _ in range(150)]
         queries += [f"SELECT count(*), total(n * n), 0 FROM (SELECT count(*) AS n FROM kernels GROUP BY {key})"
-                    for key in ("name", "step, rank", "name, name", "step DESC", "substr(name, 1, 7)")]
+                    for key in ("name", "step, rank", "name, name", "substr(name, 1, 7)")]
         with closing(sqlite3.connect(":memory:")) as db:
             for table in "kernels", "collectives":
                 db.execute(f"CREATE TABLE {table}({columns})")
@@ -169,7 +170,7 @@ class Query(CaptureTest):
                                        ([folder, "SELECT percentile(start_ns, 101) FROM kernels"], 1, "0 to 100"),
                                        ([folder, "SELECT abs(-9223372036854775807 - rowid) FROM kernels"], 1, "overflow")):
             self.assertIn(message, self.summary("query", *words, status=status)["error"])
-        self.assertIn("join on capture", self.analyse("query", folder, "SELECT 1 FROM ranks JOIN kernels USING (rank)").stderr)
+        self.assertIn("has no rank", self.analyse("query", folder, "SELECT 1 FROM ranks JOIN kernels USING (rank)").stderr)
 
     def test_text_stays_text_in_each_form(self):
         folder = self.unpack("synth-level0")
