@@ -32,8 +32,7 @@ void flatten_tasks(struct profile *profile)
     table_reserve(&profile->flat_task->any, tasks->count);
     for (row_id task = 0; task < tasks->count; task++) {
         int64_t shift = shift_of_device(profile, tasks->device[task]).shift;
-        struct flat_task_row row = {task, .is_copy = tasks->kind[task] == TASK_COPY && tasks->in_trace[task],
-                                    .start = tasks->start[task] + shift, .end = tasks->end[task] + shift};
+        struct flat_task_row row = {task, .start = tasks->start[task] + shift, .end = tasks->end[task] + shift};
         row_id kernel = tasks->kernel[task];
         if (task_computes(profile, task)) {
             string_id *type = key_map_at(&types, key_of_pair(kernels->type[kernel], kernels->name[kernel]));
@@ -47,9 +46,16 @@ void flatten_tasks(struct profile *profile)
         row.is_kernel = row.type != NO_STRING;
         flat_task_add(profile->flat_task, row);
     }
-    for (row_id part = 0; part < profile->collective_task->count; part++)
-        profile->flat_task->is_copy[profile->collective_task->task[part]] = false;
     key_map_free(&types);
+}
+
+void flatten_copies(struct profile *profile)
+{
+    const struct task_table *tasks = profile->task;
+    for (row_id task = 0; task < tasks->count; task++)
+        flat_copy_add(profile->flat_copy, (struct flat_copy_row){task, tasks->kind[task] == TASK_COPY && tasks->in_trace[task]});
+    for (row_id part = 0; part < profile->collective_task->count; part++)
+        profile->flat_copy->is_copy[profile->collective_task->task[part]] = false;
 }
 
 void flatten_collectives(struct profile *profile)
