@@ -64,7 +64,7 @@ static bool take_rows(struct export *export, size_t step, struct error *error)
 
 static bool take_captures(struct inquiry *inquiry, struct error *error)
 {
-    static const struct writer STORE_WRITER = {one_step, declare_columns, take_rows, NULL};
+    static const struct writer STORE_WRITER = {one_step, declare_columns, take_rows, NULL, NULL};
     struct verb_input *input = &inquiry->input;
     const struct output output = {.key = "query", .writer = &STORE_WRITER, .views = &inquiry->store};
     input->added_traits = TRAIT_EVERY_CLASS;
