@@ -1,6 +1,6 @@
 """The benchmarks of npuanalyse. docs/performance.md says what they measure, and holds their figures.
 
-usage: bench.py [headline] [traces] [limits] [shapes] [cluster] [large]
+usage: bench.py [headline] [questions] [traces] [limits] [shapes] [cluster] [large]
 PEER is a command in which {dir} and {export} stand for a copy of the capture and for text or db.
 """
 
@@ -27,6 +27,13 @@ JANSSON_BYTES = 100_000_000
 
 FULL = "--seed 1 --world 8 --ranks-per-host 4 --layers 32 --micro-batches 16 --level 1 --stacks --shapes --memory --pmu"
 MODES = {"text": ["--export", "text"], "db": ["--export", "db"], "--only trace": ["--only", "trace"]}
+QUERIES = {
+    "group by": "SELECT type, count(*), sum(duration_ns) FROM kernels GROUP BY type",
+    "join on ids": "SELECT o.name, sum(k.duration_ns) FROM kernels k JOIN operators o ON o.id = k.operator_id "
+                   "GROUP BY 1",
+    "join on times": "SELECT count(*) FROM collectives c JOIN kernels k ON k.start_ns < c.end_ns "
+                     "AND k.end_ns > c.start_ns",
+}
 
 
 def capture(name, switches):
@@ -104,6 +111,25 @@ def headline():
         if os.environ.get("PEER") and mode in ("text", "db"):
             peer = run_peer(folder, mode)
             print(f"    {peer.wall / run.wall:.0f} times as fast as the peer: {describe(peer)}", flush=True)
+
+
+def questions():
+    folder = benchmark_capture()
+
+    def ask(verb, *words):
+        return median_run([measure([BUILD / "bin/npuanalyse", verb, folder, *words]) for _ in range(REPEATS)])
+
+    export = typical(folder, "--export", "db")
+    print(f"\nQuestions, against {export.wall:.2f} s for the db export")
+    for name, sql in QUERIES.items():
+        run = ask("query", sql)
+        print(f"query, {name}: {describe(run)}; {export.wall / run.wall:.1f} times as fast", flush=True)
+    sizes = []
+    for trace in (WORK / "job.json", WORK / "job.pftrace"):
+        run = ask("trace", "-o", trace)
+        sizes.append(trace.stat().st_size)
+        trace.unlink()
+        print(f"trace -o {trace.name}: {describe(run)}, {sizes[-1] / MB:.0f} MB, {sizes[-1] / sizes[0]:.2f} of JSON")
 
 
 def head_of_trace(trace, part):
@@ -198,12 +224,12 @@ def large():
 
 
 def main():
-    parts = {"headline": headline, "traces": traces, "limits": limits, "shapes": awkward_shapes, "cluster": cluster,
-             "large": large}
+    parts = {"headline": headline, "questions": questions, "traces": traces, "limits": limits,
+             "shapes": awkward_shapes, "cluster": cluster, "large": large}
     if not set(sys.argv[1:]) <= parts.keys():
         raise SystemExit(__doc__)
     WORK.mkdir(parents=True, exist_ok=True)
-    for name in sys.argv[1:] or ("headline", "traces", "limits", "shapes", "cluster"):
+    for name in sys.argv[1:] or ("headline", "questions", "traces", "limits", "shapes", "cluster"):
         parts[name]()
     remove(OUT)
 
