@@ -53,7 +53,8 @@ void flatten_copies(struct profile *profile)
 {
     const struct task_table *tasks = profile->task;
     for (row_id task = 0; task < tasks->count; task++)
-        flat_copy_add(profile->flat_copy, (struct flat_copy_row){task, tasks->kind[task] == TASK_COPY && tasks->in_trace[task]});
+        flat_copy_add(profile->flat_copy,
+                      (struct flat_copy_row){task, tasks->kind[task] == TASK_COPY && tasks->in_trace[task]});
     for (row_id part = 0; part < profile->collective_task->count; part++)
         profile->flat_copy->is_copy[profile->collective_task->task[part]] = false;
 }

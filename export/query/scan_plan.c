@@ -76,7 +76,7 @@ static double find_bounds(const struct planner *planner, int column, int bounds[
 
 static double add_bounds(struct planner *planner)
 {
-    int best = NO_COLUMN, bounds[MOST_BOUNDS];
+    int best = NO_COLUMN, bounds[MOST_BOUNDS] = {0};
     double least = 1;
     for (int column = 0; column < planner->table->column_count; column++) {
         double share = find_bounds(planner, column, bounds);

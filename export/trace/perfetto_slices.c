@@ -203,19 +203,27 @@ static void format_chunk(void *context, size_t number, struct buffer *out)
     buffer_free(&chunk.interned);
 }
 
+static bool write_series(struct timeline *timeline, struct slice_writer *writer, struct error *error)
+{
+    const struct layout *layout = writer->layout;
+    const struct profile *profile = layout->tracks.profile;
+    for (size_t i = 0; i < layout->series_count; i++) {
+        writer->series = &layout->series[i];
+        size_t chunks = (writer->series->count + ROWS_A_CHUNK - 1) / ROWS_A_CHUNK;
+        if (writer->series->event->phase == 'X' &&
+            !sink_write_chunks(timeline->sink, profile->worker, profile->memory, chunks, format_chunk, writer, error))
+            return false;
+    }
+    return true;
+}
+
 bool perfetto_write_slices(struct timeline *timeline, const struct layout *layout, struct error *error)
 {
-    const struct profile *profile = layout->tracks.profile;
-    struct slice_writer writer = {layout, .flows = list_flows(layout), .first_flow_id = timeline->arrows + 1};
-    bool written = true;
-    for (size_t i = 0; written && i < 2 * layout->series_count; i++) {
-        writer.type = i < layout->series_count ? TYPE_END : TYPE_BEGIN;
-        writer.series = &layout->series[i % layout->series_count];
-        written =
-            writer.series->event->phase != 'X' ||
-            sink_write_chunks(timeline->sink, profile->worker, profile->memory,
-                              (writer.series->count + ROWS_A_CHUNK - 1) / ROWS_A_CHUNK, format_chunk, &writer, error);
-    }
-    memory_free(profile->memory, writer.flows);
+    struct slice_writer writer = {layout, .type = TYPE_END, .flows = list_flows(layout),
+                                  .first_flow_id = timeline->arrows + 1};
+    bool written = write_series(timeline, &writer, error);
+    writer.type = TYPE_BEGIN;
+    written = written && write_series(timeline, &writer, error);
+    memory_free(layout->tracks.profile->memory, writer.flows);
     return written;
 }

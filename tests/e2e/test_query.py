@@ -92,9 +92,9 @@ class Query(CaptureTest):
         self.assertEqual(sums[0], len(matmuls))
         for total, column in zip(sums[1:], ("Host Self Duration(us)", "Device Total Duration(us)")):
             self.assertAlmostEqual(total, sum(ns(row[column]) for row in matmuls), delta=2 * len(matmuls))
+        blocks = [row for row in read_csv(expected / "operator_memory.csv") if not row["Name"].startswith("cann::")]
         self.assertEqual(Counter(size for size, in self.rows(folder, "SELECT bytes FROM allocations")),
-                         Counter(int(float(row["Size(KB)"]) * 1024) for row in read_csv(expected / "operator_memory.csv")
-                                 if not row["Name"].startswith("cann::")))
+                         Counter(int(float(row["Size(KB)"]) * 1024) for row in blocks))
 
     def test_steps_and_findings_are_those_of_the_main_command(self):
         folder = self.unpack("synth-cluster-8")
@@ -133,8 +133,8 @@ class Query(CaptureTest):
         columns = "rank INTEGER, step INTEGER, name TEXT, start_ns INTEGER, end_ns INTEGER, duration_ns INTEGER"
         names = re.sub(" [A-Z]+", "", columns)
         choose = random.Random(1).choice
-        queries = [f"SELECT count(*), total(a.duration_ns), total(b.duration_ns) FROM {choose(['kernels', 'collectives'])} b "
-                   f"{choose(['', 'LEFT', 'CROSS'])} JOIN kernels a "
+        queries = [f"SELECT count(*), total(a.duration_ns), total(b.duration_ns) "
+                   f"FROM {choose(['kernels', 'collectives'])} b {choose(['', 'LEFT', 'CROSS'])} JOIN kernels a "
                    f"ON {' AND '.join(random_condition(choose) for _ in range(choose([1, 2, 3])))}" for _ in range(150)]
         queries += [f"SELECT count(*), total(n * n), 0 FROM (SELECT count(*) AS n FROM kernels GROUP BY {key})"
                     for key in ("name", "step, rank", "name, name", "substr(name, 1, 7)")]
@@ -168,13 +168,15 @@ class Query(CaptureTest):
                                        (["SELECT 1"], 2, "the input comes before the SQL"),
                                        ([folder, "SELECT 1", "--steps", 99], 1, "--steps"),
                                        ([folder, "SELECT percentile(start_ns, 101) FROM kernels"], 1, "0 to 100"),
-                                       ([folder, "SELECT abs(-9223372036854775807 - rowid) FROM kernels"], 1, "overflow")):
+                                       ([folder, "SELECT abs(-9223372036854775807 - 1) FROM kernels"], 1, "overflow")):
             self.assertIn(message, self.summary("query", *words, status=status)["error"])
-        self.assertIn("has no rank", self.analyse("query", folder, "SELECT 1 FROM ranks JOIN kernels USING (rank)").stderr)
+        joined = self.analyse("query", folder, "SELECT 1 FROM ranks JOIN kernels USING (rank)")
+        self.assertIn("has no rank", joined.stderr)
 
     def test_text_stays_text_in_each_form(self):
         folder = self.unpack("synth-level0")
-        sql = "SELECT 'a,\"b' || char(10, 27) AS \"x,y\", NULL AS n, 1.5 AS r, '=1' AS f UNION ALL SELECT '名', 12, 1e999, x'ff'"
+        sql = ("SELECT 'a,\"b' || char(10, 27) AS \"x,y\", NULL AS n, 1.5 AS r, '=1' AS f "
+               "UNION ALL SELECT '名', 12, 1e999, x'ff'")
         self.assertEqual(json.loads(self.analyse("query", folder, sql, "--json").stdout)["rows"],
                          [['a,"b\n\x1b', None, 1.5, "=1"], ["名", 12, None, "\ufffd"]])
         self.assertEqual(list(csv.reader(io.StringIO(self.analyse("query", folder, sql).stdout))),
