@@ -17,8 +17,7 @@
 #define BACKWARD " (backward)"
 #define MODULES_NAMED 3
 
-/* `words` are parted by blanks. One that begins with ^ or ends with $ must begin or end the text. Case is ignored. */
-static bool has_any(struct text_span text, const char *words)
+bool has_any_word(struct text_span text, const char *words)
 {
     for (size_t length; *words; words += length + (words[length] == ' ')) {
         length = strcspn(words, " ");
@@ -62,18 +61,17 @@ static string_id neutral_name(const struct profile *profile, const char *name, b
         return NO_STRING;
     struct text_span bare = bare_name(name);
     for (size_t i = 0; i < COUNT_OF(ALIASES); i++)
-        if (has_any(bare, ALIASES[i][1])) {
+        if (has_any_word(bare, ALIASES[i][1])) {
             bare = span_of(ALIASES[i][0]);
             break;
         }
-    is_backward |= has_any(span_of(name), "_backward _grad$");
+    is_backward |= has_any_word(span_of(name), "_backward _grad$");
     return strings_printf(profile->strings, "%.*s%s", (int)span_length(bare), bare.at, is_backward ? BACKWARD : "");
 }
 
-/* One run may wrap the model where the other does not. */
-static bool is_wrapper(const char *type)
+bool is_wrapper_module(const char *type)
 {
-    return has_any(span_of(type), "DataParallel$ ^OptimizedModule$ ^Float16Module$ ^CheckpointWrapper$");
+    return has_any_word(span_of(type), "DataParallel$ ^OptimizedModule$ ^Float16Module$ ^CheckpointWrapper$");
 }
 
 /* The caller frees them. */
@@ -84,7 +82,7 @@ static string_id *name_modules(const struct profile *profile)
     row_id *shown = ALLOCATE(profile->memory, row_id, modules->count); /* itself, or the nearest around a wrapper */
     for (row_id module = 0; module < modules->count; module++) {
         row_id parent = modules->parent[module];
-        shown[module] = !is_wrapper(text_of(profile, modules->type[module])) ? module
+        shown[module] = !is_wrapper_module(text_of(profile, modules->type[module])) ? module
                         : parent == NO_ROW                                   ? NO_ROW
                                                                              : shown[parent];
         row_id part = shown[module];
@@ -182,13 +180,13 @@ const char *class_of_work(const char *call, const char *kernel_type)
     called.end -= span_ends_with(called, BACKWARD) ? strlen(BACKWARD) : 0;
     if (is_fused_with_collective(kernel_type))
         return "compute fused with communication";
-    if (has_any(kernel, "^TransData ^Transpose ^Cast$ ^TensorMove nchwToNhwc nhwcToNchw copy_kernel"))
+    if (has_any_word(kernel, "^TransData ^Transpose ^Cast$ ^TensorMove nchwToNhwc nhwcToNchw copy_kernel"))
         return "casts and layout changes";
     for (const struct work_class *kind = CLASSES; kind < CLASSES + COUNT_OF(CLASSES); kind++)
-        if (has_any(called, kind->calls))
+        if (has_any_word(called, kind->calls))
             return kind->name;
     for (const struct work_class *kind = CLASSES; kind < CLASSES + COUNT_OF(CLASSES); kind++)
-        if (has_any(kernel, kind->kernels))
+        if (has_any_word(kernel, kind->kernels))
             return kind->name;
     return "other vector work";
 }

@@ -2,6 +2,7 @@
 #ifndef RANK_WORK_NAMES_H
 #define RANK_WORK_NAMES_H
 
+#include "analyse/base/text_span.h"
 #include "analyse/model/profile.h"
 
 /* NO_STRING where there is none. */
@@ -16,5 +17,11 @@ struct work_origin *find_work_origins(const struct profile *profile);
 
 /* Such as "attention". `call` is as in work_origin, and may be "". */
 const char *class_of_work(const char *call, const char *kernel_type);
+
+/* Whether a class only wraps the model, which one run may do where another does not. */
+bool is_wrapper_module(const char *type);
+
+/* `words` are parted by blanks. One that begins with ^ or ends with $ must begin or end the text. Case is ignored. */
+bool has_any_word(struct text_span text, const char *words);
 
 #endif
