@@ -4,7 +4,7 @@
 
 #include "schemas/enumerations.h"
 
-enum phase { PHASE_OTHER, PHASE_FORWARD, PHASE_BACKWARD, PHASE_RECOMPUTATION, PHASE_OPTIMIZER, PHASE_COUNT };
+enum work_phase { PHASE_OTHER, PHASE_FORWARD, PHASE_BACKWARD, PHASE_RECOMPUTATION, PHASE_OPTIMIZER, PHASE_COUNT };
 
 /* What a matrix unit multiplies. Each has a roof of its own. */
 enum precision {
@@ -40,7 +40,7 @@ enum roof_source {
     ROOF_OPTION,
 };
 
-/* The row of kernel_use that stands for those that a digest has no room for. */
+/* The row of kernel_use that stands for those beyond the largest. */
 #define ALL_OTHERS "(all others)"
 
 /* In the order of their values. */

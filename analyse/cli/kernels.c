@@ -1,7 +1,6 @@
 /* npuanalyse kernels: where the device's time goes, and how well it is used. */
 #include "analyse/base/json.h"
 #include "analyse/cli/commands.h"
-#include "analyse/cli/peak_options.h"
 #include "analyse/cli/verb.h"
 #include "analyse/engine/selection.h"
 #include "analyse/kernels/sums.h"
@@ -16,7 +15,7 @@ static const char HELP[] =
     "pipe, their cores and what bounds them. It writes no file.\n\n"
     "  --by type|name|shape|module|phase|layer\n"
     "                     what the kernels of a row have in common (default: type)\n"
-    "  --top 20           the rows on the terminal; --json has all\n" PEAK_HELP COMMON_HELP;
+    "  --top 20           the rows on the terminal; --json has all\n" COMMON_HELP;
 
 #define LISTED_TABLES SUMMED_TABLES "selection utilisation"
 
@@ -102,10 +101,9 @@ static bool choose_rows(struct kernel_list *listing, const char *by, const char 
 int run_kernels(struct memory *memory, int count, char *const *words)
 {
     struct common_options common = {0};
-    struct peak_options peaks = {0};
     const char *by = "type", *top = "20";
     const struct option_row options[] = {
-        {"by", .value = &by}, {"top", .value = &top}, PEAK_OPTIONS(peaks), COMMON_OPTIONS(common), {0}};
+        {"by", .value = &by}, {"top", .value = &top}, COMMON_OPTIONS(common), {0}};
     struct operands operands = {0};
     struct error error;
     if (!parse_arguments(count, words, options, 1, &operands, &error))
@@ -117,7 +115,7 @@ int run_kernels(struct memory *memory, int count, char *const *words)
     struct kernel_list listing = {.devices = json_array(), .rows = json_array()};
     int status = EXIT_FAILED;
     if (!verb_input_configure(&listing.input, memory, &common, operands.items[0], &error) ||
-        !apply_peak_options(&peaks, &listing.input.settings, &error) || !choose_rows(&listing, by, top, &error))
+        !choose_rows(&listing, by, top, &error))
         status = usage_error(memory, "kernels", &error);
     else if (verb_input_find(&listing.input, &error))
         status = answer(&listing, common.json, &error);

@@ -102,7 +102,7 @@ static size_t end_of_backward(const struct kernel_sequence *sequence, struct pla
     return product < gap.end ? product + 1 : gap.first;
 }
 
-static void assign(struct inference *inference, struct places places, enum phase phase)
+static void assign(struct inference *inference, struct places places, enum work_phase phase)
 {
     struct task_origin_table *origins = inference->profile->task_origin;
     for (size_t place = places.first; place < places.end; place++) {
@@ -117,11 +117,11 @@ static void assign(struct inference *inference, struct places places, enum phase
 static void divide(struct inference *inference)
 {
     const struct kernel_sequence *sequence = &inference->sequence;
-    enum phase phase = PHASE_OTHER;
+    enum work_phase phase = PHASE_OTHER;
     struct places gap = {0, 0};
     size_t begun = 0;
     for (; gap.end < sequence->count; gap.end++) {
-        enum phase sign = inference->signs[sequence->symbols[gap.end]];
+        enum work_phase sign = inference->signs[sequence->symbols[gap.end]];
         if (sign == PHASE_OTHER)
             continue;
         inference->first_sign = sign == PHASE_FORWARD ? MIN(inference->first_sign, gap.end) : inference->first_sign;

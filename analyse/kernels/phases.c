@@ -29,7 +29,7 @@ struct phaser {
     struct key_map first_modules;   /* by name */
     struct key_map threads;         /* whether each began with a node */
     row_id stretch;                 /* its first operator */
-    enum phase before;              /* what came before it */
+    enum work_phase before;              /* what came before it */
     row_id latest_module, recomputing_op;
 };
 
@@ -60,10 +60,10 @@ static enum op_kind kind_of(struct phaser *phaser, row_id op)
 }
 
 /* `next` begins with this operator. PHASE_OTHER stands for the edge of a step. */
-static void end_stretch(struct phaser *phaser, row_id op, enum phase next)
+static void end_stretch(struct phaser *phaser, row_id op, enum work_phase next)
 {
     uint8_t *phases = phaser->profile->op_phase->phase;
-    enum phase phase = next == PHASE_BACKWARD || phaser->before == PHASE_OTHER ? PHASE_FORWARD : next;
+    enum work_phase phase = next == PHASE_BACKWARD || phaser->before == PHASE_OTHER ? PHASE_FORWARD : next;
     for (; phaser->stretch < op; phaser->stretch++)
         if (phases[phaser->stretch] == BY_STRETCH)
             phases[phaser->stretch] |= phase;

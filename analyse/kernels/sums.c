@@ -21,7 +21,7 @@ struct figures {
     double with_flops, with_bytes, fused_with_collectives;
 };
 
-struct tally {
+struct group {
     string_id name, shapes;
     union {
         struct figures figures;
@@ -29,9 +29,9 @@ struct tally {
     };
 };
 
-struct tallies {
+struct groups {
     struct key_map rows;
-    struct tally *items;
+    struct group *items;
     size_t capacity;
 };
 
@@ -41,26 +41,26 @@ struct summer {
     struct labeller labeller;
     string_id *modules, no_module, phases[PHASE_COUNT];
     struct key_map layers, fused_types;
-    struct tallies groups[GROUPING_COUNT];
+    struct groups groups[GROUPING_COUNT];
 };
 
-static void add_tally(struct tally *restrict sum, const struct tally *restrict more)
+static void add_group(struct group *restrict sum, const struct group *restrict more)
 {
     for (size_t i = 0; i < COUNT_OF(sum->members); i++)
         sum->members[i] += more->members[i];
 }
 
 static void charge(struct summer *summer, enum grouping grouping, string_id name, string_id shapes,
-                   const struct tally *more)
+                   const struct group *more)
 {
-    struct tallies *tallies = &summer->groups[grouping];
-    size_t count = tallies->rows.count, row = key_map_number(&tallies->rows, key_of_pair(name, shapes));
+    struct groups *groups = &summer->groups[grouping];
+    size_t count = groups->rows.count, row = key_map_number(&groups->rows, key_of_pair(name, shapes));
     if (row == count) {
-        tallies->items =
-            memory_grow(summer->profile->memory, tallies->items, &tallies->capacity, count + 1, sizeof *tallies->items);
-        tallies->items[row] = (struct tally){name, .shapes = shapes};
+        groups->items =
+            memory_grow(summer->profile->memory, groups->items, &groups->capacity, count + 1, sizeof *groups->items);
+        groups->items[row] = (struct group){name, .shapes = shapes};
     }
-    add_tally(&tallies->items[row], more);
+    add_group(&groups->items[row], more);
 }
 
 static struct known known_if(bool is_known, double sum, double ns)
@@ -108,7 +108,7 @@ static bool communicates(struct summer *summer, string_id type)
 }
 
 /* `task` is NO_ROW for kernels of which only the type is stated. */
-static void charge_groupings(struct summer *summer, row_id task, string_id type, struct tally *own)
+static void charge_groupings(struct summer *summer, row_id task, string_id type, struct group *own)
 {
     const struct profile *profile = summer->profile;
     const size_t *wanted = summer->request->most_rows;
@@ -144,7 +144,7 @@ static void sum_tasks(struct summer *summer)
         if (!is_counted && !(summer->request->takes_all && keeps_device_time(profile, tasks->start[task])))
             continue;
         struct kernel_load load = load_of(profile, &columns, &roof, task);
-        struct tally own = {.figures = figures_of(profile, task, &load)};
+        struct group own = {.figures = figures_of(profile, task, &load)};
         own.figures.counted_ns = is_counted ? load.ns : 0;
         charge_groupings(summer, task, type_of_task(&summer->labeller, task), &own);
     }
@@ -158,7 +158,7 @@ static void sum_stated_kernels(struct summer *summer)
         if (!is_accounted_device(profile, kernels->device[row]) || !profile->step_account->count)
             continue;
         double ns = stated_time_a_step(profile, row) * profile->step_account->count;
-        struct tally own = {.figures = {(double)stated_calls(profile, row), ns, .counted_ns = ns}};
+        struct group own = {.figures = {(double)stated_calls(profile, row), ns, .counted_ns = ns}};
         charge_groupings(summer, NO_ROW, kernels->type[row], &own);
     }
 }
@@ -179,9 +179,9 @@ static string_id without_quotes(const struct profile *profile, string_id shapes)
     return shapes == NO_STRING ? NO_STRING : strings_add(profile->strings, text, strcspn(text, "\""));
 }
 
-static struct kernel_use_row use_of(const struct profile *profile, enum grouping grouping, const struct tally *tally)
+static struct kernel_use_row use_of(const struct profile *profile, enum grouping grouping, const struct group *group)
 {
-    const struct figures *sums = &tally->figures;
+    const struct figures *sums = &group->figures;
     double pipes[PIPE_COUNT];
     for (enum pipe pipe = PIPE_NONE; pipe < PIPE_COUNT; pipe++)
         pipes[pipe] = mean_of(sums->pipes[pipe]);
@@ -189,8 +189,8 @@ static struct kernel_use_row use_of(const struct profile *profile, enum grouping
     for (enum bound other = BOUND_COMPUTE; other < BOUND_COUNT; other++)
         bound = sums->bound_ns[other] > sums->bound_ns[bound] ? other : bound;
     return (struct kernel_use_row){.grouping = grouping,
-                                   .name = tally->name,
-                                   .shapes = without_quotes(profile, tally->shapes),
+                                   .name = group->name,
+                                   .shapes = without_quotes(profile, group->shapes),
                                    .calls = (int64_t)MIN(sums->calls, 0x1p62),
                                    .total_ms = ms_of(sums->ns),
                                    .ms = ms_per_step(profile, sums->counted_ns),
@@ -222,23 +222,23 @@ static struct kernel_use_row use_of(const struct profile *profile, enum grouping
 static void list_groups(struct summer *summer, enum grouping grouping, struct kernel_use_table *uses)
 {
     const struct profile *profile = summer->profile;
-    struct tallies *tallies = &summer->groups[grouping];
-    size_t count = tallies->rows.count, most = summer->request->most_rows[grouping];
+    struct groups *groups = &summer->groups[grouping];
+    size_t count = groups->rows.count, most = summer->request->most_rows[grouping];
     struct sort_item *order = ALLOCATE(profile->memory, struct sort_item, count);
     for (row_id row = 0; row < count; row++)
-        order[row] = (struct sort_item){~real_key(tallies->items[row].figures.ns), row};
+        order[row] = (struct sort_item){~real_key(groups->items[row].figures.ns), row};
     sort_items(profile->memory, order, count);
-    struct tally others = {.name = intern(profile, ALL_OTHERS)};
+    struct group others = {.name = intern(profile, ALL_OTHERS)};
     for (size_t i = 0; i < count; i++)
         if (count <= most || i + 1 < most)
-            kernel_use_add(uses, use_of(profile, grouping, &tallies->items[order[i].row]));
+            kernel_use_add(uses, use_of(profile, grouping, &groups->items[order[i].row]));
         else
-            add_tally(&others, &tallies->items[order[i].row]);
+            add_group(&others, &groups->items[order[i].row]);
     if (count > most)
         kernel_use_add(uses, use_of(profile, grouping, &others));
     memory_free(profile->memory, order);
-    memory_free(profile->memory, tallies->items);
-    key_map_free(&tallies->rows);
+    memory_free(profile->memory, groups->items);
+    key_map_free(&groups->rows);
 }
 
 void sum_kernels(const struct profile *view, const struct sum_request *request, struct kernel_use_table *uses)
@@ -246,7 +246,7 @@ void sum_kernels(const struct profile *view, const struct sum_request *request, 
     const struct key_map empty = {.memory = view->memory};
     struct summer summer = {view,           request, labeller_for(view), label_modules(view), intern(view, NO_MODULE),
                             .layers = empty, .fused_types = empty};
-    for (enum phase phase = PHASE_OTHER; phase < PHASE_COUNT; phase++)
+    for (enum work_phase phase = PHASE_OTHER; phase < PHASE_COUNT; phase++)
         summer.phases[phase] = intern(view, PHASES[phase].name);
     for (enum grouping grouping = BY_TYPE; grouping < GROUPING_COUNT; grouping++)
         summer.groups[grouping].rows = empty;
@@ -259,14 +259,14 @@ void sum_kernels(const struct profile *view, const struct sum_request *request, 
     memory_free(view->memory, summer.modules);
 }
 
-static void sum_for_digest(struct profile *view)
+static void sum_largest(struct profile *view)
 {
     static const struct sum_request REQUEST = {
-        .most_rows = {[BY_TYPE] = 12, [BY_SHAPE] = 24, [BY_MODULE] = 16, [BY_PHASE] = PHASE_COUNT}};
+        .most_rows = {[BY_TYPE] = 24, [BY_SHAPE] = 64, [BY_MODULE] = 40, [BY_PHASE] = PHASE_COUNT}};
     sum_kernels(view, &REQUEST, view->kernel_use);
 }
 
 void kernels_sums(struct profile *profile)
 {
-    for_each_account(profile, sum_for_digest, "kernel_use");
+    for_each_account(profile, sum_largest, "kernel_use");
 }

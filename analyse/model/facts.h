@@ -33,6 +33,11 @@ struct device_facts {
     struct pmu_settings pmu[SIDE_COUNT];
 };
 
+/* The roofs that options give; 0 where none does. */
+struct peaks {
+    double tflops, gb_per_s;
+};
+
 struct facts {
     unsigned traits; /* enum trait */
     int64_t rank;    /* -1 if none was recorded */
@@ -51,6 +56,7 @@ struct facts {
     json_t *clocks;      /* how raw stamps were converted, for the record */
     struct ranges steps; /* from --steps */
     struct stretch time; /* from --time */
+    struct peaks peaks;
 };
 
 /* NULL if the capture has no folder for it. */

@@ -13,6 +13,7 @@
 #include "analyse/model/table.h"
 #include "schemas/codes.h"
 #include "schemas/page.h"
+#include "schemas/kernels.h"
 #include "schemas/serving.h"
 
 #define I64(name, ...) COLUMN(int64_t, name)

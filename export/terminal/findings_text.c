@@ -13,8 +13,7 @@
 #define LISTED_ROWS 5
 #define NAME_WIDTH 64
 
-/* Escapes, and breaks lines at spaces. */
-static void print_wrapped(struct memory *memory, FILE *out, const char *lead, const char *text)
+void print_wrapped(struct memory *memory, FILE *out, const char *lead, const char *text)
 {
     struct buffer shown = {.memory = memory};
     escape_terminal(&shown, lead);

@@ -10,4 +10,7 @@
 /* One job in full; of several, only the verdicts. Returns whether there was anything to print. */
 bool print_answers(struct memory *memory, FILE *out, const json_t *summary);
 
+/* Escapes, and breaks lines at spaces. */
+void print_wrapped(struct memory *memory, FILE *out, const char *lead, const char *text);
+
 #endif
