@@ -3,7 +3,7 @@
  * grows a tree row by row; with all rows at hand and in order, it can be built from the bottom instead.
  *
  * A run of rows is cut into chunks, and each chunk begins a leaf of its own, so chunks need not know of each other.
- * Every chunk is packed twice by the same code. The first time nothing is stored, and only its pages are counted. The
+ * Every chunk is packed twice. The first time nothing is stored, and only its pages are counted. The
  * sums of those counts give each chunk its place in the file, and the second time any thread can write it there.
  *
  * Packing also notes each leaf and the key that divides it from the one before. Those are the children of the next
@@ -61,7 +61,7 @@ struct placement {
     struct placement *earlier;
     struct btree_child *leaves;
     size_t leaf_count;
-    struct btree_chunk chunks[];
+    struct btree_chunk chunks[]; /* and an empty one behind them */
 };
 
 /* Makes consecutive pages. */
@@ -69,10 +69,10 @@ struct packer {
     const struct btree *tree;
     struct buffer *out; /* the pages that are not written yet; NULL while measuring */
     size_t next_page;
-    size_t room; /* in the open page, for cells and their pointers */
-    size_t cell_count, cell_bytes;
-    uint16_t starts[PAGE / POINTER];
-    uint8_t cells[PAGE + RECORD_SLACK];
+    struct buffer encoded;
+    /* The open page. Its cells grow down from its end to `content`. */
+    size_t room, cell_count, content;
+    uint8_t pointers[PAGE], margin_and_page[RECORD_MARGIN + PAGE];
 };
 
 static uint32_t page_number(size_t counted)
@@ -123,33 +123,33 @@ static uint8_t *add_page(struct packer *packer)
 static void open_page(struct packer *packer, size_t header_bytes)
 {
     packer->room = PAGE - header_bytes - (packer->tree->kind == TREE_SCHEMA ? FILE_HEADER : 0);
-    packer->cell_count = packer->cell_bytes = 0;
+    packer->cell_count = 0;
+    packer->content = PAGE;
 }
 
-static uint8_t *add_cell(struct packer *packer, size_t size)
+/* The caller fills it in, and may scribble on the margin before it. */
+static inline uint8_t *add_cell(struct packer *packer, size_t size)
 {
     assert(size + POINTER <= packer->room);
-    packer->starts[packer->cell_count++] = (uint16_t)packer->cell_bytes;
-    packer->cell_bytes += size;
+    size_t content = packer->content -= size;
     packer->room -= size + POINTER;
-    return packer->cells + packer->cell_bytes - size;
+    put_16(packer->pointers + POINTER * packer->cell_count++, content);
+    return packer->margin_and_page + RECORD_MARGIN + content;
 }
 
 /* A leaf has no rightmost child. */
 static void lay_out(const struct packer *packer, uint8_t *page, size_t header_start, uint32_t rightmost)
 {
     bool is_index = packer->tree->kind == TREE_INDEX;
-    size_t content = PAGE - packer->cell_bytes;
+    size_t content = packer->content;
     uint8_t *header = memset(page + header_start, 0, content - header_start);
     header[0] = rightmost ? (is_index ? INDEX_INTERIOR : TABLE_INTERIOR) : is_index ? INDEX_LEAF : TABLE_LEAF;
     put_16(header + 3, packer->cell_count);
     put_16(header + 5, content);
     if (rightmost)
         put_32(header + LEAF_HEADER, rightmost);
-    uint8_t *pointers = header + (rightmost ? INTERIOR_HEADER : LEAF_HEADER);
-    for (size_t i = 0; i < packer->cell_count; i++)
-        put_16(pointers + POINTER * i, content + packer->starts[i]);
-    memcpy(page + content, packer->cells, packer->cell_bytes);
+    memcpy(header + (rightmost ? INTERIOR_HEADER : LEAF_HEADER), packer->pointers, POINTER * packer->cell_count);
+    memcpy(page + content, packer->margin_and_page + RECORD_MARGIN + content, PAGE - content);
 }
 
 static uint32_t close_page(struct packer *packer, uint32_t rightmost)
@@ -169,27 +169,25 @@ static size_t local_size(uint64_t size)
     return fitted <= MOST_LOCAL ? fitted : LEAST_LOCAL;
 }
 
-static void put_long_record(struct packer *packer, const struct records *records, size_t row, uint8_t *out)
+/* Returns the first of the pages. Takes no bytes while measuring. */
+static uint32_t add_overflow(struct packer *packer, const uint8_t *bytes, size_t size)
 {
-    struct memory *memory = packer->tree->file->memory;
-    size_t size = record_size(records, row), local = local_size(size);
-    if (size > LONGEST_RECORD)
-        memory_exhausted(memory, "a row of a database is longer than 1,000,000,000 bytes");
-    if (!packer->out) {
-        packer->next_page += (size - local + OVERFLOW_BYTES - 1) / OVERFLOW_BYTES;
-        return;
-    }
-    uint8_t *record = ALLOCATE(memory, uint8_t, size + MAX(OVERFLOW_BYTES, RECORD_SLACK));
-    record_put(records, row, record);
-    memset(record + size, 0, RECORD_SLACK);
-    memcpy(out, record, local);
-    put_32(out + local, page_number(packer->next_page));
-    for (size_t done = local; done < size; done += OVERFLOW_BYTES) {
-        uint8_t *page = add_page(packer);
+    uint32_t first = page_number(packer->next_page);
+    if (!packer->out)
+        packer->next_page += (size + OVERFLOW_BYTES - 1) / OVERFLOW_BYTES;
+    for (size_t done = 0; packer->out && done < size; done += OVERFLOW_BYTES) {
+        uint8_t *page = memset(add_page(packer), 0, PAGE);
         put_32(page, done + OVERFLOW_BYTES < size ? page_number(packer->next_page) : 0);
-        memcpy(page + PAGE_NUMBER, record + done, OVERFLOW_BYTES);
+        memcpy(page + PAGE_NUMBER, bytes + done, MIN(size - done, OVERFLOW_BYTES));
     }
-    memory_free(memory, record);
+    return first;
+}
+
+/* In blocks from its end, which is faster for the usual few bytes than memcpy. */
+static inline void copy_record(uint8_t *to, const uint8_t *record, size_t size)
+{
+    for (ptrdiff_t end = (ptrdiff_t)size; end > 0; end -= RECORD_MARGIN)
+        memcpy(to + end - RECORD_MARGIN, record + end - RECORD_MARGIN, RECORD_MARGIN);
 }
 
 static size_t count_chunks(const struct btree_run *run)
@@ -229,50 +227,92 @@ static void begin_leaf(struct leaf_packer *packer, int64_t divider)
     open_page(&packer->pages, LEAF_HEADER);
 }
 
-static void pack_rows(struct leaf_packer *packer, const struct records *records)
+static inline size_t table_cell_size(uint64_t size, uint64_t rowid)
 {
-    for (size_t row = 0; row < records->count; row++) {
-        uint64_t size = record_size(records, row), rowid = (uint64_t)records->rowids[row];
-        size_t cell_size =
-            varint_size(size) + varint_size(rowid) + (size <= MOST_LOCAL ? size : local_size(size) + PAGE_NUMBER);
-        if (cell_size + POINTER > packer->pages.room)
-            begin_leaf(packer, (int64_t)(rowid - 1));
-        uint8_t *cell = add_cell(&packer->pages, cell_size);
-        if (packer->leaves)
-            cell = put_varint(put_varint(cell, size), rowid);
+    return varint_size(size) + varint_size(rowid) + (size <= MOST_LOCAL ? size : local_size(size) + PAGE_NUMBER);
+}
+
+/* As put_rows, without the bytes. */
+static void measure_rows(struct leaf_packer *packer, const struct records *records)
+{
+    size_t room = packer->pages.room;
+    for (size_t row = 0, count = records->count; row < count; row++) {
+        uint64_t size = records->sizes[row];
+        size_t needed = table_cell_size(size, (uint64_t)records->rowids[row]) + POINTER;
+        if (needed > room) {
+            begin_leaf(packer, 0);
+            room = packer->pages.room;
+        }
+        room -= needed;
         if (size > MOST_LOCAL)
-            put_long_record(&packer->pages, records, row, cell);
-        else if (packer->leaves)
-            record_put(records, row, cell);
+            add_overflow(&packer->pages, NULL, size - local_size(size));
     }
+    packer->pages.room = room;
+}
+
+static inline void put_row(struct leaf_packer *packer, uint64_t rowid, const uint8_t *record, uint64_t size)
+{
+    size_t cell_size = table_cell_size(size, rowid), local = local_size(size);
+    if (cell_size + POINTER > packer->pages.room)
+        begin_leaf(packer, (int64_t)(rowid - 1));
+    uint8_t *cell = add_cell(&packer->pages, cell_size), *end = cell + cell_size;
+    if (local < size) {
+        end -= PAGE_NUMBER;
+        put_32(end, add_overflow(&packer->pages, record + local, size - local));
+    }
+    copy_record(end - local, record, local);
+    put_varint(put_varint(cell, size), rowid);
+}
+
+static void put_rows(struct leaf_packer *packer, const struct records *records)
+{
+    uint8_t *starts[BATCH_ROWS];
+    for (size_t row = 0; row < records->count;)
+        for (size_t end = records_encode(records, row, &packer->pages.encoded, starts); row < end; row++)
+            put_row(packer, (uint64_t)records->rowids[row], starts[row], records->sizes[row]);
+}
+
+/* Behind the room for a page's number, if the caller asks for that. */
+static inline uint8_t *add_entry(struct packer *packer, size_t before, const uint8_t *record, size_t size)
+{
+    assert(PAGE_NUMBER + 1 + size + POINTER <= LONGEST_DIVIDER);
+    uint8_t *cell = add_cell(packer, before + 1 + size);
+    if (record)
+        copy_record(cell + before + 1, record, size);
+    cell[before] = (uint8_t)size;
+    return cell;
 }
 
 static void pack_entries(struct leaf_packer *packer, const struct records *records, size_t first)
 {
+    uint8_t *starts[BATCH_ROWS] = {0};
+    if (packer->leaves)
+        records_encode(records, 0, &packer->pages.encoded, starts);
     for (size_t row = 0, entry = first; row < records->count; row++, entry++) {
-        size_t size = record_size(records, row);
-        assert(PAGE_NUMBER + 1 + size + POINTER <= LONGEST_DIVIDER);
-        if (!packer->leaf_count || (packer->pages.room < 2 * LONGEST_DIVIDER && entry + 1 < packer->end)) {
+        bool divides = !packer->leaf_count || (packer->pages.room < 2 * LONGEST_DIVIDER && entry + 1 < packer->end);
+        if (divides)
             begin_leaf(packer, (int64_t)entry);
-            if (entry)
-                continue;
-        }
-        uint8_t *cell = add_cell(&packer->pages, 1 + size);
-        if (packer->leaves)
-            record_put(records, row, put_varint(cell, size));
+        if (!divides || !entry)
+            add_entry(&packer->pages, 0, starts[row], records->sizes[row]);
     }
+}
+
+static void fetch(const struct btree_run *run, size_t first, size_t count, struct records *records)
+{
+    records_begin(records, count);
+    run->fetch(run->context, first, records);
+    records_end(records);
 }
 
 static void pack_run(struct leaf_packer *packer, const struct btree_run *run, size_t first)
 {
     struct records records;
     for (; first < packer->end; first += records.count) {
-        records_begin(&records, MIN(packer->end - first, BATCH_ROWS));
-        run->fetch(run->context, first, &records);
+        fetch(run, first, MIN(packer->end - first, BATCH_ROWS), &records);
         if (packer->pages.tree->kind == TREE_INDEX)
             pack_entries(packer, &records, first);
         else
-            pack_rows(packer, &records);
+            (packer->leaves ? put_rows : measure_rows)(packer, &records);
     }
 }
 
@@ -290,12 +330,15 @@ static void fill_chunk(void *context, size_t chunk, struct buffer *out)
 {
     const struct btree_run *run = context;
     const struct placement *placement = run->placement;
-    struct leaf_packer packer = {{placement->tree, out, .next_page = placement->chunks[chunk].pages},
-                                 placement->leaves + placement->chunks[chunk].leaves,
-                                 .end = chunk_start(run, chunk + 1)};
+    struct leaf_packer packer = {
+        {placement->tree, out, placement->chunks[chunk].pages, .encoded = {.memory = out->memory}},
+        placement->leaves + placement->chunks[chunk].leaves,
+        .end = chunk_start(run, chunk + 1)};
     pack_run(&packer, run, chunk_start(run, chunk));
     close_leaf(&packer);
+    assert(packer.pages.next_page == placement->chunks[chunk + 1].pages);
     flush(&packer.pages);
+    buffer_free(&packer.pages.encoded);
 }
 
 static void set_aside(struct page_file *file, size_t pages)
@@ -309,11 +352,12 @@ void btree_place(struct btree *tree, struct btree_run *run, struct worker *worke
 {
     struct page_file *file = tree->file;
     size_t chunks = count_chunks(run);
-    struct placement *placement = memory_alloc(file->memory, sizeof *placement + chunks * sizeof *placement->chunks, 1);
+    struct placement *placement =
+        memory_alloc(file->memory, sizeof *placement + (chunks + 1) * sizeof *placement->chunks, 1);
     *placement = (struct placement){tree, .earlier = tree->latest};
     run->placement = tree->latest = placement;
     workers_loop(worker, file->memory, &(struct chunk_loop){chunks, measure_chunk, NULL, run});
-    for (struct btree_chunk *chunk = placement->chunks; chunk < placement->chunks + chunks; chunk++) {
+    for (struct btree_chunk *chunk = placement->chunks; chunk <= placement->chunks + chunks; chunk++) {
         struct btree_chunk counts = *chunk;
         *chunk = (struct btree_chunk){file->pages, placement->leaf_count};
         set_aside(file, counts.pages);
@@ -331,20 +375,17 @@ void btree_fill(struct btree_run *run, struct worker *worker)
 
 static void add_divider(struct packer *packer, uint32_t left_page, int64_t divider)
 {
-    uint8_t *cell = packer->cells + packer->cell_bytes, *end;
-    put_32(cell, left_page);
+    uint8_t *cell, *starts[BATCH_ROWS];
     if (packer->tree->kind == TREE_INDEX) {
-        const struct btree_run *run = packer->tree->entries;
         struct records records;
-        records_begin(&records, 1);
-        run->fetch(run->context, (size_t)divider, &records);
-        end = put_varint(cell + PAGE_NUMBER, record_size(&records, 0));
-        record_put(&records, 0, end);
-        end += record_size(&records, 0);
+        fetch(packer->tree->entries, (size_t)divider, 1, &records);
+        records_encode(&records, 0, &packer->encoded, starts);
+        cell = add_entry(packer, PAGE_NUMBER, *starts, *records.sizes);
     } else {
-        end = put_varint(cell + PAGE_NUMBER, (uint64_t)divider);
+        cell = add_cell(packer, PAGE_NUMBER + varint_size((uint64_t)divider));
+        put_varint(cell + PAGE_NUMBER, (uint64_t)divider);
     }
-    add_cell(packer, (size_t)(end - cell));
+    put_32(cell, left_page);
 }
 
 /* Overwrites the children, of which there are at least two. Leaves the root open, and returns its rightmost child. */
@@ -400,15 +441,18 @@ static void finish_packing(struct packer *packer)
     flush(packer);
     set_aside(file, packer->next_page - file->pages);
     buffer_free(packer->out);
+    buffer_free(&packer->encoded);
 }
 
 uint32_t btree_finish(struct btree *tree)
 {
     struct page_file *file = tree->file;
-    struct packer packer = {tree, &(struct buffer){.memory = file->memory}, .next_page = file->pages};
+    struct packer packer = {tree, &(struct buffer){.memory = file->memory}, file->pages,
+                            .encoded = {.memory = file->memory}};
     size_t count;
     struct btree_child *leaves = gather_leaves(tree, &count);
     btree_free(tree);
+    open_page(&packer, LEAF_HEADER);
     uint32_t root = count == 1 ? leaves->page : close_page(&packer, count ? pack_levels(&packer, leaves, count) : 0);
     finish_packing(&packer);
     memory_free(file->memory, leaves);
@@ -432,9 +476,10 @@ static void put_file_header(uint8_t *page, size_t pages)
 void page_file_finish(struct page_file *file, const struct btree_run *schema)
 {
     const struct btree tree = {file, .kind = TREE_SCHEMA};
-    struct leaf_packer packer = {{&tree, &(struct buffer){.memory = file->memory}, .next_page = file->pages},
-                                 ALLOCATE(file->memory, struct btree_child, schema->count),
-                                 .end = schema->count};
+    struct leaf_packer packer = {
+        {&tree, &(struct buffer){.memory = file->memory}, file->pages, .encoded = {.memory = file->memory}},
+        ALLOCATE(file->memory, struct btree_child, schema->count),
+        .end = schema->count};
     pack_run(&packer, schema, 0);
     uint32_t rightmost = 0;
     if (packer.leaf_count > 1) {

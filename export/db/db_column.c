@@ -74,16 +74,19 @@ static void set_made_text(const struct db_column *column, struct records *record
     record_set_text(records, row, text_of(profile, intern(profile, text)), strlen(text));
 }
 
-/* A whole number is stored as an integer. In a REAL column that only saves space, and it is read as a double. */
+/* Up to here a whole number is stored as an integer. In a REAL column that only saves space: it is read as a double. */
+static double limit_of_integers(const struct db_column *column)
+{
+    return column->affinity == AFFINITY_REAL ? 0x1p47 : 0x1p63;
+}
+
 static void set_real(const struct db_column *column, struct records *records, size_t row, double value)
 {
     char text[NUMBER_ROOM];
     if (column->affinity == AFFINITY_TEXT)
         set_made_text(column, records, row, sqlite3_snprintf(sizeof text, text, "%!.15g", value));
-    else if (fabs(value) < (column->affinity == AFFINITY_REAL ? 0x1p47 : 0x1p63) && value == (double)(int64_t)value)
-        record_set_integer(records, row, (int64_t)value);
     else
-        record_set_real(records, row, value);
+        record_set_real(records, row, value, limit_of_integers(column));
 }
 
 static void set_integer(const struct db_column *column, struct records *records, size_t row, int64_t value)
@@ -155,14 +158,21 @@ void db_column_add(const struct db_column *column, const uint32_t *ids, const ro
 {
     int64_t *values = records_next_values(records);
     bool gives_integers = column->gives != GIVES_REAL && column->gives != GIVES_TEXT;
+    bool stays_integer = gives_integers && column->affinity == AFFINITY_NUMERIC;
+    bool is_constant = stays_integer && value_is_constant(&column->value);
     if (gives_integers)
-        db_column_integers(column, ids, rows, records->count, values);
+        db_column_integers(column, ids, rows, is_constant ? 1 : records->count, values);
     else
         db_column_strings(column, rows, records->count, values);
-    if (gives_integers && column->affinity == AFFINITY_NUMERIC)
+    if (is_constant)
+        records_add_constant(records, *values);
+    else if (stays_integer)
         records_add_integers(records);
     else if (gives_integers && column->affinity == AFFINITY_TEXT)
         records_add_digits(records);
+    else if (column->value.type == VALUE_REAL && column->affinity != AFFINITY_TEXT && column->scale == 1 &&
+             column->stand_in == NO_INTEGER)
+        records_add_reals(records, limit_of_integers(column));
     else
         add_row_by_row(column, values, records);
 }

@@ -24,7 +24,7 @@ static void fetch_rows(const void *context, size_t first, struct records *record
             records->rowids[i] = rows->first_rowid + (int64_t)(first + i);
     for (const struct db_column *column = rows->columns; column < rows->columns + rows->column_count; column++) {
         if (column->is_key)
-            records_add_key(records);
+            records_add_constant(records, NO_INTEGER);
         else
             db_column_add(column, rows->string_ids, batch, records);
     }
@@ -33,7 +33,7 @@ static void fetch_rows(const void *context, size_t first, struct records *record
 static void fetch_enumerators(const void *context, size_t first, struct records *records)
 {
     const struct db_rows *rows = context;
-    records_add_key(records);
+    records_add_constant(records, NO_INTEGER);
     records_add_mixed(records);
     for (size_t i = 0; i < records->count; i++) {
         const struct enumerator *item = &rows->enumeration[rows->order ? rows->order[first + i] : first + i];

@@ -3,6 +3,12 @@
 #include <assert.h>
 #include <endian.h>
 
+#define ENCODED_AT_ONCE (64 * KIB)
+/* In ns, all times since 2001 have this many digits. */
+#define TIME_DIGITS 19
+#define LEAST_TIME 1000000000000000000
+#define TEN_TO_8 100000000
+
 /* Types 1 to 6 are integers, and a text of n bytes has TYPE_TEXT + 2n. */
 enum { TYPE_NULL = 0, TYPE_INT64 = 6, TYPE_REAL, TYPE_ZERO, TYPE_ONE, TYPE_TEXT = 13 };
 
@@ -10,12 +16,28 @@ static const uint8_t WIDTHS[] = {0, 1, 2, 3, 4, 6, 8, 8, 0, 0};
 /* What moves a value's bytes to the top of its word. */
 static const uint8_t SHIFTS[] = {0, 56, 48, 40, 32, 16, 0, 0, 0, 0};
 
-static uint32_t type_of_integer(int64_t value)
+static inline uint32_t type_of_integer(int64_t value)
 {
     static const uint8_t BY_BYTES[] = {1, 2, 3, 4, 5, 5, TYPE_INT64, TYPE_INT64};
     uint64_t with_sign_bit = (uint64_t)(value ^ value >> 63) << 1 | 1;
-    uint32_t type = BY_BYTES[(63 - __builtin_clzll(with_sign_bit)) / 8];
+    uint32_t type = BY_BYTES[(unsigned)(63 - __builtin_clzll(with_sign_bit)) / 8];
     return (uint64_t)value <= 1 ? TYPE_ZERO + (uint32_t)value : type;
+}
+
+static inline uint32_t type_or_null(int64_t value)
+{
+    return value == NO_INTEGER ? TYPE_NULL : type_of_integer(value);
+}
+
+static inline uint32_t type_of_real(double real, double limit, int64_t *stored)
+{
+    int64_t whole = fabs(real) < limit ? (int64_t)real : 0;
+    if ((double)whole == real) {
+        *stored = whole;
+        return type_of_integer(whole);
+    }
+    memcpy(stored, &real, sizeof real);
+    return TYPE_REAL;
 }
 
 static uint32_t type_of_text(size_t length)
@@ -28,12 +50,37 @@ static size_t text_length(uint32_t type)
     return (type - TYPE_TEXT) / 2;
 }
 
+static bool has_one_type(const struct field *field)
+{
+    return field->form <= FIELD_TIMES;
+}
+
+static uint32_t type_at(const struct field *field, size_t row)
+{
+    return has_one_type(field) ? field->type : field->types[row];
+}
+
 void records_begin(struct records *records, size_t count)
 {
     records->count = count;
     records->field_count = records->common_size = 0;
-    memset(records->further_size, 0, sizeof records->further_size);
-    memset(records->further_header, 0, sizeof records->further_header);
+    records->has_long_types = false;
+    for (size_t row = 0; row < BATCH_ROWS; row++)
+        records->sizes[row] = 0;
+}
+
+void records_end(struct records *records)
+{
+    size_t common_size = records->common_size + (records->has_long_types ? 0 : 1 + records->field_count);
+    for (size_t row = 0; row < BATCH_ROWS; row++)
+        records->sizes[row] += common_size;
+    for (size_t row = 0; records->has_long_types && row < records->count; row++) {
+        size_t types = 0;
+        for (size_t i = 0; i < records->field_count; i++)
+            types += varint_size(type_at(&records->fields[i], row));
+        records->header_sizes[row] = (uint8_t)(types + varint_size(types + 1));
+        records->sizes[row] += records->header_sizes[row];
+    }
 }
 
 int64_t *records_next_values(struct records *records)
@@ -42,100 +89,96 @@ int64_t *records_next_values(struct records *records)
     return records->fields[records->field_count].values;
 }
 
-/* Repeats the first value in the unused rows, so that loops can have a fixed length and be vectorised. */
-static struct field *add_padded(struct records *records)
+static struct field *add_field(struct records *records, unsigned form)
 {
+    assert(records->field_count < MOST_FIELDS);
     struct field *field = &records->fields[records->field_count++];
-    for (size_t row = records->count; row < BATCH_ROWS; row++)
-        field->values[row] = field->values[0];
+    field->form = form;
     return field;
 }
 
-/* The bounds lie less than 2^63 apart. */
-static bool all_between(const struct field *field, int64_t low, int64_t high)
+/* The bounds lie less than 2^63 apart. Unused rows repeat the first, so that the loop has a fixed length. */
+static bool all_between(int64_t *values, size_t count, int64_t low, int64_t high)
 {
+    if (values[count - 1] < low || values[count - 1] > high)
+        return false;
+    for (size_t row = count; row < BATCH_ROWS; row++)
+        values[row] = values[0];
     uint64_t signs = 0;
+#pragma GCC unroll 4
     for (size_t row = 0; row < BATCH_ROWS; row++)
-        signs |= ((uint64_t)field->values[row] - (uint64_t)low) | ((uint64_t)high - (uint64_t)field->values[row]);
+        signs |= ((uint64_t)values[row] - (uint64_t)low) | ((uint64_t)high - (uint64_t)values[row]);
     return !(signs >> 63);
 }
 
-static void set_all_types(struct records *records, struct field *field, uint32_t type, size_t width)
+static struct field *add_alike(struct records *records, unsigned form, uint32_t type)
 {
-    for (size_t row = 0; row < BATCH_ROWS; row++)
-        field->types[row] = type;
-    records->common_size += width;
+    struct field *field = add_field(records, form);
+    field->type = type;
+    records->common_size += type < TYPE_TEXT ? WIDTHS[type] : text_length(type);
+    return field;
 }
 
-static uint32_t type_or_null(int64_t value)
+void records_add_constant(struct records *records, int64_t value)
 {
-    return value == NO_INTEGER ? TYPE_NULL : type_of_integer(value);
+    add_alike(records, FIELD_CONSTANT, type_or_null(value))->values[0] = value;
 }
 
-/* In most columns a whole batch has one type, which is much cheaper to confirm than to find for each row. */
 void records_add_integers(struct records *records)
 {
     static const int64_t LEAST[] = {0, 2, 1LL << 7, 1LL << 15, 1LL << 23, 1LL << 31, 1LL << 47};
-    struct field *field = add_padded(records);
-    field->is_digits = false;
-    int64_t low = field->values[0], high = low;
-    uint32_t type = type_or_null(low);
-    if (low > 1) {
-        low = LEAST[type];
-        high = type == TYPE_INT64 ? INT64_MAX : LEAST[type + 1] - 1;
-    }
-    if (all_between(field, low, high)) {
-        set_all_types(records, field, type, WIDTHS[type]);
+    int64_t *values = records_next_values(records), first = values[0];
+    uint32_t type = type_or_null(first);
+    int64_t low = first > 1 ? LEAST[type] : first;
+    int64_t high = first <= 1 ? first : type == TYPE_INT64 ? INT64_MAX : LEAST[type + 1] - 1;
+    if (all_between(values, records->count, low, high)) {
+        add_alike(records, low == high ? FIELD_CONSTANT : FIELD_ALIKE, type);
         return;
     }
-    for (size_t row = 0; row < records->count; row++) {
-        field->types[row] = type_or_null(field->values[row]);
-        records->further_size[row] += WIDTHS[field->types[row]];
+    uint32_t *types = add_field(records, FIELD_NUMBERS)->types;
+    for (size_t row = 0, count = records->count; row < count; row++) {
+        types[row] = type = type_or_null(values[row]);
+        records->sizes[row] += WIDTHS[type];
     }
 }
 
-static size_t count_digits(int64_t value)
+void records_add_reals(struct records *records, double limit)
 {
-    char text[NUMBER_ROOM];
-    return (size_t)(put_integer(text, value) - text);
+    struct field *field = add_field(records, FIELD_NUMBERS);
+    for (size_t row = 0, count = records->count; row < count; row++) {
+        int64_t *value = &field->values[row];
+        uint32_t type = *value == NO_INTEGER ? TYPE_NULL : type_of_real(real_of(*value), limit, value);
+        field->types[row] = type;
+        records->sizes[row] += WIDTHS[type];
+    }
 }
 
 void records_add_digits(struct records *records)
 {
-    /* Times since 2001 have 19 digits. */
-    const int64_t least_time = 1000000000000000000;
-    struct field *field = add_padded(records);
-    field->is_digits = true;
-    if (all_between(field, least_time, INT64_MAX)) {
-        set_all_types(records, field, type_of_text(19), 19);
+    if (all_between(records_next_values(records), records->count, LEAST_TIME, INT64_MAX)) {
+        add_alike(records, FIELD_TIMES, type_of_text(TIME_DIGITS));
         return;
     }
+    struct field *field = add_field(records, FIELD_DIGITS);
     for (size_t row = 0; row < records->count; row++) {
-        size_t length = field->values[row] == NO_INTEGER ? 0 : count_digits(field->values[row]);
+        char text[NUMBER_ROOM];
+        size_t length = field->values[row] == NO_INTEGER ? 0 : (size_t)(put_integer(text, field->values[row]) - text);
         field->types[row] = length ? type_of_text(length) : TYPE_NULL;
-        records->further_size[row] += length;
+        records->sizes[row] += length;
     }
-}
-
-void records_add_key(struct records *records)
-{
-    memset(records_next_values(records), 0, sizeof records->fields->values);
-    set_all_types(records, &records->fields[records->field_count++], TYPE_NULL, 0);
 }
 
 void records_add_mixed(struct records *records)
 {
-    assert(records->field_count < MOST_FIELDS);
-    records->fields[records->field_count++].is_digits = false;
+    add_field(records, FIELD_MIXED);
 }
 
-static struct field *set_row(struct records *records, size_t row, uint32_t type, int64_t value, size_t size)
+static void set_row(struct records *records, size_t row, uint32_t type, int64_t value, size_t size)
 {
     struct field *field = &records->fields[records->field_count - 1];
     field->types[row] = type;
     field->values[row] = value;
-    records->further_size[row] += size;
-    return field;
+    records->sizes[row] += size;
 }
 
 void record_set_null(struct records *records, size_t row)
@@ -149,43 +192,141 @@ void record_set_integer(struct records *records, size_t row, int64_t value)
     set_row(records, row, type, value, WIDTHS[type]);
 }
 
-void record_set_real(struct records *records, size_t row, double value)
+void record_set_real(struct records *records, size_t row, double value, double limit)
 {
-    int64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    set_row(records, row, TYPE_REAL, bits, WIDTHS[TYPE_REAL]);
+    int64_t stored;
+    uint32_t type = type_of_real(value, limit, &stored);
+    set_row(records, row, type, stored, WIDTHS[type]);
 }
 
 void record_set_text(struct records *records, size_t row, const char *text, size_t length)
 {
     uint32_t type = type_of_text(length);
-    struct field *field = set_row(records, row, type, 0, text_length(type));
-    memcpy(&field->values[row], &text, sizeof text);
-    records->further_header[row] += (uint8_t)(varint_size(type) - 1);
+    int64_t place = 0;
+    memcpy(&place, &text, sizeof text);
+    set_row(records, row, type, place, text_length(type));
+    records->has_long_types |= varint_size(type) > 1;
 }
 
-void record_put(const struct records *records, size_t row, uint8_t *out)
+/*
+ * Where each row goes on: `offset` behind its place. Fields of one width only move the offset. Every write may scribble
+ * on what follows it, which is written later or is the margin.
+ */
+struct cursors {
+    size_t first, end, offset;
+    uint8_t *places[BATCH_ROWS];
+};
+
+static void put_long_headers(const struct records *records, struct cursors *cursors)
 {
-    size_t header_size = record_header_size(records, row);
-    uint8_t *body = out + header_size, *header = put_varint(out, header_size);
-    const struct field *end = records->fields + records->field_count;
-    for (const struct field *field = records->fields; field < end; field++) {
-        uint32_t type = field->types[row];
-        if (__builtin_expect(type < TYPE_TEXT, true)) {
-            uint64_t word = htobe64((uint64_t)field->values[row] << SHIFTS[type]);
-            *header++ = (uint8_t)type;
-            memcpy(body, &word, sizeof word);
-            body += WIDTHS[type];
-            continue;
-        }
-        header = put_varint(header, type);
-        if (field->is_digits) {
-            put_integer((char *)body, field->values[row]);
-        } else {
-            const char *text;
-            memcpy(&text, &field->values[row], sizeof text);
-            memcpy(body, text, text_length(type));
-        }
-        body += text_length(type);
+    for (size_t row = cursors->first; row < cursors->end; row++) {
+        uint8_t *out = put_varint(cursors->places[row], records->header_sizes[row]);
+        for (size_t i = 0; i < records->field_count; i++)
+            out = put_varint(out, type_at(&records->fields[i], row));
+        cursors->places[row] = out;
     }
+}
+
+static void put_short_headers(const struct records *records, struct cursors *cursors)
+{
+    size_t first = cursors->first, end = cursors->end;
+    cursors->offset = 1 + records->field_count;
+    uint8_t header[1 + MOST_FIELDS] = {(uint8_t)cursors->offset};
+    for (size_t i = 0; i < records->field_count; i++)
+        header[1 + i] = (uint8_t)type_at(&records->fields[i], first);
+    for (size_t row = first; row < end; row++)
+        memcpy(cursors->places[row], header, sizeof header);
+    for (size_t i = 0; i < records->field_count; i++)
+        if (!has_one_type(&records->fields[i]))
+            for (size_t row = first; row < end; row++)
+                cursors->places[row][1 + i] = (uint8_t)records->fields[i].types[row];
+}
+
+static inline void put_number(uint8_t *out, int64_t value, unsigned shift)
+{
+    uint64_t word = htobe64((uint64_t)value << shift);
+    memcpy(out, &word, sizeof word);
+}
+
+/* Times that follow each other mostly share all but their last eight digits. */
+static void put_times(const struct field *field, const struct cursors *cursors)
+{
+    char leading[NUMBER_ROOM] = {0};
+    uint64_t base = 0;
+    for (size_t row = cursors->first, end = cursors->end, offset = cursors->offset; row < end; row++) {
+        uint64_t time = (uint64_t)field->values[row];
+        if (time - base >= TEN_TO_8) {
+            base = time - time % TEN_TO_8;
+            put_unsigned(leading, time / TEN_TO_8);
+        }
+        char *out = memcpy(cursors->places[row] + offset, leading, 16);
+        put_digits(out + TIME_DIGITS - 8, eight_digits(time - base), 8);
+    }
+}
+
+static void put_alike(const struct field *field, struct cursors *cursors)
+{
+    size_t first = cursors->first, end = cursors->end, offset = cursors->offset;
+    if (field->form == FIELD_TIMES) {
+        put_times(field, cursors);
+        cursors->offset += TIME_DIGITS;
+        return;
+    }
+    unsigned shift = SHIFTS[field->type];
+    int64_t constant = field->values[0];
+    cursors->offset += WIDTHS[field->type];
+    if (field->form == FIELD_ALIKE)
+#pragma GCC unroll 4
+        for (size_t row = first; row < end; row++)
+            put_number(cursors->places[row] + offset, field->values[row], shift);
+    else if (WIDTHS[field->type])
+#pragma GCC unroll 4
+        for (size_t row = first; row < end; row++)
+            put_number(cursors->places[row] + offset, constant, shift);
+}
+
+static void put_text(const struct field *field, size_t row, uint8_t *out)
+{
+    char digits[NUMBER_ROOM];
+    const char *text = digits;
+    if (field->form == FIELD_DIGITS)
+        put_integer(digits, field->values[row]);
+    else
+        memcpy(&text, &field->values[row], sizeof text);
+    memcpy(out, text, text_length(field->types[row]));
+}
+
+static void put_varied(const struct field *field, struct cursors *cursors)
+{
+    for (size_t row = cursors->first, end = cursors->end, offset = cursors->offset; row < end; row++) {
+        uint32_t type = field->types[row];
+        uint8_t *place = cursors->places[row];
+        if (type < TYPE_TEXT) {
+            cursors->places[row] = place + WIDTHS[type];
+            put_number(place + offset, field->values[row], SHIFTS[type]);
+        } else {
+            cursors->places[row] = place + text_length(type);
+            put_text(field, row, place + offset);
+        }
+    }
+}
+
+size_t records_encode(const struct records *records, size_t first, struct buffer *buffer, uint8_t *starts[BATCH_ROWS])
+{
+    if (records->sizes[first] > LONGEST_RECORD)
+        memory_exhausted(buffer->memory, "a row of a database is longer than 1,000,000,000 bytes");
+    size_t room = MAX(records->sizes[first], ENCODED_AT_ONCE), end = first;
+    uint8_t *bytes = (uint8_t *)buffer_room(buffer, room + 2 * RECORD_MARGIN) + RECORD_MARGIN;
+    struct cursors cursors;
+    for (size_t used = 0, count = records->count; end < count && used + records->sizes[end] <= room; end++) {
+        starts[end] = cursors.places[end] = bytes + used;
+        used += records->sizes[end] + RECORD_MARGIN;
+    }
+    cursors.first = first;
+    cursors.end = end;
+    cursors.offset = 0;
+    (records->has_long_types ? put_long_headers : put_short_headers)(records, &cursors);
+    for (const struct field *field = records->fields; field < records->fields + records->field_count; field++)
+        (has_one_type(field) ? put_alike : put_varied)(field, &cursors);
+    return end;
 }

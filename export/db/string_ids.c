@@ -29,7 +29,7 @@ void string_ids_add(struct string_ids *ids, const int64_t *strings, size_t count
 static void fetch_strings(const void *context, size_t first, struct records *records)
 {
     const struct string_ids *ids = context;
-    records_add_key(records);
+    records_add_constant(records, NO_INTEGER);
     records_add_mixed(records);
     for (size_t row = 0; row < records->count; row++) {
         const struct string *string = strings_get(ids->strings, ids->numbered[first + row]);
