@@ -10,9 +10,12 @@
 struct arena {
     struct memory *memory;
     struct arena_block *newest;
-    size_t used, capacity;
+    size_t used, capacity; /* of the newest block */
+    size_t total;
 };
 
+/* Zeroed, and aligned for 64-bit values. */
+void *arena_alloc(struct arena *arena, size_t bytes);
 /* The copy has a terminator. */
 const char *arena_copy(struct arena *arena, const void *bytes, size_t length);
 void arena_free(struct arena *arena);

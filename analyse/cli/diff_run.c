@@ -13,7 +13,7 @@
 struct collector {
     struct diff_run *run;
     struct comparison *comparison;
-    struct strings *strings;
+    struct digest_store store;
     struct job_rank *capture; /* the one being read */
     struct error *error;
     bool has_failed;
@@ -129,8 +129,7 @@ static void keep_capture(void *context, const struct capture *capture, const str
     struct job_rank *kept = collector->capture;
     struct buffer bytes = {.memory = run->input.memory};
     digest_encode(profile, &bytes);
-    collector->has_failed =
-        !digest_decode(&bytes, run->input.memory, collector->strings, &kept->profile, collector->error);
+    collector->has_failed = !digest_decode(&bytes, &collector->store, kept, collector->error);
     buffer_free(&bytes);
     kept->rank = capture->facts.rank;
     run->costs[kept->capture] = comparison_measure(collector->comparison, profile);
@@ -176,7 +175,7 @@ bool diff_run_read(struct diff_run *run, struct comparison *comparison, struct e
     struct memory *memory = input->memory;
     size_t count = input->runs.count;
     struct job_rank *captures = ALLOCATE(memory, struct job_rank, count);
-    struct collector collector = {run, comparison, strings_create(memory), .error = error};
+    struct collector collector = {run, comparison, digest_store_create(memory), .error = error};
     struct visit visit = {.kept_tables = memory_printf(memory, "%s %s op memory_event", COMPARED_TABLES, DIGEST_TABLES),
                           .look = keep_capture,
                           .context = &collector};

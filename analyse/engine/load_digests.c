@@ -39,7 +39,7 @@ static bool read_result(struct memory *memory, const struct run_options *options
 struct jobs read_results(struct memory *memory, const struct run_options *options, const struct capture_runs *runs)
 {
     bool makes_jobs = !options->shard.count && wants_digests(options);
-    struct strings *strings = strings_create(memory);
+    struct digest_store store = digest_store_create(memory);
     size_t count = runs->count + runs->unselected_count;
     struct job_rank *captures = ALLOCATE(memory, struct job_rank, count);
     struct buffer bytes = {.memory = memory};
@@ -50,7 +50,7 @@ struct jobs read_results(struct memory *memory, const struct run_options *option
         if (run->state == RUN_FAILED || i >= runs->count)
             continue;
         if (!read_result(memory, options, run, makes_jobs ? &bytes : NULL, &error) ||
-            (makes_jobs && !digest_decode(&bytes, memory, strings, &captures[i].profile, &error))) {
+            (makes_jobs && !digest_decode(&bytes, &store, &captures[i], &error))) {
             run->state = RUN_FAILED;
             run->error = memory_printf(memory, "%s: %s", run->location->path, error.text);
         } else if (makes_jobs) {
@@ -98,7 +98,7 @@ bool load_jobs(struct memory *memory, const struct run_options *options, const s
     struct run_options for_digests = *options;
     for_digests.only = DIGEST_KEY;
     struct capture_runs runs = list_captures(memory, &for_digests, locations);
-    struct strings *strings = strings_create(memory);
+    struct digest_store store = digest_store_create(memory);
     struct job_rank *captures = ALLOCATE(memory, struct job_rank, runs.count);
     struct buffer bytes = {.memory = memory};
     bool gathered = true;
@@ -111,7 +111,7 @@ bool load_jobs(struct memory *memory, const struct run_options *options, const s
             continue;
         gathered = ((run->state == RUN_UP_TO_DATE && read_result(memory, options, run, &bytes, error)) ||
                     make_digest(memory, options, run->location, &bytes, error)) &&
-                   digest_decode(&bytes, memory, strings, &captures[i].profile, error);
+                   digest_decode(&bytes, &store, &captures[i], error);
         json_decref(run->summary);
     }
     if (gathered)

@@ -33,11 +33,12 @@ struct job_rank {
     const char *relative; /* its folder, below the searched one */
     const char *output;   /* the folder of its outputs, below the one that takes the report */
     /*
-     * The tables of schemas/digest.def; the others are NULL. All ranks share one string pool, so ids can be
-     * compared. Times are on the rank's own clock. The facts lack the chip, the metadata, the clocks and the PMU
-     * settings.
+     * The tables of schemas/digest.def that are not on demand, read-only; the others are NULL. All ranks share one
+     * string pool, so ids can be compared. Times are on the rank's own clock. The facts lack the chip, the metadata,
+     * the clocks and the PMU settings.
      */
     struct profile profile;
+    const struct packed_table *packed; /* for rank_load */
     const json_t *problems; /* its damage as in --json, [{code, count, file}]; NULL or empty if none is known */
     uint32_t host;
     uint32_t *matches;  /* for each row of `collective`: its match, or NO_INDEX if no other rank here has it */
@@ -113,6 +114,16 @@ static inline int64_t job_time(const struct job *job, const struct job_rank *ran
 {
     return corrected_time(&job->hosts[rank->host], time);
 }
+
+/*
+ * Unpacks tables that are on demand, or single columns of them, as in "comm_op collective.start". Their texts go into
+ * the pool. If that is the job's, the result has the rank's other tables too. Any thread may call it, and then
+ * rank_unload. A job may not fit the memory, so hold few ranks at a time.
+ */
+struct profile rank_load(const struct job_rank *rank, struct strings *strings, const char *names);
+void rank_unload(struct profile *loaded);
+/* Of any table of the digest, without loading it. */
+row_id rank_rows(const struct job_rank *rank, enum table_id table);
 
 /* Such as "--ranks 2,6 --steps 11", or "" without filters. It lives in the job's pool. */
 const char *job_filters(const struct job *job);

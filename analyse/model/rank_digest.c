@@ -1,26 +1,31 @@
 #include "analyse/model/rank_digest.h"
 
+#include "analyse/model/packed_table.h"
+
+#include <assert.h>
 #include <zlib.h>
 
 #define MAGIC "NPUPSUM\n"
 #define MAGIC_BYTES (sizeof MAGIC - 1)
-#define FORMAT 1
+#define FORMAT 2
 #define WORD sizeof(uint32_t)
 #define HEAD_BYTES (MAGIC_BYTES + 2 * WORD)
 
 #define DIGEST(name) " " #name
+#define DIGEST_ON_DEMAND DIGEST
 const char DIGEST_TABLES[] = ""
 #include "schemas/digest.def"
     ;
 #undef DIGEST
+#undef DIGEST_ON_DEMAND
 
-#define DIGEST(name) TABLE_##name,
-static const enum table_id TABLES[] = {
+#define DIGEST(name) {TABLE_##name, false},
+#define DIGEST_ON_DEMAND(name) {TABLE_##name, true},
+static const struct {
+    enum table_id id;
+    bool is_on_demand;
+} TABLES[] = {
 #include "schemas/digest.def"
-};
-
-struct reading {
-    const char *next, *end;
 };
 
 static uint32_t add_to_checksum(uint32_t checksum, const void *bytes, size_t length)
@@ -32,7 +37,7 @@ static uint32_t layout_checksum(void)
 {
     uint32_t checksum = 0;
     for (size_t i = 0; i < COUNT_OF(TABLES); i++) {
-        const struct table_schema *schema = &TABLE_SCHEMAS[TABLES[i]];
+        const struct table_schema *schema = &TABLE_SCHEMAS[TABLES[i].id];
         checksum = add_to_checksum(checksum, schema->name, strlen(schema->name));
         for (const struct column_schema *column = schema->columns; column->name; column++) {
             checksum = add_to_checksum(checksum, column->name, strlen(column->name));
@@ -54,43 +59,16 @@ static uint32_t word_at(const char *bytes)
     return word;
 }
 
-static void encode_strings(const struct profile *profile, const string_id *ids, row_id count, struct key_map *numbers,
-                           struct buffer *texts, struct buffer *out)
-{
-    for (row_id row = 0; row < count; row++) {
-        size_t known = numbers->count;
-        add_word(out, ids[row] == NO_STRING ? 0 : key_map_number(numbers, ids[row]) + 1);
-        if (numbers->count == known)
-            continue;
-        const struct string *string = strings_get(profile->strings, ids[row]);
-        add_word(texts, string->length[SPELL_PLAIN]);
-        buffer_add(texts, string->text[SPELL_PLAIN], string->length[SPELL_PLAIN]);
-    }
-}
-
 void digest_encode(const struct profile *profile, struct buffer *out)
 {
-    struct key_map numbers = {.memory = profile->memory};
-    struct buffer texts = {.memory = profile->memory};
     buffer_add_text(out, MAGIC);
     add_word(out, FORMAT);
     add_word(out, layout_checksum());
     for (size_t i = 0; i < COUNT_OF(TABLES); i++) {
-        const struct table *table = profile->tables[TABLES[i]];
-        const struct column_schema *columns = table->schema->columns;
-        add_word(out, table->count);
-        for (size_t column = 0; columns[column].name; column++) {
-            if (columns[column].type == COLUMN_STR)
-                encode_strings(profile, table_column(table, column), table->count, &numbers, &texts, out);
-            else
-                buffer_add(out, table_column(table, column), table->count * column_width(columns[column].type));
-        }
+        const struct table *table = profile->tables[TABLES[i].id];
+        table_pack(table, profile->strings, NULL, table->count, out);
     }
-    add_word(out, (uint32_t)numbers.count);
-    buffer_add(out, texts.bytes, texts.length);
     add_word(out, add_to_checksum(0, out->bytes, out->length));
-    buffer_free(&texts);
-    key_map_free(&numbers);
 }
 
 bool digest_check(const struct buffer *bytes, uint32_t *checksum, struct error *error)
@@ -103,67 +81,6 @@ bool digest_check(const struct buffer *bytes, uint32_t *checksum, struct error *
     *checksum = word_at(bytes->bytes + bytes->length - WORD);
     return *checksum == add_to_checksum(0, bytes->bytes, bytes->length - WORD) ||
            error_set(error, "its checksum is wrong");
-}
-
-/* NULL if there are not that many left. */
-static const char *take(struct reading *reading, size_t bytes)
-{
-    if (bytes > (size_t)(reading->end - reading->next))
-        return NULL;
-    reading->next += bytes;
-    return reading->next - bytes;
-}
-
-static bool take_count(struct reading *reading, uint32_t *count)
-{
-    const char *word = take(reading, WORD);
-    *count = word ? word_at(word) : 0;
-    return word && *count <= (size_t)(reading->end - reading->next);
-}
-
-static bool decode_table(struct reading *reading, struct table *table)
-{
-    uint32_t rows;
-    if (!take_count(reading, &rows))
-        return false;
-    table_resize(table, rows);
-    for (size_t column = 0; rows && table->schema->columns[column].name; column++) {
-        size_t bytes = rows * column_width(table->schema->columns[column].type);
-        const char *values = take(reading, bytes);
-        if (!values)
-            return false;
-        memcpy(table_column(table, column), values, bytes);
-    }
-    return true;
-}
-
-static bool renumber_strings(const struct table *table, const string_id *ids, uint32_t count)
-{
-    for (size_t column = 0; table->schema->columns[column].name; column++) {
-        string_id *values = table_column(table, column);
-        for (row_id row = 0; table->schema->columns[column].type == COLUMN_STR && row < table->count; row++) {
-            if (values[row] > count)
-                return false;
-            values[row] = ids[values[row]];
-        }
-    }
-    return true;
-}
-
-static bool decode_strings(struct reading *reading, const struct profile *profile)
-{
-    uint32_t count, length;
-    bool is_whole = take_count(reading, &count);
-    string_id *ids = ALLOCATE(profile->memory, string_id, is_whole ? (size_t)count + 1 : 0);
-    for (size_t number = 1; is_whole && number <= count; number++) {
-        is_whole = take_count(reading, &length);
-        if (is_whole)
-            ids[number] = strings_add(profile->strings, take(reading, length), length);
-    }
-    for (size_t i = 0; is_whole && i < COUNT_OF(TABLES); i++)
-        is_whole = renumber_strings(profile->tables[TABLES[i]], ids, count);
-    memory_free(profile->memory, ids);
-    return is_whole;
 }
 
 static const struct facts *restore_facts(const struct profile *profile)
@@ -189,20 +106,87 @@ static const struct facts *restore_facts(const struct profile *profile)
     return facts;
 }
 
-bool digest_decode(const struct buffer *bytes, struct memory *memory, struct strings *strings, struct profile *profile,
-                   struct error *error)
+struct digest_store digest_store_create(struct memory *memory)
 {
-    *profile = (struct profile){.memory = memory, .strings = strings};
-    struct reading reading = {bytes->bytes + HEAD_BYTES, bytes->bytes + bytes->length - WORD};
-    bool is_whole = true;
-    for (size_t i = 0; is_whole && i < COUNT_OF(TABLES); i++) {
-        profile->tables[TABLES[i]] = table_create(memory, &TABLE_SCHEMAS[TABLES[i]]);
-        is_whole = decode_table(&reading, profile->tables[TABLES[i]]);
+    return (struct digest_store){strings_create(memory), {.memory = memory}, {.memory = memory}};
+}
+
+static struct table *unpack_within(void *room, const struct packed_table *packed, const struct profile *profile,
+                                   uint64_t columns)
+{
+    struct table *table = table_within(room, profile->memory, packed->schema, packed->count, columns);
+    table_unpack(packed, profile->strings, table, 0);
+    return table;
+}
+
+bool digest_decode(const struct buffer *bytes, struct digest_store *store, struct job_rank *rank, struct error *error)
+{
+    struct profile *profile = &rank->profile;
+    *profile = (struct profile){.memory = store->tables.memory, .strings = store->strings};
+    struct packed_table *packed = arena_alloc(&store->tables, COUNT_OF(TABLES) * sizeof *packed);
+    rank->packed = packed;
+    const char *next = bytes->bytes + HEAD_BYTES, *end = bytes->bytes + bytes->length - WORD;
+    for (size_t i = 0; i < COUNT_OF(TABLES); i++, packed++) {
+        if (!packed_table_open(packed, &TABLE_SCHEMAS[TABLES[i].id], &next, end))
+            return error_set(error, "its tables are cut short");
+        if (TABLES[i].is_on_demand) {
+            packed->columns = arena_copy(&store->packed, packed->columns, (size_t)(next - packed->columns));
+            continue;
+        }
+        void *room = arena_alloc(&store->tables, table_room(packed->schema, packed->count, EVERY_COLUMN));
+        profile->tables[TABLES[i].id] = unpack_within(room, packed, profile, EVERY_COLUMN);
+        packed->columns = NULL;
     }
-    if (!is_whole || !decode_strings(&reading, profile) || profile->identity->count != 1 ||
-        profile->collective_role->count != profile->collective->count ||
-        profile->collective_direction->count != profile->collective->count)
+    row_id collectives = rank_rows(rank, TABLE_collective);
+    if (profile->identity->count != 1 || rank_rows(rank, TABLE_collective_role) != collectives ||
+        rank_rows(rank, TABLE_collective_direction) != collectives)
         return error_set(error, "its tables are cut short");
     profile->facts = restore_facts(profile);
     return true;
+}
+
+static size_t place_of(enum table_id table)
+{
+    size_t place = 0;
+    while (place < COUNT_OF(TABLES) && TABLES[place].id != table)
+        place++;
+    assert(place < COUNT_OF(TABLES));
+    return place;
+}
+
+row_id rank_rows(const struct job_rank *rank, enum table_id table)
+{
+    return rank->packed[place_of(table)].count;
+}
+
+struct profile rank_load(const struct job_rank *rank, struct strings *strings, const char *names)
+{
+    uint64_t columns[COUNT_OF(TABLES)] = {0};
+    for (size_t length; *(names += strspn(names, " ")); names += length) {
+        size_t dot = strcspn(names, " .");
+        enum table_id table = table_named(names, dot);
+        length = strcspn(names, " ");
+        columns[place_of(table)] |=
+            dot == length ? EVERY_COLUMN : 1ULL << MIN(column_named(table, names + dot + 1, length - dot - 1), 63);
+    }
+    struct profile loaded = rank->profile;
+    if (strings != loaded.strings)
+        loaded = (struct profile){loaded.memory, strings, .facts = loaded.facts};
+    for (size_t i = 0; i < COUNT_OF(TABLES); i++) {
+        const struct packed_table *packed = &rank->packed[i];
+        if (!columns[i] || !TABLES[i].is_on_demand)
+            continue;
+        void *room = memory_alloc(loaded.memory, table_room(packed->schema, packed->count, columns[i]), 1);
+        loaded.tables[TABLES[i].id] = unpack_within(room, packed, &loaded, columns[i]);
+    }
+    return loaded;
+}
+
+void rank_unload(struct profile *loaded)
+{
+    for (size_t i = 0; i < COUNT_OF(TABLES); i++)
+        if (TABLES[i].is_on_demand) {
+            memory_free(loaded->memory, loaded->tables[TABLES[i].id]);
+            loaded->tables[TABLES[i].id] = NULL;
+        }
 }

@@ -1,16 +1,12 @@
 /*
- * A rank's digest: the tables of schemas/digest.def with their strings, as bytes that do not depend on string ids.
- *
- *   "NPUPSUM\n", then little-endian: u32 format, u32 CRC-32 of the names and types of the tables and columns,
- *   for each table u32 rows and its columns whole, u32 strings and for each u32 length and UTF-8, u32 CRC-32 of it all
- *
- * Strings are numbered from 1 in order of first use.
+ * A rank's digest: the tables of schemas/digest.def, packed, as bytes that do not depend on string ids.
+ * docs/stored-formats.md has the layout.
  */
 #ifndef MODEL_RANK_DIGEST_H
 #define MODEL_RANK_DIGEST_H
 
 #include "analyse/base/error.h"
-#include "analyse/model/profile.h"
+#include "analyse/model/job.h"
 
 #define DIGEST_KEY "summary"
 #define DIGEST_FILE "npuanalyse_summary.bin"
@@ -23,8 +19,15 @@ void digest_encode(const struct profile *profile, struct buffer *out);
 /* Whether the bytes are whole, and of this release's layout. If so, `checksum` tells them from others. */
 bool digest_check(const struct buffer *bytes, uint32_t *checksum, struct error *error);
 
-/* Takes checked bytes. Makes the tables and the facts in the pool's budget, which owns them. */
-bool digest_decode(const struct buffer *bytes, struct memory *memory, struct strings *strings, struct profile *profile,
-                   struct error *error);
+/* What the digests of one run share. They lie in large blocks, which can spill; the budget owns them. */
+struct digest_store {
+    struct strings *strings;
+    struct arena tables, packed;
+};
+
+struct digest_store digest_store_create(struct memory *memory);
+
+/* Takes checked bytes, which it does not keep. Sets the rank's profile and packed tables. */
+bool digest_decode(const struct buffer *bytes, struct digest_store *store, struct job_rank *rank, struct error *error);
 
 #endif

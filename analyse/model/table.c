@@ -20,12 +20,17 @@ static void set_column(struct table *table, size_t column, void *values)
     memcpy((char *)(table + 1) + column * sizeof values, &values, sizeof values);
 }
 
-struct table *table_create(struct memory *memory, const struct table_schema *schema)
+static size_t head_size(const struct table_schema *schema)
 {
     size_t columns = 0;
     while (schema->columns[columns].name)
         columns++;
-    struct table *table = memory_alloc(memory, sizeof *table + columns * sizeof(void *), 1);
+    return sizeof(struct table) + columns * sizeof(void *);
+}
+
+struct table *table_create(struct memory *memory, const struct table_schema *schema)
+{
+    struct table *table = memory_alloc(memory, head_size(schema), 1);
     table->schema = schema;
     table->memory = memory;
     return table;
@@ -129,6 +134,34 @@ struct table *table_slice(const struct table *table, row_id first, row_id count)
         set_column(slice, column,
                    (char *)table_column(table, column) + first * column_width(table->schema->columns[column].type));
     return slice;
+}
+
+static size_t column_room(const struct table_schema *schema, size_t column, row_id count, uint64_t columns)
+{
+    bool is_there = columns >> MIN(column, 63) & 1;
+    return is_there ? (count * column_width(schema->columns[column].type) + 7) / 8 * 8 : 0;
+}
+
+size_t table_room(const struct table_schema *schema, row_id count, uint64_t columns)
+{
+    size_t bytes = head_size(schema);
+    for (size_t column = 0; schema->columns[column].name; column++)
+        bytes += column_room(schema, column, count, columns);
+    return bytes;
+}
+
+struct table *table_within(void *room, struct memory *memory, const struct table_schema *schema, row_id count,
+                           uint64_t columns)
+{
+    struct table *table = room;
+    *table = (struct table){count, count, schema, memory};
+    char *values = (char *)room + head_size(schema);
+    for (size_t column = 0; schema->columns[column].name; column++) {
+        size_t bytes = column_room(schema, column, count, columns);
+        set_column(table, column, bytes ? values : NULL);
+        values += bytes;
+    }
+    return table;
 }
 
 row_id *no_rows(struct memory *memory, size_t count)

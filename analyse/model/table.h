@@ -71,6 +71,13 @@ void table_append(struct table *table, const struct table *more);
 /* Some rows of a table, read-only and not copied. The caller frees it with memory_free. */
 struct table *table_slice(const struct table *table, row_id first, row_id count);
 
+/* Bit n stands for column n. */
+#define EVERY_COLUMN UINT64_MAX
+/* A table of fixed size in one piece of the caller's, which has table_room bytes. The other columns are NULL. */
+struct table *table_within(void *room, struct memory *memory, const struct table_schema *schema, row_id count,
+                           uint64_t columns);
+size_t table_room(const struct table_schema *schema, row_id count, uint64_t columns);
+
 /* An array of NO_ROW, which the caller frees; and the same for a column. */
 row_id *no_rows(struct memory *memory, size_t count);
 void fill_with_no_row(row_id *rows, size_t count);

@@ -3,18 +3,9 @@
 #define EXPORT_TRACE_PROTOBUF_H
 
 #include "analyse/base/buffer.h"
-
-#define VARINT_ROOM ((size_t)10)
+#include "analyse/base/varint.h"
 
 enum wire_type { WIRE_VARINT, WIRE_FIXED64, WIRE_BYTES };
-
-static inline char *put_varint(char *out, uint64_t value)
-{
-    for (; value > 0x7F; value >>= 7)
-        *out++ = (char)(value | 0x80);
-    *out++ = (char)value;
-    return out;
-}
 
 static inline void protobuf_varint(struct buffer *out, unsigned field, uint64_t value)
 {
