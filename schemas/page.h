@@ -4,16 +4,16 @@
 
 #include "schemas/enumerations.h"
 
-/* The bits of the reasons for which a step is drawn. */
-enum step_choice { CHOSEN_AS_TYPICAL = 1, CHOSEN_AS_SLOWEST = 2 };
-#define STEP_CHOICES                                                              \
-    ((const struct enumerator[]){{CHOSEN_AS_TYPICAL, "typical"},                  \
-                                 {CHOSEN_AS_SLOWEST, "slowest"},                  \
-                                 {CHOSEN_AS_TYPICAL | CHOSEN_AS_SLOWEST, "both"}, \
+/* Why a step is drawn. The last is slower than all that count, but left out of the means. */
+enum step_choice { CHOSEN_AS_TYPICAL, CHOSEN_AS_SLOWEST, CHOSEN_AS_BOTH, CHOSEN_AS_LEFT_OUT };
+#define STEP_CHOICES                                               \
+    ((const struct enumerator[]){{CHOSEN_AS_TYPICAL, "typical"},   \
+                                 {CHOSEN_AS_SLOWEST, "slowest"},   \
+                                 {CHOSEN_AS_BOTH, "both"},         \
+                                 {CHOSEN_AS_LEFT_OUT, "left_out"}, \
                                  {0}})
 
 enum slice_kind {
-    SLICE_PATH,
     SLICE_PYTHON,
     SLICE_GC,
     SLICE_MARKER,
@@ -25,8 +25,7 @@ enum slice_kind {
     SLICE_PART,
 };
 #define SLICE_KINDS                                                \
-    ((const struct enumerator[]){{SLICE_PATH, "path"},             \
-                                 {SLICE_PYTHON, "python"},         \
+    ((const struct enumerator[]){{SLICE_PYTHON, "python"},         \
                                  {SLICE_GC, "gc"},                 \
                                  {SLICE_MARKER, "marker"},         \
                                  {SLICE_OPERATOR, "operator"},     \

@@ -6,6 +6,6 @@ export default [
     js.configs.recommended,
     {rules: {"eqeqeq": "error", "no-var": "error", "prefer-const": "error"}},
     {rules: {"no-unused-vars": ["error", {caughtErrors: "none"}]}},
-    {files: ["export/**/*.js"], languageOptions: {sourceType: "script", globals: globals.browser}},
+    {files: ["export/**/*.js"], languageOptions: {sourceType: "module", globals: globals.browser}},
     {files: ["tests/**/*.js"], languageOptions: {sourceType: "commonjs", globals: globals.node}},
 ];

@@ -1,4 +1,5 @@
-/* The timelines of the report: what the host, the streams and the collectives did in two steps of each account. */
+/* The timelines of the report: what the host, the streams and the collectives did in up to three steps of each account.
+ */
 #include "analyse/model/code_place.h"
 #include "analyse/model/sort.h"
 #include "analyse/page/thinning.h"
@@ -11,6 +12,8 @@ enum { HOST_ROOM = 12000, STREAM_ROOM = 14000, OTHER_ROOM = 3000 };
 /* Python frames below this part of a step are not drawn, and an operator's ancestors are not searched further up. */
 enum { FINEST_FRAME = 20000, MOST_ANCESTORS = 64 };
 
+#define GROUP_DIGITS 3
+
 enum title { TITLE_PYTHON, TITLE_THREAD, TITLE_MARKS, TITLE_STREAM, TITLE_GROUP };
 
 struct scene {
@@ -20,17 +23,27 @@ struct scene {
     string_id gc, parts_lane, parts[PART_COUNT];
 };
 
+/* By its use, such as tp, or else by the digits that its collectives have in their names. */
+static string_id title_of_group(const struct profile *profile, string_id hash)
+{
+    const struct group_run_table *runs = profile->group_run;
+    const char *name = text_of(profile, hash);
+    name += MAX(strlen(name), GROUP_DIGITS) - GROUP_DIGITS;
+    for (row_id run = 0; run < runs->count; run++)
+        name = runs->hash[run] == hash && *text_of(profile, runs->name[run]) ? text_of(profile, runs->name[run]) : name;
+    return strings_printf(profile->strings, "Collectives%s%s", *name ? ", " : "", name);
+}
+
 static string_id title_of(const struct drawing *drawing, enum title title, uint32_t id)
 {
-    static const char *const WORDS[] = {"Python", "Thread", "Marks", "Stream", "Group"};
+    static const char *const WORDS[] = {"Python", "Thread", "Marks", "Stream"};
     struct scene *scene = drawing->context;
     const struct profile *profile = drawing->profile;
     string_id *text = key_map_at(&scene->titles, key_of_pair(title, id));
     if (*text != KEY_ABSENT)
         return *text;
     if (title == TITLE_GROUP)
-        return *text = *text_of(profile, id) ? strings_printf(profile->strings, "Group %s", text_of(profile, id))
-                                             : intern(profile, "Collectives");
+        return *text = title_of_group(profile, id);
     if (title < TITLE_STREAM && id == profile->account->thread[0])
         return *text = intern(profile, title == TITLE_THREAD ? "Main thread" : WORDS[title]);
     return *text = strings_printf(profile->strings, "%s %" PRIu32, WORDS[title], id);
@@ -176,7 +189,7 @@ static bool is_drawn_collective(const struct drawing *drawing, row_id row)
 static struct page_slice_row describe_collective(const struct drawing *drawing, row_id row)
 {
     const struct collective_table *collectives = drawing->profile->collective;
-    struct page_slice_row slice = {SLICE_COLLECTIVE, title_of(drawing, TITLE_GROUP, collectives->group[row]),
+    struct page_slice_row slice = {SLICE_COLLECTIVE, title_of(drawing, TITLE_GROUP, collectives->group_hash[row]),
                                    .name = collectives->type[row] == NO_STRING ? collectives->name[row]
                                                                                : collectives->type[row],
                                    .detail = size_of(drawing, collectives->elements[row],
@@ -238,50 +251,81 @@ static void draw_device(struct drawing *drawing)
     draw_spans(drawing, &(struct span_source){SPANS_OF(profile->task), shift, from, room, is_drawn_task, describe_task,
                                               .track = profile->task->lane});
     draw_spans(drawing, &(struct span_source){SPANS_OF(profile->collective), shift, from, other, is_drawn_collective,
-                                              describe_collective, .track = profile->collective->group});
+                                              describe_collective, .track = profile->collective->group_hash});
     draw_spans(drawing, &(struct span_source){SPANS_OF(profile->step_span), shift, from, other, is_drawn_part,
                                               .describe = describe_part});
 }
 
-static void draw_step(struct profile *profile, struct scene *scene, row_id step, unsigned choice)
+/* Of a row of step_account, or of left_out_step. */
+#define STEP_AT(profile, steps, row, why)                                                             \
+    (struct page_step_row)                                                                            \
+    {                                                                                                 \
+        why, (steps)->number[row], (steps)->host_start[row] - (profile)->step_account->host_start[0], \
+            .length = (steps)->end[row] - (steps)->start[row]                                         \
+    }
+
+static void draw_step(struct profile *profile, struct scene *scene, struct page_step_row step)
 {
-    const struct step_account_table *steps = profile->step_account;
-    int64_t start = steps->host_start[step], length = steps->end[step] - steps->start[step];
-    struct drawing drawing = {profile, {start, start + length}, profile->page_slice->count, .context = scene};
+    int64_t start = profile->step_account->host_start[0] + step.offset;
+    struct drawing drawing = {profile, {start, start + step.length}, profile->page_slice->count, .context = scene};
     scene->host_slices = (struct key_map){.memory = profile->memory};
     draw_host(&drawing);
     if (profile->account->device[0] != NO_ID)
         draw_device(&drawing);
     key_map_free(&scene->host_slices);
-    page_step_add(profile->page_step, (struct page_step_row){(uint8_t)choice, steps->number[step], length,
-                                                             profile->page_slice->count - drawing.first_slice,
-                                                             drawing.thinned, .finest = drawing.finest});
+    step.slices = profile->page_slice->count - drawing.first_slice;
+    step.thinned = drawing.thinned;
+    step.finest = drawing.finest;
+    page_step_add(profile->page_step, step);
 }
 
-static void draw_account(struct profile *profile)
+/* The slowest whole step that no mean includes, such as a prefill among decodes, if it is slower than `ms`. */
+static row_id slowest_left_out(const struct profile *profile, double ms)
+{
+    const struct left_out_step_table *steps = profile->left_out_step;
+    row_id slowest = NO_ROW;
+    for (row_id step = 0; step < steps->count; step++) {
+        if ((steps->fate[step] == STEP_OTHER_CLASS || steps->fate[step] == STEP_SLOW_START) &&
+            steps->total_ms[step] > ms) {
+            slowest = step;
+            ms = steps->total_ms[step];
+        }
+    }
+    return slowest;
+}
+
+static void draw_steps(struct profile *profile, struct scene *scene)
 {
     const struct step_account_table *steps = profile->step_account;
-    if (!steps->count || profile->account->gaps[0] & GAP_TIMELINE)
-        return;
     double median = lower_median(profile->memory, steps->total_ms, steps->count);
     row_id typical = 0, slowest = 0;
     for (row_id step = 0; step < steps->count; step++) {
         typical = steps->total_ms[step] == median ? step : typical;
         slowest = steps->total_ms[step] >= steps->total_ms[slowest] ? step : slowest;
     }
+    row_id left_out = slowest_left_out(profile, steps->total_ms[slowest]);
+    draw_step(profile, scene,
+              STEP_AT(profile, steps, typical, typical == slowest ? CHOSEN_AS_BOTH : CHOSEN_AS_TYPICAL));
+    if (typical != slowest)
+        draw_step(profile, scene, STEP_AT(profile, steps, slowest, CHOSEN_AS_SLOWEST));
+    if (left_out != NO_ROW)
+        draw_step(profile, scene, STEP_AT(profile, profile->left_out_step, left_out, CHOSEN_AS_LEFT_OUT));
+}
+
+static void draw_account(struct profile *profile)
+{
+    if (!profile->step_account->count || profile->account->gaps[0] & GAP_TIMELINE)
+        return;
     const struct key_map empty = {.memory = profile->memory};
-    struct scene scene = {empty,
-                          empty,
-                          empty,
-                          empty,
-                          launchers_of_calls(profile),
-                          intern(profile, "Garbage collection"),
+    struct scene scene = {.titles = empty,
+                          .sizes = empty,
+                          .own_frames = empty,
+                          .launchers = launchers_of_calls(profile),
+                          .gc = intern(profile, "Garbage collection"),
                           .parts_lane = intern(profile, "Not computing")};
     for (unsigned part = 0; part < PART_COUNT; part++)
         scene.parts[part] = intern(profile, STEP_PARTS[part].name);
-    draw_step(profile, &scene, typical, CHOSEN_AS_TYPICAL | (typical == slowest ? CHOSEN_AS_SLOWEST : 0));
-    if (typical != slowest)
-        draw_step(profile, &scene, slowest, CHOSEN_AS_SLOWEST);
+    draw_steps(profile, &scene);
     key_map_free(&scene.titles);
     key_map_free(&scene.sizes);
     key_map_free(&scene.own_frames);

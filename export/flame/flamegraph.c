@@ -11,7 +11,6 @@
 #include <zlib.h>
 
 enum {
-    RESOLUTION = 20000,  /* a tenth of a pixel on a wide screen */
     DEPTH_LIMIT = 2000,  /* browsers draw nothing much taller */
     LABELLED_SHARE = 50, /* narrower frames show their label once a zoom has made room */
     ROW_HEIGHT = 17,
@@ -219,7 +218,7 @@ bool flamegraph_write(struct memory *memory, const struct flamegraph *graph, fla
     page.xml = output ? xmlNewTextWriter(output) : NULL;
     check(&page, page.xml ? 0 : -1);
 
-    struct flame_tree tree = flame_tree_build(memory, graph, RESOLUTION, DEPTH_LIMIT);
+    struct flame_tree tree = flame_tree_build(memory, graph, FLAME_RESOLUTION, DEPTH_LIMIT);
     write_page(&page, graph, &tree);
     xmlFreeTextWriter(page.xml);
     flame_tree_free(&tree);

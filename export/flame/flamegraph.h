@@ -9,6 +9,9 @@
 
 #include "analyse/base/buffer.h"
 
+/* Frames below this part of the whole are too narrow: a tenth of a pixel on a wide screen. */
+#define FLAME_RESOLUTION 20000
+
 struct flame_stack {
     const char *frames; /* outermost first, joined by ';'; needs no terminator */
     size_t length;

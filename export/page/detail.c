@@ -12,7 +12,7 @@
 #define MAGIC "NPUPDET\n"
 #define FORMAT 1
 
-enum { FINEST_RESOLUTION = 10000, DEEPEST_FRAME = 400, MOST_FRAMES = 6000 };
+enum { DEEPEST_FRAME = 400, MOST_FRAMES = 6000 };
 
 struct head {
     char magic[sizeof MAGIC - 1];
@@ -32,7 +32,13 @@ struct shown_table {
 
 static const struct shown_table SHOWN_TABLES[] = {
     {DETAIL_OF_TABLES, TABLE_curve_point, "name unit value", SIZE_MAX},
-    {DETAIL_OF_PICTURES, TABLE_page_step, "choice number length slices thinned finest", SIZE_MAX},
+    {DETAIL_OF_TABLES, TABLE_roof, "tflops gb_per_s like tflops_from bandwidth_from", SIZE_MAX},
+    {DETAIL_OF_TABLES, TABLE_utilisation, "flops hardware_share model_share formula_share", SIZE_MAX},
+    {DETAIL_OF_TABLES, TABLE_kernel_use,
+     "grouping name shapes calls total_ms ms forward_ms backward_ms recomputation_ms optimizer_ms flops bytes tflops "
+     "peak_tflops gb_per_s mac vec scalar mte1 mte2 mte3 fixpipe pipe bound is_estimate",
+     SIZE_MAX},
+    {DETAIL_OF_PICTURES, TABLE_page_step, "choice number offset length slices thinned finest", SIZE_MAX},
     {DETAIL_OF_PICTURES, TABLE_page_slice, "kind lane +start duration name detail shapes op source +owner merged busy",
      SIZE_MAX},
 };
@@ -61,12 +67,14 @@ static bool is_kept(const struct flame_tree *tree, size_t frame, uint32_t resolu
     return (uint128_t)tree->frames[frame].weight * resolution >= tree->frames[0].weight;
 }
 
-/* Returns the resolution at which they fit. */
-static uint32_t add_frames(const struct profile *profile, const struct flamegraph *graph, struct page_frame_table *rows)
+/* Returns the graph's row without its texts. */
+static struct page_graph_row add_frames(const struct profile *profile, const struct flamegraph *graph,
+                                        struct page_frame_table *rows)
 {
-    struct flame_tree tree = flame_tree_build(profile->memory, graph, FINEST_RESOLUTION, DEEPEST_FRAME);
-    uint32_t resolution = FINEST_RESOLUTION;
-    for (size_t count = tree.count; count > MOST_FRAMES;) {
+    struct flame_tree tree = flame_tree_build(profile->memory, graph, FLAME_RESOLUTION, DEEPEST_FRAME);
+    uint32_t resolution = FLAME_RESOLUTION;
+    size_t count = tree.count;
+    while (count > MOST_FRAMES) {
         resolution /= 2;
         count = 0;
         for (size_t i = 0; i < tree.count; i++)
@@ -81,7 +89,7 @@ static uint32_t add_frames(const struct profile *profile, const struct flamegrap
                                                    strings_add(profile->strings, frame->name, frame->name_length)});
     }
     flame_tree_free(&tree);
-    return resolution;
+    return (struct page_graph_row){.decimals = graph->decimals, resolution, (uint32_t)(tree.count - count)};
 }
 
 static void pack_flame_graphs(struct pack *pack, const struct profile *profile)
@@ -94,11 +102,13 @@ static void pack_flame_graphs(struct pack *pack, const struct profile *profile)
         struct flamegraph graph = rank_graph_of(profile, which);
         if (graph.stack_count) {
             row_id first = frames->count;
-            uint32_t resolution = add_frames(profile, &graph, frames);
+            struct page_graph_row row = add_frames(profile, &graph, frames);
+            row.name = intern(profile, NAMES[which]);
+            row.title = intern(profile, graph.title);
+            row.unit = intern(profile, graph.unit);
             groups[graphs->count] =
                 (struct row_group){&frames->any, first, frames->count - first, frames->count - first};
-            page_graph_add(graphs, (struct page_graph_row){intern(profile, NAMES[which]), intern(profile, graph.title),
-                                                           intern(profile, graph.unit), graph.decimals, resolution});
+            page_graph_add(graphs, row);
         }
         rank_graph_free(profile, &graph);
     }

@@ -28,11 +28,6 @@ struct choices {
     uint32_t focus;
 };
 
-static double part_of(const struct rank_means *means, enum step_part part)
-{
-    return means && has_parts(means) ? means->parts[part] : NO_REAL;
-}
-
 static uint32_t place_in_capture(const struct rank_means *means)
 {
     uint32_t place = 0;
@@ -41,31 +36,56 @@ static uint32_t place_in_capture(const struct rank_means *means)
     return place;
 }
 
+/* Of the job's clock. */
+static int64_t origin_of(const struct diagnosis *diagnosis, const struct rank_means *means)
+{
+    return job_time(diagnosis->job, means->member, means->profile->step_account->host_start[0]);
+}
+
+static void add_means(struct page_account_row *row, const struct diagnosis *diagnosis, const struct rank_means *means)
+{
+    const struct account_table *account = means->profile->account;
+    const struct step_account_table *steps = means->profile->step_account;
+    row->name = strings_add_text(diagnosis->job->strings, name_account(diagnosis, means));
+    row->device = means->has_device ? account->device[0] : NO_INTEGER;
+    row->account = place_in_capture(means);
+    row->steps = steps->count;
+    row->has_marks = account->has_marks[0];
+    row->has_peers = means->has_peers;
+    row->origin = origin_of(diagnosis, means) - origin_of(diagnosis, diagnosis->ranks);
+    row->window_ms = ((double)steps->end[steps->count - 1] - (double)steps->start[0]) / 1e6;
+    row->total_ms = means->gaps & GAP_LENGTH ? NO_REAL : means->total;
+    double *const parts[PART_COUNT] = {&row->compute_ms, &row->peer_wait_ms, &row->communication_ms, &row->copy_ms,
+                                       &row->idle_ms};
+    for (unsigned part = 0; has_parts(means) && part < PART_COUNT; part++)
+        *parts[part] = means->parts[part];
+}
+
 /* `means` is NULL for a rank without counted steps. */
 static void add_choice(struct choices *choices, const struct job_rank *member, const struct rank_means *means)
 {
     const struct diagnosis *diagnosis = choices->diagnosis;
-    const struct job *job = diagnosis->job;
+    struct strings *strings = diagnosis->job->strings;
     size_t place = means ? (size_t)(means - diagnosis->ranks) : SIZE_MAX;
     if (choices->accounts->count >= MOST_ACCOUNTS && !is_featured(diagnosis, place))
         return;
-    string_id name = means                     ? strings_add_text(job->strings, name_account(diagnosis, means))
-                     : member->rank == NO_RANK ? strings_add_text(job->strings, "this process")
-                                               : strings_printf(job->strings, "rank %" PRId64, member->rank);
     const char *host = member->profile.facts->host_name;
-    row_id row = page_account_add(
-        choices->accounts,
-        (struct page_account_row){
-            name, member->rank == NO_RANK ? NO_INTEGER : member->rank,
-            means && means->has_device ? means->profile->account->device[0] : NO_INTEGER,
-            host ? strings_add_text(job->strings, host) : NO_STRING, (uint32_t)member->capture,
-            means ? place_in_capture(means) : 0, means ? means->profile->step_account->count : 0,
-            means && means->profile->account->has_marks[0], means && means->has_peers, is_featured(diagnosis, place),
-            json_array_size(member->problems) > 0, means && !(means->gaps & GAP_LENGTH) ? means->total : NO_REAL,
-            part_of(means, PART_COMPUTE), part_of(means, PART_PEER_WAIT), part_of(means, PART_COMMUNICATION),
-            part_of(means, PART_COPY), part_of(means, PART_IDLE)});
-    choices->views[row] = means ? means->profile : &member->profile;
-    choices->focus = means && place == diagnosis->focus ? row : choices->focus;
+    struct page_account_row row = {.rank = member->rank == NO_RANK ? NO_INTEGER : member->rank,
+                                   .device = NO_INTEGER,
+                                   .host = host ? strings_add_text(strings, host) : NO_STRING,
+                                   .capture = (uint32_t)member->capture,
+                                   .is_featured = is_featured(diagnosis, place),
+                                   .is_damaged = json_array_size(member->problems) > 0};
+    row.window_ms = row.total_ms = row.compute_ms = row.peer_wait_ms = NO_REAL;
+    row.communication_ms = row.copy_ms = row.idle_ms = NO_REAL;
+    if (means)
+        add_means(&row, diagnosis, means);
+    else
+        row.name = member->rank == NO_RANK ? strings_add_text(strings, "this process")
+                                           : strings_printf(strings, "rank %" PRId64, member->rank);
+    choices->views[choices->accounts->count] = means ? means->profile : &member->profile;
+    choices->focus = place == diagnosis->focus ? choices->accounts->count : choices->focus;
+    page_account_add(choices->accounts, row);
 }
 
 static void add_choices(struct choices *choices)

@@ -156,7 +156,7 @@ class Steps(AnswerTest):
         job = self.simulate("--ranks", 2, "--steps", 6, "--layers", 1)
         cut(only(capture_of(job, 1).rglob("stars_soc*slice_0")), 0.45)
         self.assertRegex(self.page(self.summary(job, status=3)),
-                         r"Timeline of one step of each rank\|+rank 0\|+step 13\|+rank 1\|+step 11\|")
+                         r"Timeline of one step of each rank\|+rank 0\|+step 13\|+[\d.]+ ms\|+rank 1\|+step 11\|")
 
 
 class Devices(AnswerTest):

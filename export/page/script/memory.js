@@ -1,0 +1,149 @@
+/** The section on memory over time and at its peak, and on the other counters that were sampled. */
+import {colour, drawLine} from './canvas.js';
+import {chart} from './chart.js';
+import {element, factList, fill, legend, note, toggles} from './dom.js';
+import {brief, fixed, groupBy, largestOf, per, percentOf, sumOf} from './format.js';
+import {remember, setting} from './state.js';
+import {barColumn, dataTable} from './table.js';
+import {absenceOf, commandFor} from './view.js';
+
+/** @typedef {import('./pack.js').Row} Row */
+/** @typedef {import('./view.js').View} View */
+
+const MIB = 1 << 20;
+const CATEGORIES = [
+  {key: 'older', name: 'older than the capture', paint: '--p4'},
+  {key: 'parameters', name: 'parameters', paint: '--match'},
+  {key: 'optimizer_state', name: 'optimizer state', paint: '--p3'},
+  {key: 'gradients', name: 'gradients', paint: '--p1'},
+  {key: 'activations', name: 'activations', paint: '--p0'},
+  {key: 'temporaries', name: 'temporaries', paint: '--p2'},
+  {key: 'other', name: 'other', paint: '--faint'},
+];
+const LEVELS = [
+  {key: 'reserved', name: 'reserved', paint: '--ink'},
+  {key: 'cann', name: 'held by CANN', paint: '--accent'},
+];
+/** @type {Record<string, string>} */
+const SHARE_NAMES = {
+  category: 'By category', operator: 'By operator', line: 'By line', module: 'By module', older: 'What is older', cann: 'Within CANN',
+};
+
+/** @type {(bytes: number) => string} */
+const inMib = bytes => bytes === null ? null : `${fixed(bytes / MIB, 1)} MiB`;
+
+/** @type {(slices: Row[]) => import('./dom.js').Child[]} */
+function memoryChart(slices) {
+  /** @param {{key: string}} series */
+  const isThere = ({key}) => slices.some(slice => slice[key] > 0);
+  const categories = CATEGORIES.filter(isThere), levels = LEVELS.filter(isThere), first = slices[0].time;
+  const width = (slices[slices.length - 1].time - first) / 1e6 / (slices.length - 1);
+  const points = slices.map((slice, place) => /** @type {Row} */ ({...slice, ms: place * width}));
+  const most = largestOf(slices.flatMap(slice => [slice.allocated, ...levels.map(level => slice[level.key])]));
+  if (!(most > 0 && width > 0)) return [];
+  return [chart({
+    name: 'Memory by category', height: 250, items: points, placeOf: point => [point.ms + width / 2],
+    first: points.reduce((fullest, point) => point.allocated > fullest.allocated ? point : fullest),
+    x: {title: 'ms', from: 0, to: width * slices.length}, y: {title: 'MiB', from: 0, to: 1.05 * most / MIB},
+    describe: point => `At ${brief(point.ms)} ms: ` + [{key: 'allocated', name: 'allocated'}, ...categories, ...levels]
+      .filter(({key}) => point[key] !== null).map(({key, name}) => `${name} ${inMib(point[key])}`).join(', '),
+    draw: (pen, x, y) => {
+      for (const [place, point] of points.entries()) {
+        const left = Math.round(x(place * width)), right = Math.round(x((place + 1) * width));
+        let below = 0;
+        for (const {key, paint} of categories) {
+          pen.fillStyle = colour(paint);
+          pen.fillRect(left, y((below + point[key]) / MIB), right - left, y(0) - y(point[key] / MIB));
+          below += point[key];
+        }
+      }
+      for (const {key, paint} of levels) {
+        drawLine(pen, points.filter(point => point[key] !== null).flatMap(point =>
+          [[x(point.ms), y(point[key] / MIB)], [x(point.ms + width), y(point[key] / MIB)]]), colour(paint), 1.5);
+      }
+    },
+  }), legend([...categories, ...levels].map(({name, paint}) => [name, `var(${paint})`]))];
+}
+
+/** @type {(shares: Row[]) => import('./dom.js').Child[]} */
+function peakTable(shares) {
+  const groups = groupBy(shares, share => share.grouping), place = element('div');
+  if (!groups.size) return [];
+  /** @param {Row[]} rows */
+  const draw = rows => fill(place, dataTable({id: 'peak', noun: 'holders', rows, sort: '-bytes', plain: true, extras: buttons, columns: [
+    {key: 'name', title: 'Held by', text: 'long'},
+    {key: 'bytes', title: 'Memory (MiB)', decimals: 1, value: row => row.bytes / MIB},
+    barColumn('bytes', largestOf(rows.map(row => row.bytes))),
+    {key: 'share', title: 'Share (%)', decimals: 1, value: row => percentOf(row.bytes, sumOf(rows.map(each => each.bytes)))},
+  ]}));
+  const chosen = groups.has(setting('peak.by')) ? setting('peak.by') : shares[0].grouping;
+  const buttons = toggles([...groups.keys()].map(key => [key, SHARE_NAMES[key] ?? key]), chosen, key => {
+    remember({'peak.by': key});
+    draw(groups.get(key));
+    buttons.find(each => each.value === key).focus({preventScroll: true});
+  });
+  draw(groups.get(chosen));
+  return [element('h3', {}, 'What holds the peak'), place];
+}
+
+/** @type {(leaks: Row[]) => import('./dom.js').Child[]} */
+const leakTable = leaks => leaks.length ? [
+  element('h3', {}, 'What grows from step to step'),
+  dataTable({id: 'leaks', noun: 'leaks', rows: leaks, sort: '-bytes_per_step', plain: true, columns: [
+    {key: 'operator', title: 'Operator', text: 'long'},
+    {key: 'line', title: 'Line', text: 'long', optional: true},
+    {key: 'module', title: 'Module', text: 'long', optional: true},
+    {key: 'bytes_per_step', title: 'Kept (MiB a step)', value: leak => per(leak.bytes_per_step, MIB)},
+    {key: 'steps', title: 'In steps', decimals: 0},
+  ]}),
+] : [];
+
+/** @type {(account: Row, points: Row[]) => HTMLElement} */
+function curveChart(account, points) {
+  const {name, unit} = points[0], length = account.window_ms ?? 100, width = length / points.length;
+  const across = account.window_ms ? 'ms' : '% of the capture', peak = largestOf(points.map(point => point.value));
+  const items = points.map((point, place) => ({value: point.value, at: place * width}));
+  return chart({
+    name, height: 140, items, first: items.find(item => item.value === peak), placeOf: item => [item.at + width / 2],
+    x: {title: across, from: 0, to: length}, y: {title: `${name} (${unit}), peak ${brief(peak)}`, from: 0, to: 1.1 * peak},
+    describe: item => `At ${brief(item.at)} ${across}: ${item.value === null ? 'not measured' : `${brief(item.value)} ${unit}`}`,
+    draw: (pen, x, y) => {
+      const edges = [...items, {at: length}].map(({at}) => Math.round(x(at)));
+      pen.fillStyle = colour('--p0');
+      items.forEach(({value}, place) => {
+        for (const [opacity, height] of value === null ? [] : [[0.25, y(0) - y(value)], [1, 1.5]]) {
+          pen.globalAlpha = opacity;
+          pen.fillRect(edges[place], y(value), edges[place + 1] - edges[place], height);
+        }
+      });
+    },
+  });
+}
+
+/** @type {import('./view.js').Section} */
+export function memorySection(view) {
+  const {account, tables} = view, peaks = tables.rows('memory_peak');
+  const peak = peaks.find(each => each.device === account.device) ?? (account.account ? null : peaks[0]);
+  /** @param {string} table */
+  const own = table => tables.rows(table).filter(row => row.device === peak?.device);
+  const overTime = own('memory_slice').length ? memoryChart(own('memory_slice')) : [];
+  const curves = [...groupBy(tables.rows('curve_point', account.account), point => point.name).values()]
+    .filter(points => !overTime.length || !points[0].name.startsWith('Memory '));
+  return [
+    absenceOf(view, tables, 'the memory and the counters'),
+    peak && factList([
+      ['Peak allocated', inMib(peak.allocated)],
+      ['Most reserved', inMib(peak.most_reserved)],
+      ['Most workspace', inMib(peak.workspace)],
+      ['Most of CANN', inMib(peak.cann)],
+      ['Most of the process', inMib(peak.process)],
+    ], 'figures'),
+    peak?.operator && note(`${peak.operator} reaches the peak${peak.step === null ? '' : ` in step ${peak.step}`}${peak.line ? `, at ${peak.line}` : ''}.`),
+    ...overTime,
+    ...leakTable(own('memory_leak')),
+    ...peakTable(own('peak_share')),
+    peak && note('For every holder: ', element('code', {}, commandFor(view, 'memory', '--json'))),
+    curves.length > 0 && peak && element('h3', {}, 'Other counters'),
+    curves.length > 0 && element('div', {class: 'grid'}, curves.map(points => curveChart(account, points))),
+  ];
+}
