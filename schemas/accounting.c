@@ -49,4 +49,5 @@ const struct enumerator FINDING_KINDS[] = {{FINDING_LATE_RANK, "late_rank"},
                                            {FINDING_PREFILL_STALL, "prefill_stall"},
                                            {FINDING_KV_CACHE_FULL, "kv_cache_full"},
                                            {FINDING_FUSED_WAIT, "fused_wait"},
+                                           {FINDING_MEMORY_LEAK, "memory_leak"},
                                            {0}};

@@ -2,6 +2,7 @@
 
 #include "analyse/base/number.h"
 #include "analyse/findings/finder.h"
+#include "analyse/findings/leaks.h"
 #include "analyse/findings/verdict.h"
 #include "analyse/findings/wording.h"
 #include "analyse/model/accounts.h"
@@ -98,12 +99,14 @@ struct diagnosis diagnose(const struct job *job)
         word_server_findings(&diagnosis, first);
         sort_largest_first(&diagnosis.findings->any, diagnosis.findings->ms);
     }
+    find_leak(&diagnosis);
     return diagnosis;
 }
 
 void list_findings(const struct job *job, struct finding_table *findings)
 {
     struct diagnosis diagnosis = find_all(job, findings);
+    find_leak(&diagnosis);
     memory_free(job->memory, diagnosis.ranks);
     memory_free(job->memory, diagnosis.links);
 }

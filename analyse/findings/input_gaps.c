@@ -2,6 +2,7 @@
 
 #include "analyse/findings/finder.h"
 #include "analyse/findings/phrases.h"
+#include "analyse/model/memory_words.h"
 
 #include <ctype.h>
 
@@ -42,13 +43,11 @@ static void state_lack_of_work(struct diagnosis *diagnosis)
     if (!profile->account->count || !profile->account->gaps[0] || profile->account->device[0] != NO_ID ||
         profile->account->filter[0] != NO_STRING)
         return;
-    const struct curve_point_table *points = profile->curve_point;
-    double peak = 0;
-    for (row_id row = 0; row < points->count && text_equal(finding_text(diagnosis, points->name[row]), ALLOCATED_CURVE);
-         row++)
-        peak = fmax(peak, points->value[row]);
-    if (peak > 0)
-        add_remark(&diagnosis->cautions, format_text(diagnosis, "At most %.0f MB were allocated.", peak));
+    const struct memory_peak_table *peaks = profile->memory_peak;
+    if (peaks->count && *peaks->allocated > 0)
+        add_remark(&diagnosis->cautions,
+                   format_text(diagnosis, "At most %s were allocated, which npuanalyse memory breaks down.",
+                               word_bytes(diagnosis->job->memory, *peaks->allocated)));
     add_remark(&diagnosis->cautions, "These files show no work; add kernel_details.csv, op_summary or the trace.");
 }
 

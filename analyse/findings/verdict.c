@@ -3,6 +3,7 @@
 #include "analyse/findings/cautions.h"
 #include "analyse/findings/finder.h"
 #include "analyse/findings/input_gaps.h"
+#include "analyse/findings/leaks.h"
 #include "analyse/findings/phrases.h"
 #include "analyse/findings/step_classes.h"
 #include "analyse/model/sort.h"
@@ -125,7 +126,7 @@ static void state_limits(struct diagnosis *diagnosis, const struct survey *surve
 
 static void state_what_is_ruled_out(struct diagnosis *diagnosis)
 {
-    double slowest = INFINITY, fastest = 0, least = INFINITY, most = 0, allocated = 0;
+    double slowest = INFINITY, fastest = 0, least = INFINITY, most = 0;
     for (const struct link_speed *link = diagnosis->links; link < diagnosis->links + diagnosis->link_count; link++) {
         slowest = MIN(slowest, link->mb / link->ms);
         fastest = MAX(fastest, link->mb / link->ms);
@@ -134,19 +135,14 @@ static void state_what_is_ruled_out(struct diagnosis *diagnosis)
         add_remark(&diagnosis->ruled_out, format_text(diagnosis, "%zu directed links at %.1f-%.1f GB/s",
                                                       diagnosis->link_count, slowest, fastest));
     for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++) {
-        const struct curve_point_table *points = rank->profile->curve_point;
         least = MIN(least, rank->parts[PART_COMPUTE]);
         most = MAX(most, rank->parts[PART_COMPUTE]);
-        if (points->count && text_equal(finding_text(diagnosis, points->name[0]), ALLOCATED_CURVE))
-            for (row_id row = 0; row < MIN(points->count, CURVE_POINTS); row++)
-                allocated = fmax(allocated, points->value[row]);
     }
     if (diagnosis->rank_count > 1 && least > 0 && most < (1 + DECISIVE_SHARE) * least &&
         !has_finding(diagnosis, FINDING_SLOW_KERNELS))
         add_remark(&diagnosis->ruled_out,
                    format_text(diagnosis, "compute equal within %.1f%%", ceil(1000 * (most / least - 1)) / 10));
-    if (allocated > 0)
-        add_remark(&diagnosis->ruled_out, format_text(diagnosis, "peak memory %.0f MB allocated", allocated));
+    rule_out_leaks(diagnosis);
 }
 
 static const char *name_largest_part(const struct diagnosis *diagnosis, const struct rank_means *rank)
@@ -275,6 +271,7 @@ void write_verdict(struct diagnosis *diagnosis)
     diagnosis->verdict =
         format_text(diagnosis, "%s%s%s", cautions, is_server_alone ? server : give_verdict(diagnosis, &survey),
                     diagnosis->rank_count ? state_classes(diagnosis, headline_account(diagnosis)) : "");
+    diagnosis->verdict = format_text(diagnosis, "%s%s", diagnosis->verdict, state_leak(diagnosis));
     diagnosis->server = is_server_alone ? NULL : server;
     diagnosis->data =
         is_server_alone ? "a server's records, without a device capture" : describe_data(diagnosis, &survey);

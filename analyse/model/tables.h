@@ -14,6 +14,7 @@
 #include "schemas/codes.h"
 #include "schemas/page.h"
 #include "schemas/kernels.h"
+#include "schemas/memory_use.h"
 #include "schemas/serving.h"
 
 #define I64(name, ...) COLUMN(int64_t, name)

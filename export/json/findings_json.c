@@ -3,6 +3,7 @@
 #include "analyse/base/json.h"
 #include "analyse/base/number.h"
 #include "analyse/model/sort.h"
+#include "export/json/memory_json.h"
 #include "export/json/requests_json.h"
 
 #define MOST_PLACES 8
@@ -102,6 +103,8 @@ static json_t *describe_finding(const struct diagnosis *diagnosis, row_id row)
     }
     if (findings->kernel[row] != NO_STRING)
         json_object_set_new(entry, "kernel", json_string(finding_text(diagnosis, findings->kernel[row])));
+    if (findings->kind[row] == FINDING_MEMORY_LEAK)
+        json_object_update_new(entry, describe_leak(&diagnosis->job->ranks[findings->detail[row]].profile, 0));
     json_object_set_new(entry, "ms", ms_of(findings->ms[row]));
     json_object_set_new(entry, "gain_ms", ms_of(findings->gain_ms[row]));
     json_object_set_new(entry, "text", json_string(finding_text(diagnosis, findings->text[row])));

@@ -18,7 +18,7 @@ CAPTURE = (*MODEL, "analyse/capture")
 READING = (*CAPTURE, "analyse/input/vendor_folders.h")
 WRITING = (*MODEL, "export/core")
 ALL_BELOW_ENGINE = (*CAPTURE, "analyse/input", "analyse/link", "analyse/rank", "analyse/vendor", "analyse/job",
-                    "analyse/kernels",
+                    "analyse/kernels", "analyse/memory",
                     "analyse/findings", "analyse/diff", "analyse/query", "analyse/serving", "export")
 
 # What each folder may include besides itself. A folder stands for its subfolders too; the longest name counts.
@@ -36,6 +36,7 @@ MAY_INCLUDE = {
                                 "analyse/input/perf"),
     "analyse/link": MODEL,
     "analyse/rank": MODEL,
+    "analyse/memory": MODEL,
     "analyse/kernels": (*MODEL, "analyse/link/kernel_sequence.h", "analyse/link/step_class.h", "analyse/rank"),
     "analyse/serving": (*MODEL, "analyse/rank/accounting.h"),
     "analyse/page": (*MODEL, "analyse/rank/accounting.h"),
@@ -62,7 +63,7 @@ PROGRAMS = {
 }
 PRODUCT = ("analyse", "collect", "export", "schemas")
 MOST_SOURCES_IN_A_FOLDER = 25
-OUR_PASSES = ("link.def", "rank.def", "kernels.def")
+OUR_PASSES = ("link.def", "rank.def", "kernels.def", "memory.def")
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)[">]', re.MULTILINE)
 

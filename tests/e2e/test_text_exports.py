@@ -171,7 +171,7 @@ class PartialExports(ExportTest):
         path = write_table(self.folder / "a.csv", [["Component", "Timestamp(us)", "Total Allocated(MB)"],
                                                    ["PTA", 10, 100], ["PTA", 20, 300], ["PTA+GE", 20, 900],
                                                    ["PTA", 30, 200]])
-        self.assertIn("At most 300 MB were allocated", self.analyse(path).stdout)
+        self.assertIn("At most 300 MiB were allocated", self.analyse(path).stdout)
 
     def test_iterations_are_steps_without_parts(self):
         path = write_table(self.folder / "a.csv", [["Iteration ID", "Iteration End(us)", "Iteration Time(us)"],

@@ -2,9 +2,6 @@
 #include "analyse/input/torch_npu/tlv.h"
 #include "analyse/model/sort.h"
 
-#define NPU_DEVICE_TYPE 20
-#define NPU_DEVICE_TYPE_BEFORE_2_1 9
-
 /* Offsets; 0 where the generation lacks the field. The device's index follows its type, and the pid the thread. */
 struct memory_layout {
     size_t length, active, device_type, component, event, allocator, thread;
@@ -44,12 +41,10 @@ static void read_event(const struct capture *capture, struct profile *profile, s
         reader_reject(reader);
         return;
     }
-    unsigned device_type = record_u8(body, layout->device_type);
-    if (device_type != NPU_DEVICE_TYPE && device_type != NPU_DEVICE_TYPE_BEFORE_2_1) {
+    if (!is_npu_type(record_u8(body, layout->device_type))) {
         reader_skip(reader);
         return;
     }
-    const struct facts *facts = profile->facts;
     int64_t size = record_i64(body, 16), time = framework_time(capture, body, 8);
     if (!reader_accepts_time(reader, record_u64(body, 8), time))
         return;
@@ -65,8 +60,7 @@ static void read_event(const struct capture *capture, struct profile *profile, s
                                   .stream = layout->active ? record_i64(body, layout->active + 8) : NO_INTEGER,
                                   .pid = record_u32(body, layout->thread + 8),
                                   .thread = record_u32(body, layout->thread),
-                                  /* The record has the logical index; the other outputs have the physical id. */
-                                  .device = facts->device_count == 1 ? facts->devices[0].id : device_index,
+                                  .device = physical_device(profile, device_index),
                                   .device_index = device_index,
                                   .has_index = true,
                                   .event = layout->event ? MIN(record_u8(body, layout->event), MEMORY_INVALID)

@@ -5,6 +5,8 @@
 #include "analyse/capture/decoder.h"
 
 #define TLV_HEAD 6
+#define NPU_DEVICE_TYPE 20
+#define NPU_DEVICE_TYPE_BEFORE_2_1 9
 #define HIGHEST_LINUX_PID (1 << 22)
 /* All records of a file have one type, which stands in for a magic number. */
 #define TLV_FRAMING(recogniser) (&(const struct framing){.size = TLV_HEAD, .length_offset = 2, .recognise = recogniser})
@@ -48,6 +50,17 @@ static inline bool tlv_is_built(struct record record, size_t fixed_size, size_t 
 static inline bool is_process_id(uint64_t number)
 {
     return number && number <= HIGHEST_LINUX_PID;
+}
+
+static inline bool is_npu_type(uint64_t device_type)
+{
+    return device_type == NPU_DEVICE_TYPE || device_type == NPU_DEVICE_TYPE_BEFORE_2_1;
+}
+
+/* The records have the logical index; the other outputs have the physical id. */
+static inline uint32_t physical_device(const struct profile *profile, uint32_t index)
+{
+    return profile->facts->device_count == 1 ? profile->facts->devices[0].id : index;
 }
 
 static inline int64_t framework_time(const struct capture *capture, struct record record, size_t offset)

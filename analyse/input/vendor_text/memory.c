@@ -15,15 +15,29 @@ struct memory_reader {
     struct key_map known_times;
 };
 
-static bool accept_time(struct sheet *sheet, enum text_field field, int64_t *time)
+static bool is_no_number(const struct sheet *sheet, enum text_field field)
+{
+    return span_length(sheet_text(sheet, field)) && sheet_number(sheet, sheet->columns[field], 0) == NO_INTEGER;
+}
+
+static bool has_garbled_amount(const struct sheet *sheet)
+{
+    for (enum text_field field = FIELD_ALLOCATED; field <= FIELD_MEMORY; field++)
+        if (is_no_number(sheet, field))
+            return true;
+    return is_no_number(sheet, FIELD_SIZE);
+}
+
+/* Counts a row that has no time, or a cell that should be a number and is none. */
+static bool accept_row(struct sheet *sheet, enum text_field field, int64_t *time)
 {
     uint64_t rounded_before = sheet->rounded_times;
     *time = sheet_instant(sheet, field);
-    bool is_garbled =
-        *time == NO_INTEGER && span_length(sheet_text(sheet, field)) && sheet->rounded_times == rounded_before;
+    bool is_garbled = has_garbled_amount(sheet) || (*time == NO_INTEGER && span_length(sheet_text(sheet, field)) &&
+                                                    sheet->rounded_times == rounded_before);
     sheet->tally.rejected += is_garbled;
     sheet->tally.skipped += *time == NO_INTEGER && !is_garbled;
-    return *time != NO_INTEGER;
+    return *time != NO_INTEGER && !is_garbled;
 }
 
 /* `allocated` is the first of three totals. */
@@ -80,7 +94,7 @@ static void take_block(struct sheet *sheet, void *context)
     struct table_reader *reader = context;
     struct memory_reader *state = reader->context;
     int64_t start, duration = sheet_duration(sheet, FIELD_DURATION);
-    if (!accept_time(sheet, FIELD_ALLOCATION_TIME, &start))
+    if (!accept_row(sheet, FIELD_ALLOCATION_TIME, &start))
         return;
     struct text_span text = sheet_text(sheet, FIELD_NAME);
     bool has_prefix = span_starts_with(text, CANN_PREFIX), has_release = sheet_has(sheet, FIELD_RELEASE_TIME);
@@ -125,7 +139,7 @@ static void take_level(struct sheet *sheet, void *context)
     struct table_reader *reader = context;
     struct memory_reader *state = reader->context;
     int64_t time;
-    if (!accept_time(sheet, FIELD_TIME, &time))
+    if (!accept_row(sheet, FIELD_TIME, &time))
         return;
     struct text_span component = sheet_text(sheet, FIELD_COMPONENT);
     struct memory_event_row event = event_of(reader, sheet, time, FIELD_ALLOCATED);
@@ -146,7 +160,7 @@ static void take_sample(struct sheet *sheet, void *context)
 {
     struct table_reader *reader = context;
     int64_t time;
-    if (accept_time(sheet, FIELD_TIME, &time))
+    if (accept_row(sheet, FIELD_TIME, &time))
         memory_sample_add(reader->profile->memory_sample,
                           (struct memory_sample_row){time, sheet_device(sheet, reader->device),
                                                      !span_is(sheet_text(sheet, FIELD_COMPONENT), "APP"),
@@ -193,7 +207,7 @@ static void take_module_level(struct sheet *sheet, void *context)
 {
     struct table_reader *reader = context;
     int64_t time;
-    if (!accept_time(sheet, FIELD_TIME, &time))
+    if (!accept_row(sheet, FIELD_TIME, &time))
         return;
     struct module_memory_row row = {time, sheet_device(sheet, reader->device), NO_ID,
                                     cell_string(reader, sheet, FIELD_COMPONENT),

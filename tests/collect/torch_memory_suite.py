@@ -1,0 +1,50 @@
+"""npuanalyse memory on what a real PyTorch records on the CPU. .ci/collect runs this."""
+
+import json
+
+from analysis import NPUANALYSE
+from torch_suite import PROLOGUE, TorchTest
+
+TRAINING = """
+def remember(history):
+    history.append(torch.ones(250_001))
+model = torch.nn.Sequential(torch.nn.Linear(256, 512), torch.nn.ReLU(), torch.nn.Linear(512, 10))
+optimizer, history, losses = torch.optim.Adam(model.parameters()), [], []
+for step in range(6):
+    optimizer.zero_grad()
+    loss = model(torch.randn(16 + 8 * step, 256)).sum()
+    loss.backward()
+    losses.append(loss.detach())
+    if LEAKS:
+        remember(history)
+    optimizer.step()
+"""
+PARAMETER_BYTES = 4 * (256 * 512 + 512 + 512 * 10 + 10)
+
+
+class Memory(TorchTest):
+    def answers(self, path):
+        """The one rank, and the lines of the findings about leaks."""
+        (rank,) = json.loads(self.execute(NPUANALYSE, "memory", path, "--json").stdout)["ranks"]
+        findings = json.loads(self.execute(NPUANALYSE, path, "--json").stdout)["findings"]
+        return rank, [finding["line"] for finding in findings if finding["kind"] == "memory_leak"]
+
+    def test_a_leak_to_the_byte_and_the_line(self):
+        self.collect("--torch --with-stack --profile-memory", self.script(TRAINING.replace("LEAKS", "True")))
+        rank, found = self.answers(self.out)
+        line = f"script.py:{(PROLOGUE + TRAINING).splitlines().index('def remember(history):') + 1} in remember"
+        self.assertEqual([(leak["bytes_per_step"], leak["operator"], leak["line"]) for leak in rank["leaks"]],
+                         [(4 * 250_001, "aten::ones", line)])
+        self.assertEqual(found, [line])
+
+    def test_a_healthy_job_from_its_start_and_without_step_marks(self):
+        self.execute(*self.script("\n".join([
+            "profiler = torch.profiler.profile(profile_memory=True, with_stack=True)", "profiler.start()",
+            TRAINING.replace("LEAKS", "False"), "profiler.stop()", "profiler.export_chrome_trace('trace.json')"]))[1:])
+        rank, found = self.answers(self.scratch / "trace.json")
+        self.assertEqual((rank["leaks"], rank["leak_search"], rank["steps"], found), ([], "done", 6, []))
+        held = {share["name"]: share["bytes"] for share in rank["by"]["category"]}
+        self.assertEqual(rank["peak"]["phase"], "optimizer")
+        self.assertEqual((held["parameters"], held["gradients"]), (PARAMETER_BYTES, PARAMETER_BYTES))
+        # Adam keeps two moments of each of the four parameters, and a count.
+        self.assertEqual(held["optimizer state"], 2 * PARAMETER_BYTES + 4 * 4)
