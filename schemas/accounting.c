@@ -50,4 +50,8 @@ const struct enumerator FINDING_KINDS[] = {{FINDING_LATE_RANK, "late_rank"},
                                            {FINDING_KV_CACHE_FULL, "kv_cache_full"},
                                            {FINDING_FUSED_WAIT, "fused_wait"},
                                            {FINDING_MEMORY_LEAK, "memory_leak"},
+                                           {FINDING_UNBALANCED_STAGES, "unbalanced_stages"},
+#define RULE(id, ...) {FINDING_ADVICE + RULE_##id, #id},
+#include "schemas/advice.def"
+#undef RULE
                                            {0}};

@@ -2,6 +2,7 @@
 #ifndef SCHEMAS_ACCOUNTING_H
 #define SCHEMAS_ACCOUNTING_H
 
+#include "schemas/advice.h"
 #include "schemas/enumerations.h"
 
 /* A moment of a step belongs to the first of these that applies. */
@@ -66,7 +67,9 @@ enum finding_kind {
     FINDING_KV_CACHE_FULL,
     FINDING_FUSED_WAIT,
     FINDING_MEMORY_LEAK,
-    FINDING_KIND_COUNT,
+    FINDING_UNBALANCED_STAGES,
+    FINDING_ADVICE, /* the first of those of advice.def, in their order */
+    FINDING_KIND_COUNT = FINDING_ADVICE + RULE_COUNT,
 };
 
 /* Why there are no steps of a rank that others wait for. */

@@ -30,11 +30,4 @@ struct job_pairs {
 bool pair_jobs(struct memory *memory, const struct run_jobs runs[RUN_SIDES], struct job_pairs *pairs,
                struct error *error);
 
-/* A job that declares no pipeline has one stage, number 0. */
-struct stage {
-    int64_t number, count;
-};
-
-struct stage stage_of(const struct job_rank *rank);
-
 #endif

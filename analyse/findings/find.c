@@ -1,6 +1,7 @@
 #include "analyse/findings/find.h"
 
 #include "analyse/base/number.h"
+#include "analyse/findings/advice.h"
 #include "analyse/findings/finder.h"
 #include "analyse/findings/leaks.h"
 #include "analyse/findings/verdict.h"
@@ -12,6 +13,7 @@
 static void (*const FINDERS[])(struct diagnosis *diagnosis) = {
     find_uneven_load,         find_slow_kernels,          find_slow_links, find_late_start,
     find_late_profiled_ranks, find_late_unprofiled_ranks, find_rank_costs,
+    find_unbalanced_stages, find_advice,
 };
 
 static bool has_left_out(const struct profile *profile, enum step_fate fate)

@@ -1,5 +1,6 @@
 #include "analyse/findings/wording.h"
 
+#include "analyse/findings/advice.h"
 #include "analyse/findings/finder.h"
 #include "analyse/findings/phrases.h"
 #include "analyse/model/sort.h"
@@ -509,6 +510,10 @@ void word_findings(const struct diagnosis *diagnosis)
 {
     struct finding_table *findings = diagnosis->findings;
     for (row_id row = 0; row < findings->count; row++) {
+        if (findings->kind[row] >= FINDING_UNBALANCED_STAGES) {
+            (is_advice(findings->kind[row]) ? word_advice : word_unbalanced_stages)(diagnosis, row);
+            continue;
+        }
         uint32_t subject = findings->subject[row];
         struct draft draft = {diagnosis, findings, row, subject == NO_INDEX ? NULL : &diagnosis->ranks[subject],
                               .hurt = &diagnosis->ranks[findings->measured_on[row]]};

@@ -1,7 +1,10 @@
 #include "analyse/model/job.h"
 
+#include "analyse/base/json.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
+#include <strings.h>
 
 static int compare_ranks(const void *wanted, const void *candidate)
 {
@@ -38,4 +41,29 @@ const char *job_filters(const struct job *job)
             ranks = strings_text(strings, strings_printf(strings, "%s-%" PRIu64, ranks, range->last));
     }
     return strings_text(strings, strings_printf(strings, "%s%s%s", ranks, *filter && *ranks ? " " : "", filter));
+}
+
+/* The rank's index in its group named pp; failing that, Megatron's order, in which the stage changes last. */
+struct stage stage_of(const struct job_rank *rank)
+{
+    const struct profile *profile = &rank->profile;
+    const struct group_run_table *runs = profile->group_run;
+    struct stage stage = {-1, 0};
+    for (row_id run = 0; run < runs->count; run++) {
+        if (strcasecmp(text_of(profile, runs->name[run]), "pp") != 0)
+            continue;
+        for (uint32_t i = 0; i < runs->length[run]; i++, stage.count++)
+            if (runs->first[run] + i * runs->stride[run] == rank->rank)
+                stage.number = stage.count;
+        if (run + 1 < runs->count && runs->hash[run + 1] == runs->hash[run])
+            continue;
+        if (stage.number >= 0)
+            return stage;
+        stage.count = 0;
+    }
+    json_t *arguments = json_loads(text_of(profile, *profile->identity->distributed_args), 0, NULL);
+    int64_t count = json_integer_at(arguments, "pipeline_model_parallel_size", 1), world = *profile->identity->world;
+    json_decref(arguments);
+    bool fits = count > 0 && rank->rank >= 0 && rank->rank < world && world % count == 0;
+    return fits ? (struct stage){rank->rank / (world / count), count} : (struct stage){0, 1};
 }

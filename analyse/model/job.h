@@ -135,4 +135,11 @@ const struct job_group *job_find_group(const struct job *job, string_id hash);
 /* The global rank behind a group-local one, or NO_RANK. */
 int64_t job_global_rank(const struct job *job, string_id group_hash, uint32_t local);
 
+/* A job that declares no pipeline has one stage, number 0. */
+struct stage {
+    int64_t number, count;
+};
+
+struct stage stage_of(const struct job_rank *rank);
+
 #endif

@@ -11,6 +11,7 @@
 
 #include "analyse/model/strings.h"
 #include "analyse/model/table.h"
+#include "schemas/advice.h"
 #include "schemas/codes.h"
 #include "schemas/page.h"
 #include "schemas/kernels.h"

@@ -85,19 +85,23 @@ static string_id name_user_function(const struct profile *profile, string_id fra
                           (long long)place.line);
 }
 
-string_id source_line_of(struct host_activity *activity, row_id op)
+string_id users_line(const struct profile *profile, struct key_map *known, row_id op)
 {
-    const struct profile *profile = activity->profile;
     const struct stack_node_table *nodes = profile->stack_node;
     row_id innermost = op == NO_ROW ? NO_ROW : profile->op_stack->node[op];
     row_id node = innermost == NO_ROW ? NO_ROW : nodes->user_node[innermost];
     if (node == NO_ROW)
         return NO_STRING;
-    string_id *line = key_map_at(&activity->source_lines, node);
+    string_id *line = key_map_at(known, node);
     if (*line == KEY_ABSENT)
         *line = strings_printf(profile->strings, "%s:%lld", path_name(text_of(profile, nodes->file[node])),
                                (long long)nodes->line[node]);
     return *line;
+}
+
+string_id source_line_of(struct host_activity *activity, row_id op)
+{
+    return users_line(activity->profile, &activity->source_lines, op);
 }
 
 /* Operators have a namespace. What has none is a range that the user or PyTorch named, and is looked into. */

@@ -30,4 +30,7 @@ struct host_moment host_moment_at(struct host_activity *activity, uint32_t threa
 string_id source_line_of(struct host_activity *activity, row_id op);
 void host_activity_free(struct host_activity *activity);
 
+/* As source_line_of, from the tables op_stack and stack_node alone. `known` remembers the answers. */
+string_id users_line(const struct profile *profile, struct key_map *known, row_id op);
+
 #endif

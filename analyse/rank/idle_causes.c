@@ -104,6 +104,16 @@ static void charge_stage(struct charger *charger, enum idle_stage stage, const s
         duration);
 }
 
+/* Times are on the host's clock. */
+static void note_delay(struct charger *charger, int64_t start, int64_t end)
+{
+    struct host_delay_table *delays = charger->profile->host_delay;
+    if (delays->count && delays->end[delays->count - 1] == start - charger->shift)
+        delays->end[delays->count - 1] = end - charger->shift;
+    else if (start < end)
+        host_delay_add(delays, (struct host_delay_row){start - charger->shift, .end = end - charger->shift});
+}
+
 static void charge_host(struct charger *charger, const struct way *way, int64_t time, int64_t end)
 {
     const struct intervals *pauses = &charger->pauses;
@@ -126,6 +136,8 @@ static void charge_host(struct charger *charger, const struct way *way, int64_t 
         cause.source = source_line_of(charger->host, op);
         int64_t until = MIN(MIN(end, moment.until), is_paused ? pause.end : pause.start);
         charge_row(charger, row_of(charger, cause), until - time);
+        if (!is_paused)
+            note_delay(charger, time, until);
         time = until;
     }
 }
@@ -240,6 +252,7 @@ static void charge_gap(struct charger *charger, struct interval gap)
     int64_t issued = MIN(MAX(way.issued, start), end), dequeued = MIN(MAX(way.dequeued, issued), end);
     int64_t launched = MIN(MAX(way.launched, dequeued), end);
     charge_host(charger, &way, start, issued);
+    note_delay(charger, issued, launched);
     charge_stage(charger, STAGE_QUEUE, &way, dequeued - issued);
     charge_stage(charger, STAGE_LAUNCH, &way, launched - dequeued);
     charge_stage(charger, STAGE_DEVICE, NULL, end - launched);
@@ -363,5 +376,5 @@ static void charge_idle_time(struct profile *profile)
 
 void rank_idle_causes(struct profile *profile)
 {
-    for_each_account(profile, charge_idle_time, "idle_cause idle_location queued_gap wait_site");
+    for_each_account(profile, charge_idle_time, "idle_cause idle_location queued_gap wait_site host_delay");
 }

@@ -105,7 +105,11 @@ static json_t *describe_finding(const struct diagnosis *diagnosis, row_id row)
         json_object_set_new(entry, "kernel", json_string(finding_text(diagnosis, findings->kernel[row])));
     if (findings->kind[row] == FINDING_MEMORY_LEAK)
         json_object_update_new(entry, describe_leak(&diagnosis->job->ranks[findings->detail[row]].profile, 0));
+    if (findings->place[row] != NO_STRING)
+        json_object_set_new(entry, "place", json_string(finding_text(diagnosis, findings->place[row])));
     json_object_set_new(entry, "ms", ms_of(findings->ms[row]));
+    if (findings->shared_ms[row] > 0)
+        json_object_set_new(entry, "shared_ms", ms_of(findings->shared_ms[row]));
     json_object_set_new(entry, "gain_ms", ms_of(findings->gain_ms[row]));
     json_object_set_new(entry, "text", json_string(finding_text(diagnosis, findings->text[row])));
     json_object_set_new(entry, "next", json_string(finding_text(diagnosis, findings->next[row])));

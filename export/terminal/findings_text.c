@@ -13,22 +13,27 @@
 #define LISTED_ROWS 5
 #define NAME_WIDTH 64
 
-void print_wrapped(struct memory *memory, FILE *out, const char *lead, const char *text)
+void print_indented(struct memory *memory, FILE *out, const char *lead, const char *indent, const char *text)
 {
     struct buffer shown = {.memory = memory};
     escape_terminal(&shown, lead);
     escape_terminal(&shown, text);
     const char *rest = buffer_text(&shown);
-    for (size_t room = LINE_WIDTH; strlen(rest) > room; room = LINE_WIDTH - strlen(INDENT)) {
+    for (size_t room = LINE_WIDTH; strlen(rest) > room; room = LINE_WIDTH - strlen(indent)) {
         const char *space = memrchr(rest, ' ', room + 1);
         space = space ? space : strchr(rest, ' ');
         if (!space)
             break;
-        fprintf(out, "%.*s\n" INDENT, (int)(space - rest), rest);
+        fprintf(out, "%.*s\n%s", (int)(space - rest), rest, indent);
         rest = space + 1;
     }
     fprintf(out, "%s\n", rest);
     buffer_free(&shown);
+}
+
+void print_wrapped(struct memory *memory, FILE *out, const char *lead, const char *text)
+{
+    print_indented(memory, out, lead, INDENT, text);
 }
 
 static void print_list(struct memory *memory, FILE *out, const char *lead, const json_t *list, const char *separator)

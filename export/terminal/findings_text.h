@@ -12,5 +12,7 @@ bool print_answers(struct memory *memory, FILE *out, const json_t *summary);
 
 /* Escapes, and breaks lines at spaces. */
 void print_wrapped(struct memory *memory, FILE *out, const char *lead, const char *text);
+/* The same, with another indent for the further lines. */
+void print_indented(struct memory *memory, FILE *out, const char *lead, const char *indent, const char *text);
 
 #endif

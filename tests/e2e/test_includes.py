@@ -38,6 +38,7 @@ MAY_INCLUDE = {
     "analyse/rank": MODEL,
     "analyse/memory": MODEL,
     "analyse/kernels": (*MODEL, "analyse/link/kernel_sequence.h", "analyse/link/step_class.h", "analyse/rank"),
+    "analyse/advice": (*MODEL, "analyse/kernels", "analyse/rank"),
     "analyse/serving": (*MODEL, "analyse/rank/accounting.h"),
     "analyse/page": (*MODEL, "analyse/rank/accounting.h"),
     "analyse/vendor": MODEL,
@@ -63,7 +64,7 @@ PROGRAMS = {
 }
 PRODUCT = ("analyse", "collect", "export", "schemas")
 MOST_SOURCES_IN_A_FOLDER = 25
-OUR_PASSES = ("link.def", "rank.def", "kernels.def", "memory.def")
+OUR_PASSES = ("link.def", "rank.def", "kernels.def", "advice.def", "memory.def")
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)[">]', re.MULTILINE)
 
