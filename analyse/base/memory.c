@@ -1,27 +1,29 @@
 #include "analyse/base/memory.h"
 
 #include "analyse/base/error.h"
+#include "analyse/base/page_pool.h"
 #include "analyse/base/scratch.h"
 
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
 /* Smaller blocks come from malloc and never spill. */
 #define MAPPED_FROM (64 * KIB)
-#define HUGE_PAGE (2 * MIB)
-#define POPULATED_FROM (512 * KIB)
 #define CACHE_LINE 64
 #define STAGGER_SPAN (4 * KIB)
 /* What the program, its libraries, stacks and SQLite take outside the budget. */
 #define UNCHARGED (16 * MIB)
 
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
+/* What bytes that nobody has set hold under a sanitizer, so that tests on small inputs show who relies on them. */
+#ifdef __SANITIZE_ADDRESS__
+#define MARK_UNSET(bytes, count) memset(bytes, 0xA5, count)
+#else
+#define MARK_UNSET(bytes, count) (void)0
 #endif
 
+enum filling { ZEROED, UNSET };
 enum home { HOME_HEAP, HOME_MAPPED, HOME_SCRATCH };
 
 struct __attribute__((aligned(16))) block {
@@ -37,6 +39,7 @@ struct memory {
     pthread_mutex_t lock;
     struct block blocks; /* head of a ring */
     size_t charged, spilled, mappings;
+    struct page_pool pool;
     struct scratch *scratch;
 };
 
@@ -67,6 +70,7 @@ void memory_destroy(struct memory *memory)
         next = block->next;
         memory_free(memory, block + 1);
     }
+    page_pool_trim(&memory->pool, 0);
     scratch_close(memory->scratch);
     free(memory);
 }
@@ -76,41 +80,6 @@ void memory_exhausted(struct memory *memory, const char *cause)
     if (memory->settings.exhausted)
         memory->settings.exhausted(memory->settings.context, cause);
     abort();
-}
-
-static bool has_room(struct memory *memory, size_t bytes)
-{
-    pthread_mutex_lock(&memory->lock);
-    bool room = memory->charged <= memory->allowance && bytes <= memory->allowance - memory->charged;
-    pthread_mutex_unlock(&memory->lock);
-    return room;
-}
-
-static void *enlist(struct memory *memory, struct block *block, size_t bytes, enum home home, bool resident)
-{
-    pthread_mutex_lock(&memory->lock);
-    *block = (struct block){memory->blocks.next, &memory->blocks, bytes, home, resident};
-    block->next->previous = block;
-    memory->blocks.next = block;
-    *(home == HOME_SCRATCH ? &memory->spilled : &memory->charged) += bytes;
-    pthread_mutex_unlock(&memory->lock);
-    return block + 1;
-}
-
-static void delist(struct memory *memory, struct block *block)
-{
-    pthread_mutex_lock(&memory->lock);
-    block->previous->next = block->next;
-    block->next->previous = block->previous;
-    if (block->home != HOME_SCRATCH)
-        memory->charged -= block->bytes;
-    pthread_mutex_unlock(&memory->lock);
-}
-
-/* Columns that all began at a page would compete for the same cache sets, so each begins a little later. */
-static size_t next_stagger(struct memory *memory)
-{
-    return __atomic_fetch_add(&memory->mappings, 1, __ATOMIC_RELAXED) * 5 * CACHE_LINE % STAGGER_SPAN;
 }
 
 static size_t stagger_of(const struct block *block)
@@ -123,18 +92,50 @@ static char *mapping_of(struct block *block)
     return (char *)block - stagger_of(block);
 }
 
-static struct block *map_ordinary(struct memory *memory, size_t bytes)
+/* What is left of the allowance. Call it with the lock held. */
+static size_t room_left(const struct memory *memory)
+{
+    return memory->allowance - MIN(memory->charged, memory->allowance);
+}
+
+static void *enlist(struct memory *memory, struct block *block, size_t bytes, enum home home, bool resident)
+{
+    pthread_mutex_lock(&memory->lock);
+    *block = (struct block){memory->blocks.next, &memory->blocks, bytes, home, resident};
+    block->next->previous = block;
+    memory->blocks.next = block;
+    *(home == HOME_SCRATCH ? &memory->spilled : &memory->charged) += bytes;
+    page_pool_trim(&memory->pool, room_left(memory));
+    pthread_mutex_unlock(&memory->lock);
+    return block + 1;
+}
+
+static void delist(struct memory *memory, struct block *block)
+{
+    pthread_mutex_lock(&memory->lock);
+    block->previous->next = block->next;
+    block->next->previous = block->previous;
+    if (block->home != HOME_SCRATCH)
+        memory->charged -= block->bytes;
+    if (block->home == HOME_MAPPED)
+        page_pool_give(&memory->pool, mapping_of(block), stagger_of(block) + block->bytes);
+    pthread_mutex_unlock(&memory->lock);
+}
+
+/* Columns that all began at a page would compete for the same cache sets, so each begins a little later. */
+static size_t next_stagger(struct memory *memory)
+{
+    return __atomic_fetch_add(&memory->mappings, 1, __ATOMIC_RELAXED) * 5 * CACHE_LINE % STAGGER_SPAN;
+}
+
+/* NULL if the budget or the kernel refuses. */
+static struct block *map_ordinary(struct memory *memory, size_t bytes, bool *is_fresh)
 {
     size_t stagger = next_stagger(memory);
-    char *mapping = mmap(NULL, stagger + bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED)
-        return NULL;
-    if (bytes >= HUGE_PAGE)
-        madvise(mapping, stagger + bytes, MADV_HUGEPAGE);
-    /* One call is cheaper than a fault for each page. Kernels before 5.14 refuse, and fault as before. */
-    if (bytes >= POPULATED_FROM)
-        madvise(mapping, stagger + bytes, MADV_POPULATE_WRITE);
-    return (struct block *)(mapping + stagger);
+    pthread_mutex_lock(&memory->lock);
+    char *mapping = bytes <= room_left(memory) ? page_pool_take(&memory->pool, stagger + bytes, is_fresh) : NULL;
+    pthread_mutex_unlock(&memory->lock);
+    return mapping ? (struct block *)(mapping + stagger) : NULL;
 }
 
 static struct block *map_scratch(struct memory *memory, size_t bytes)
@@ -162,63 +163,80 @@ static size_t block_bytes(struct memory *memory, size_t count, size_t size)
     return bytes + sizeof(struct block);
 }
 
-static void *allocate(struct memory *memory, size_t bytes, bool resident)
+static void fill(void *bytes, size_t count, enum filling filling)
 {
-    if (resident || bytes < MAPPED_FROM) {
-        struct block *block = resident ? malloc(bytes) : calloc(1, bytes);
-        if (!block)
-            memory_exhausted(memory, "out of memory");
-        return enlist(memory, block, bytes, HOME_HEAP, resident);
-    }
-    struct block *block = has_room(memory, bytes) ? map_ordinary(memory, bytes) : NULL;
-    if (block)
-        return enlist(memory, block, bytes, HOME_MAPPED, false);
-    return enlist(memory, map_scratch(memory, bytes), bytes, HOME_SCRATCH, false);
+    if (filling == ZEROED)
+        memset(bytes, 0, count);
+    else
+        MARK_UNSET(bytes, count);
+}
+
+/* The first `copied` bytes, with the header, are the caller's to set. */
+static void *allocate(struct memory *memory, size_t bytes, size_t copied, enum filling filling, bool resident)
+{
+    enum home home = resident || bytes < MAPPED_FROM ? HOME_HEAP : HOME_MAPPED;
+    bool is_fresh = false;
+    struct block *block = home == HOME_HEAP ? malloc(bytes) : map_ordinary(memory, bytes, &is_fresh);
+    if (!block && home == HOME_HEAP)
+        memory_exhausted(memory, "out of memory");
+    if (!block)
+        return enlist(memory, map_scratch(memory, bytes), bytes, HOME_SCRATCH, false);
+    void *contents = enlist(memory, block, bytes, home, resident);
+    if (!is_fresh)
+        fill((char *)block + copied, bytes - copied, filling);
+    return contents;
 }
 
 void *memory_alloc(struct memory *memory, size_t count, size_t size)
 {
-    return allocate(memory, block_bytes(memory, count, size), false);
+    return allocate(memory, block_bytes(memory, count, size), sizeof(struct block), ZEROED, false);
 }
 
 void *memory_alloc_resident(struct memory *memory, size_t bytes)
 {
-    return allocate(memory, block_bytes(memory, bytes, 1), true);
+    return allocate(memory, block_bytes(memory, bytes, 1), sizeof(struct block), UNSET, true);
 }
 
-/* Resizes ordinary mapped memory without copying it. Returns NULL if the budget or the kernel refuses. */
-static void *remap(struct memory *memory, struct block *block, size_t bytes)
+static bool resize_in_place(struct memory *memory, struct block *block, size_t bytes)
 {
-    size_t old_bytes = block->bytes;
-    if (bytes > old_bytes && !has_room(memory, bytes - old_bytes))
-        return NULL;
-    delist(memory, block);
     size_t stagger = stagger_of(block);
-    char *moved = mremap(mapping_of(block), stagger + old_bytes, stagger + bytes, MREMAP_MAYMOVE);
-    if (moved == MAP_FAILED) {
-        enlist(memory, block, old_bytes, HOME_MAPPED, false);
-        return NULL;
+    pthread_mutex_lock(&memory->lock);
+    bool resized = (bytes <= block->bytes || bytes - block->bytes <= room_left(memory)) &&
+                   page_pool_resize(&memory->pool, mapping_of(block), stagger + block->bytes, stagger + bytes);
+    if (resized) {
+        memory->charged = memory->charged - block->bytes + bytes;
+        block->bytes = bytes;
     }
-    if (bytes >= HUGE_PAGE && old_bytes < HUGE_PAGE)
-        madvise(moved, stagger + bytes, MADV_HUGEPAGE);
-    return enlist(memory, (struct block *)(moved + stagger), bytes, HOME_MAPPED, false);
+    pthread_mutex_unlock(&memory->lock);
+    return resized;
+}
+
+static void *resize(struct memory *memory, void *block, size_t bytes, enum filling filling)
+{
+    if (!block)
+        return allocate(memory, bytes, sizeof(struct block), filling, false);
+    struct block *old = (struct block *)block - 1;
+    size_t kept = MIN(bytes, old->bytes);
+    if (old->home == HOME_SCRATCH && bytes == kept)
+        return block;
+    if (old->home == HOME_MAPPED && resize_in_place(memory, old, bytes)) {
+        fill((char *)old + kept, bytes - kept, filling);
+        return block;
+    }
+    void *resized = allocate(memory, bytes, kept, old->resident ? UNSET : filling, old->resident);
+    memcpy(resized, block, kept - sizeof *old);
+    memory_free(memory, block);
+    return resized;
 }
 
 void *memory_resize(struct memory *memory, void *block, size_t count, size_t size)
 {
-    if (!block)
-        return memory_alloc(memory, count, size);
-    struct block *old = (struct block *)block - 1;
-    size_t bytes = block_bytes(memory, count, size);
-    if (old->home == HOME_SCRATCH && bytes <= old->bytes)
-        return block;
-    void *resized = old->home == HOME_MAPPED ? remap(memory, old, bytes) : NULL;
-    if (resized)
-        return resized;
-    resized = allocate(memory, bytes, old->resident);
-    memcpy(resized, block, MIN(bytes, old->bytes) - sizeof *old);
-    memory_free(memory, block);
-    return resized;
+    return resize(memory, block, block_bytes(memory, count, size), ZEROED);
+}
+
+void *memory_reserve(struct memory *memory, void *block, size_t count, size_t size)
+{
+    return resize(memory, block, block_bytes(memory, count, size), UNSET);
 }
 
 void *memory_grow(struct memory *memory, void *block, size_t *capacity, size_t needed, size_t size)
@@ -234,12 +252,12 @@ void memory_free(struct memory *memory, const void *block)
     if (!block)
         return;
     struct block *header = (struct block *)block - 1;
+    /* Another thread may have a delisted block's pages at once. */
+    enum home home = header->home;
     delist(memory, header);
-    if (header->home == HOME_HEAP)
+    if (home == HOME_HEAP)
         free(header);
-    else if (header->home == HOME_MAPPED)
-        munmap(mapping_of(header), stagger_of(header) + header->bytes);
-    else
+    else if (home == HOME_SCRATCH)
         scratch_unmap(memory->scratch, mapping_of(header));
 }
 

@@ -34,8 +34,11 @@ void *memory_alloc(struct memory *memory, size_t count, size_t size);
 #define ALLOCATE(memory, type, count) ((type *)memory_alloc(memory, count, sizeof(type)))
 /* For buffers that are reused all the time: charged, but never spilled, also after a resize. Not zeroed. */
 void *memory_alloc_resident(struct memory *memory, size_t bytes);
-/* Keeps the contents, as far as they fit; added bytes are undefined. A NULL block allocates. */
+/* Keeps the contents, as far as they fit. A block that only grows gets zeros. A NULL block allocates. */
 void *memory_resize(struct memory *memory, void *block, size_t count, size_t size);
+/* The same for a caller who writes each byte before reading it: added bytes are undefined. */
+void *memory_reserve(struct memory *memory, void *block, size_t count, size_t size);
+#define RESERVE(memory, type, count) ((type *)memory_reserve(memory, NULL, count, sizeof(type)))
 /* Returns the array with room for at least `needed` items, doubling `*capacity` as required. */
 void *memory_grow(struct memory *memory, void *block, size_t *capacity, size_t needed, size_t size);
 void memory_free(struct memory *memory, const void *block);

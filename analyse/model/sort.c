@@ -101,14 +101,14 @@ void sort_items(struct memory *memory, struct sort_item *items, size_t count)
         insertion_sort(items, count, SHORT_RUN * SHORT_RUN);
         return;
     }
-    struct sort_item *spare = ALLOCATE(memory, struct sort_item, MAX(MIN(count, RUN_ITEMS), count / 2));
+    struct sort_item *spare = RESERVE(memory, struct sort_item, MAX(MIN(count, RUN_ITEMS), count / 2));
     sort_range(items, spare, count);
     memory_free(memory, spare);
 }
 
 row_id *rows_in_order(struct memory *memory, size_t count)
 {
-    row_id *rows = ALLOCATE(memory, row_id, count);
+    row_id *rows = RESERVE(memory, row_id, count);
     for (size_t i = 0; i < count; i++)
         rows[i] = (row_id)i;
     return rows;
@@ -132,7 +132,7 @@ static void sort_into_rows(struct memory *memory, struct sort_item *items, row_i
 
 void sort_rows_by_integer(struct memory *memory, row_id *rows, size_t count, const int64_t *column)
 {
-    struct sort_item *items = ALLOCATE(memory, struct sort_item, count);
+    struct sort_item *items = RESERVE(memory, struct sort_item, count);
     for (size_t i = 0; i < count; i++)
         items[i] = (struct sort_item){signed_key(column[rows[i]]), rows[i]};
     sort_into_rows(memory, items, rows, count);
@@ -145,7 +145,7 @@ void sort_rows_by_id(struct memory *memory, row_id *rows, size_t count, const ui
         sorted++;
     if (sorted >= count)
         return;
-    struct sort_item *items = ALLOCATE(memory, struct sort_item, count);
+    struct sort_item *items = RESERVE(memory, struct sort_item, count);
     for (size_t i = 0; i < count; i++)
         items[i] = (struct sort_item){column[rows[i]], rows[i]};
     sort_into_rows(memory, items, rows, count);
@@ -206,7 +206,7 @@ void table_sort(struct table *table, const int64_t *key)
 
 void sort_largest_first(struct table *table, const double *column)
 {
-    int64_t *keys = ALLOCATE(table->memory, int64_t, table->count);
+    int64_t *keys = RESERVE(table->memory, int64_t, table->count);
     for (row_id row = 0; row < table->count; row++)
         keys[row] = (int64_t)signed_key((int64_t)~real_key(column[row]));
     row_id *order = rows_by_integer(table->memory, keys, table->count);
@@ -217,7 +217,7 @@ void sort_largest_first(struct table *table, const double *column)
 
 double lower_median(struct memory *memory, const double *values, size_t count)
 {
-    struct sort_item *items = ALLOCATE(memory, struct sort_item, count);
+    struct sort_item *items = RESERVE(memory, struct sort_item, count);
     for (size_t i = 0; i < count; i++)
         items[i] = (struct sort_item){real_key(values[i]), (row_id)i};
     sort_items(memory, items, count);

@@ -55,7 +55,7 @@ static void set_capacity(struct table *table, size_t rows)
 {
     for (size_t column = 0; table->schema->columns[column].name; column++) {
         size_t width = column_width(table->schema->columns[column].type);
-        set_column(table, column, memory_resize(table->memory, table_column(table, column), rows, width));
+        set_column(table, column, memory_reserve(table->memory, table_column(table, column), rows, width));
     }
     table->capacity = (row_id)rows;
 }
@@ -69,12 +69,22 @@ void table_reserve(struct table *table, size_t rows)
     set_capacity(table, MIN(rows, MOST_ROWS));
 }
 
-void table_resize(struct table *table, size_t rows)
+static void set_count(struct table *table, size_t rows)
 {
     if (rows > MOST_ROWS)
         memory_exhausted(table->memory, "a table has outgrown 4,294,967,294 rows");
     table_reserve(table, rows);
     table->count = (row_id)rows;
+}
+
+void table_resize(struct table *table, size_t rows)
+{
+    size_t first = table->count;
+    set_count(table, rows);
+    for (size_t column = 0; first < rows && table->schema->columns[column].name; column++) {
+        size_t width = column_width(table->schema->columns[column].type);
+        memset((char *)table_column(table, column) + first * width, 0, (rows - first) * width);
+    }
 }
 
 void table_trim(struct table *table)
@@ -99,14 +109,14 @@ static void gather(void *restrict to, const void *restrict from, size_t width, c
 
 void table_select(struct table *table, const row_id *rows, size_t count)
 {
-    /* Each column's old array takes the next column of its width, which spares the kernel fresh pages. */
+    /* Each column's old array takes the next column of its width, while it is still in the cache. */
     void *spare[9] = {0};
     size_t capacity = MAX(count, table->capacity);
     table_reserve(table, capacity);
     for (size_t column = 0; table->schema->columns[column].name; column++) {
         size_t width = column_width(table->schema->columns[column].type);
         void *from = table_column(table, column);
-        void *to = spare[width] ? spare[width] : memory_alloc(table->memory, capacity, width);
+        void *to = spare[width] ? spare[width] : memory_reserve(table->memory, NULL, capacity, width);
         gather(to, from, width, rows, count);
         set_column(table, column, to);
         spare[width] = from;
@@ -119,7 +129,7 @@ void table_select(struct table *table, const row_id *rows, size_t count)
 void table_append(struct table *table, const struct table *more)
 {
     size_t first = table->count;
-    table_resize(table, first + more->count);
+    set_count(table, first + more->count);
     for (size_t column = 0; more->count && table->schema->columns[column].name; column++) {
         size_t width = column_width(table->schema->columns[column].type);
         memcpy((char *)table_column(table, column) + first * width, table_column(more, column), more->count * width);
@@ -166,7 +176,7 @@ struct table *table_within(void *room, struct memory *memory, const struct table
 
 row_id *no_rows(struct memory *memory, size_t count)
 {
-    row_id *rows = ALLOCATE(memory, row_id, count);
+    row_id *rows = RESERVE(memory, row_id, count);
     fill_with_no_row(rows, count);
     return rows;
 }

@@ -50,7 +50,7 @@ void table_destroy(struct table *table);
 
 /* Makes room for this many rows in all. Growing moves the columns. */
 void table_reserve(struct table *table, size_t rows);
-/* Sets the number of rows. The values of added rows are undefined. */
+/* Sets the number of rows. Added rows hold zeros. */
 void table_resize(struct table *table, size_t rows);
 /* Gives back the room beyond the last row. */
 void table_trim(struct table *table);
