@@ -19,6 +19,12 @@ struct content {
 };
 
 void content_hasher_add(struct content_hasher *content_hasher, const void *bytes, size_t length);
+/*
+ * The two halves of that. The ends of the pieces must come in order, and cost next to nothing. The terms of what lies
+ * between may be worked out on any thread, and added to `sum` at any time. `place` is `size` before the piece.
+ */
+void content_hasher_add_ends(struct content_hasher *content_hasher, const void *bytes, size_t length);
+uint64_t content_inner_terms(uint64_t place, const void *bytes, size_t length);
 struct content content_hasher_result(const struct content_hasher *content_hasher);
 
 struct content content_of_bytes(const void *bytes, size_t length);

@@ -21,9 +21,12 @@ struct key_map {
     size_t count, capacity;
 };
 
+#define HASH_SALT_A 0x9E3779B97F4A7C15
+#define HASH_SALT_B 0xD6E8FEB86659FD93
+
 static inline uint64_t hash_mix(uint64_t a, uint64_t b)
 {
-    uint128_t product = (uint128_t)(a ^ 0x9E3779B97F4A7C15) * (b ^ 0xD6E8FEB86659FD93);
+    uint128_t product = (uint128_t)(a ^ HASH_SALT_A) * (b ^ HASH_SALT_B);
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 

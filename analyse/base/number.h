@@ -26,11 +26,16 @@ static inline char *put_digits(char *out, uint64_t digits, unsigned count)
     return out + count;
 }
 
-static inline char *put_below_1e8(char *out, uint64_t value)
+/* Without the zeros at their front, but at least the last. */
+static inline char *put_significant_digits(char *out, uint64_t digits)
 {
-    uint64_t digits = eight_digits(value);
     unsigned zeros = (unsigned)__builtin_ctzll(digits | 1ULL << 56) / 8;
     return put_digits(out, digits >> 8 * zeros, 8 - zeros);
+}
+
+static inline char *put_below_1e8(char *out, uint64_t value)
+{
+    return put_significant_digits(out, eight_digits(value));
 }
 
 __attribute__((always_inline)) static inline char *put_unsigned(char *out, uint64_t value)

@@ -8,6 +8,8 @@
  */
 #include "analyse/base/workers.h"
 
+#include "analyse/base/stopwatch.h"
+
 #include <pthread.h>
 
 #define STACK_BYTES MIB
@@ -15,8 +17,11 @@
 struct open_loop {
     struct open_loop *next;
     const struct chunk_loop *loop;
-    size_t taken, finished;
-    bool failed;
+    chunk_sequel *sequel;
+    size_t taken, consumed, finished;
+    uint64_t bytes; /* of the consumed chunks */
+    bool is_timed, failed;
+    double work, consuming, longest_rest; /* CPU seconds: of all chunks, of their turns, and the most outside a turn */
 };
 
 struct team {
@@ -34,7 +39,28 @@ struct worker {
     struct team *team;
     pthread_t thread;
     struct buffer buffer;
+    bool is_timed;
+    double item_started;    /* on the thread's CPU clock */
+    struct work_cost loops; /* what the item's loops cost, less the time that this thread spent in them */
 };
+
+static double cpu_seconds(bool is_timed)
+{
+    return is_timed ? seconds_on(CLOCK_THREAD_CPUTIME_ID) : 0;
+}
+
+void worker_start_timing(struct worker *worker)
+{
+    worker->is_timed = true;
+    worker->item_started = cpu_seconds(true);
+    worker->loops = (struct work_cost){0};
+}
+
+struct work_cost worker_cost(const struct worker *worker)
+{
+    double own = cpu_seconds(worker->is_timed) - worker->item_started;
+    return (struct work_cost){own + worker->loops.work, own + worker->loops.chain};
+}
 
 static bool is_ready(const struct team *team, size_t item)
 {
@@ -44,7 +70,7 @@ static bool is_ready(const struct team *team, size_t item)
     return true;
 }
 
-/* This and the next two functions are called with the lock held, and release it while they work. */
+/* This and the next three functions are called with the lock held, and release it while they work. */
 static bool run_item(struct worker *worker)
 {
     struct team *team = worker->team;
@@ -66,6 +92,26 @@ static bool run_item(struct worker *worker)
     return true;
 }
 
+/* Returns the bytes of the chunks before this one. */
+static uint64_t consume_in_turn(struct worker *worker, struct open_loop *open, size_t chunk, double *seconds)
+{
+    struct team *team = worker->team;
+    while (open->consumed != chunk)
+        pthread_cond_wait(&team->chunk_finished, &team->lock);
+    if (!open->failed) {
+        pthread_mutex_unlock(&team->lock);
+        double started = cpu_seconds(open->is_timed);
+        bool consumed = open->loop->consume(open->loop->context, &worker->buffer);
+        *seconds = cpu_seconds(open->is_timed) - started;
+        pthread_mutex_lock(&team->lock);
+        open->failed = !consumed;
+    }
+    open->consumed++;
+    open->bytes += worker->buffer.length;
+    pthread_cond_broadcast(&team->chunk_finished);
+    return open->bytes - worker->buffer.length;
+}
+
 static bool run_chunk(struct worker *worker, struct open_loop *open)
 {
     struct team *team = worker->team;
@@ -74,19 +120,22 @@ static bool run_chunk(struct worker *worker, struct open_loop *open)
         return false;
     size_t chunk = open->taken++;
     pthread_mutex_unlock(&team->lock);
+    double started = cpu_seconds(open->is_timed), consuming = 0;
     worker->buffer.length = 0;
     loop->produce(loop->context, chunk, &worker->buffer);
     pthread_mutex_lock(&team->lock);
-    while (loop->consume && open->finished != chunk)
-        pthread_cond_wait(&team->chunk_finished, &team->lock);
-    if (loop->consume && !open->failed) {
+    uint64_t offset = loop->consume ? consume_in_turn(worker, open, chunk, &consuming) : 0;
+    if (open->sequel && !open->failed) {
         pthread_mutex_unlock(&team->lock);
-        bool consumed = loop->consume(loop->context, &worker->buffer);
+        open->sequel(loop->context, &worker->buffer, offset);
         pthread_mutex_lock(&team->lock);
-        open->failed = !consumed;
     }
-    open->finished++;
-    pthread_cond_broadcast(&team->chunk_finished);
+    double work = cpu_seconds(open->is_timed) - started;
+    open->work += work;
+    open->consuming += consuming;
+    open->longest_rest = MAX(open->longest_rest, work - consuming);
+    if (++open->finished == open->taken)
+        pthread_cond_broadcast(&team->chunk_finished);
     return true;
 }
 
@@ -139,14 +188,16 @@ bool workers_run(struct memory *memory, unsigned threads, const struct work_grap
     return !team.failed;
 }
 
-static bool loop_alone(struct memory *memory, const struct chunk_loop *loop)
+static bool loop_alone(struct memory *memory, const struct chunk_loop *loop, chunk_sequel *sequel)
 {
     struct buffer buffer = {.memory = memory};
     bool succeeded = true;
-    for (size_t chunk = 0; succeeded && chunk < loop->count; chunk++) {
+    for (uint64_t chunk = 0, offset = 0; succeeded && chunk < loop->count; chunk++, offset += buffer.length) {
         buffer.length = 0;
         loop->produce(loop->context, chunk, &buffer);
         succeeded = !loop->consume || loop->consume(loop->context, &buffer);
+        if (succeeded && sequel)
+            sequel(loop->context, &buffer, offset);
     }
     buffer_free(&buffer);
     return succeeded;
@@ -154,11 +205,18 @@ static bool loop_alone(struct memory *memory, const struct chunk_loop *loop)
 
 bool workers_loop(struct worker *worker, struct memory *memory, const struct chunk_loop *loop)
 {
+    return workers_loop_with_sequel(worker, memory, loop, NULL);
+}
+
+bool workers_loop_with_sequel(struct worker *worker, struct memory *memory, const struct chunk_loop *loop,
+                              chunk_sequel *sequel)
+{
     if (!worker)
-        return loop_alone(memory, loop);
+        return loop_alone(memory, loop, sequel);
     struct team *team = worker->team;
+    double started = cpu_seconds(worker->is_timed);
     pthread_mutex_lock(&team->lock);
-    struct open_loop open = {.next = team->loops, .loop = loop};
+    struct open_loop open = {.next = team->loops, .loop = loop, .sequel = sequel, .is_timed = worker->is_timed};
     team->loops = &open;
     if (loop->count > 1)
         pthread_cond_broadcast(&team->work_changed);
@@ -171,5 +229,8 @@ bool workers_loop(struct worker *worker, struct memory *memory, const struct chu
         link = &(*link)->next;
     *link = open.next;
     pthread_mutex_unlock(&team->lock);
+    double own = cpu_seconds(worker->is_timed) - started;
+    worker->loops.work += open.work - own;
+    worker->loops.chain += open.consuming + open.longest_rest - own;
     return !open.failed;
 }

@@ -31,6 +31,17 @@ struct work_graph {
 /* The caller is one of the threads. After an item has failed, no other is started, and the result is false. */
 bool workers_run(struct memory *memory, unsigned threads, const struct work_graph *graph);
 
+/* In CPU seconds. */
+struct work_cost {
+    double work;  /* on all threads */
+    double chain; /* the part that no number of threads could shorten */
+};
+
+/* The cost is that of the worker's item, with its loops, since it was told to time it. Reading the clocks costs a
+ * little. */
+void worker_start_timing(struct worker *worker);
+struct work_cost worker_cost(const struct worker *worker);
+
 struct chunk_loop {
     size_t count;
     /* Runs for several chunks at once, each with an empty buffer. */
@@ -42,5 +53,11 @@ struct chunk_loop {
 
 /* Returns when every chunk is done. A NULL worker is allowed, and runs them all itself. Loops do not nest. */
 bool workers_loop(struct worker *worker, struct memory *memory, const struct chunk_loop *loop);
+
+/* What a chunk needs its place for, but not its turn. `offset` counts the bytes of the chunks before it. */
+typedef void chunk_sequel(void *context, const struct buffer *produced, uint64_t offset);
+/* The same, with a sequel behind each `consume`, which runs for several chunks at once. */
+bool workers_loop_with_sequel(struct worker *worker, struct memory *memory, const struct chunk_loop *loop,
+                              chunk_sequel *sequel);
 
 #endif

@@ -11,6 +11,12 @@
 /* Slices are closed at a few MiB, so a note of more than this is itself damaged. */
 #define LARGEST_CLOSED_SIZE ((uint64_t)1 << 40)
 
+uint64_t state_of_file(const struct stat *status)
+{
+    return hash_mix(hash_mix(status->st_ino, (uint64_t)modification_time(status)),
+                    hash_mix((uint64_t)status->st_ctim.tv_sec, (uint64_t)status->st_ctim.tv_nsec));
+}
+
 bool capture_note_input(struct capture *capture, const char *path, uint64_t *size)
 {
     struct stat status;
@@ -20,11 +26,10 @@ bool capture_note_input(struct capture *capture, const char *path, uint64_t *siz
     uint64_t key = hash_mix(hash_bytes(name, strlen(name)), (uint64_t)status.st_size);
     capture->inputs = memory_grow(capture->memory, capture->inputs, &capture->input_capacity, capture->input_count + 1,
                                   sizeof *capture->inputs);
-    capture->inputs[capture->input_count++] =
-        (struct input){memory_printf(capture->memory, "%s", path), key, status.st_dev, status.st_ino};
+    capture->inputs[capture->input_count++] = (struct input){
+        memory_printf(capture->memory, "%s", path), key, status.st_dev, status.st_ino, state_of_file(&status), 0};
     capture->fingerprint += key;
-    capture->file_state += hash_mix(hash_mix(status.st_ino, (uint64_t)modification_time(&status)),
-                                    hash_mix((uint64_t)status.st_ctim.tv_sec, (uint64_t)status.st_ctim.tv_nsec));
+    capture->file_state += state_of_file(&status);
     capture->last_change = MAX(capture->last_change, status.st_ctim.tv_sec);
     *size = (uint64_t)status.st_size;
     return true;
@@ -77,7 +82,7 @@ static void append_slice(struct capture *capture, struct raw_stream *stream, str
 void capture_add_slice(struct capture *capture, const char *kind, const struct cann_folder *folder, bool is_unaging,
                        const char *path, uint64_t number)
 {
-    struct raw_slice slice = {.path = path, .number = number};
+    struct raw_slice slice = {.path = path, .number = number, .input = capture->input_count};
     if (capture_note_input(capture, path, &slice.size))
         append_slice(capture, stream_for(capture, kind, folder, is_unaging), slice);
     else
@@ -111,7 +116,8 @@ uint64_t closed_size_of(const struct capture *capture, const char *path)
 void capture_add_closed_slice(struct capture *capture, const char *kind, const struct cann_folder *folder,
                               bool is_unaging, const char *path, uint64_t number)
 {
-    struct raw_slice slice = {.path = path, .number = number, .closed_size = closed_size_of(capture, path)};
+    struct raw_slice slice = {
+        .path = path, .number = number, .closed_size = closed_size_of(capture, path), .input = capture->input_count};
     struct stat status;
     slice.is_missing = !capture_note_input(capture, path, &slice.size);
     if (slice.is_missing && lstat(path, &status) == 0) {

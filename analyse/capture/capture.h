@@ -33,6 +33,7 @@ struct raw_slice {
     uint64_t size, number;
     uint64_t closed_size; /* what the writer noted in <path>.done; 0 without that */
     bool is_missing;      /* only that note is left */
+    size_t input;         /* which of the capture's it is, unless it is missing */
 };
 
 static inline bool slice_is_short(const struct raw_slice *slice)
@@ -58,6 +59,8 @@ struct input {
     uint64_t key; /* of its name and size */
     dev_t device;
     ino_t inode;
+    uint64_t state;        /* its term of the capture's file_state */
+    uint64_t content_hash; /* 0 until the file has been read whole; any thread may set it */
 };
 
 struct capture {
@@ -94,7 +97,9 @@ void capture_close(struct capture *capture);
 
 /* Counts a file among the inputs, if it is a regular one. */
 bool capture_note_input(struct capture *capture, const char *path, uint64_t *size);
-/* Of every byte of the inputs. The first call reads them. */
+/* Changes whenever the file is written, replaced or copied. */
+uint64_t state_of_file(const struct stat *status);
+/* Of every byte of the inputs. The first call reads those that no read_buffer has been through. */
 uint64_t capture_content_hash(struct capture *capture, unsigned threads);
 
 /* Adds a file as the next slice of its stream. One that is not a regular file raises a counter instead. */

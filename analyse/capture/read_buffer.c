@@ -89,6 +89,7 @@ static void open_next_slice(struct read_buffer *buffer)
     close_slice(buffer);
     const struct raw_slice *slice = buffer->slice = buffer->next_slice++;
     buffer->file_offset = 0;
+    buffer->content = (struct content_hasher){0};
     raise_for(buffer, slice, PROBLEM_missing_slice,
               MIN(slices_missing_before(buffer, slice), UINT32_MAX) + slice->is_missing);
     if (slice->is_missing)
@@ -152,6 +153,14 @@ static void make_room(struct read_buffer *buffer, size_t wanted)
     }
 }
 
+static void add_to_content(struct read_buffer *buffer, size_t length)
+{
+    uint64_t *hash = &buffer->capture->inputs[buffer->slice->input].content_hash;
+    content_hasher_add(&buffer->content, buffer->bytes + buffer->filled, length);
+    if (buffer->content.size == buffer->slice->size)
+        __atomic_store_n(hash, content_hasher_result(&buffer->content).content_hash, __ATOMIC_RELAXED);
+}
+
 bool read_buffer_read(struct read_buffer *buffer, size_t bytes)
 {
     while (read_buffer_rest(buffer).size < bytes) {
@@ -168,6 +177,7 @@ bool read_buffer_read(struct read_buffer *buffer, size_t bytes)
             close_slice(buffer);
             return false;
         }
+        add_to_content(buffer, (size_t)length);
         buffer->filled += (size_t)length;
         buffer->file_offset += (uint64_t)length;
         buffer->part_bytes += (uint64_t)length;

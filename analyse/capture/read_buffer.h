@@ -6,6 +6,7 @@
 #ifndef CAPTURE_READ_BUFFER_H
 #define CAPTURE_READ_BUFFER_H
 
+#include "analyse/base/content_hash.h"
 #include "analyse/base/record.h"
 #include "analyse/capture/capture.h"
 
@@ -21,7 +22,8 @@ struct read_buffer {
     bool slices_are_parts;
     int file;
     uint64_t file_offset, part_bytes;
-    bool follows_loss; /* of this part */
+    struct content_hasher content; /* of the slice, which spares capture_content_hash a second reading */
+    bool follows_loss;             /* of this part */
 };
 
 /* Sized for streams of this many bytes in all. The owner calls window_free. */

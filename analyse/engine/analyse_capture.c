@@ -109,9 +109,11 @@ static bool make_outputs(struct analysis *analysis, struct error *error)
                                    (unsigned)MIN(analysis->assignment->threads, useful_threads),
                                    analysis->assignment->progress,
                                    analysis->assignment->context};
-    capture_content_hash(capture, request.threads);
     struct profile profile;
-    bool made = plan_run(&request, &profile, error) && publish(analysis, &profile, error);
+    bool made = plan_run(&request, &profile, error);
+    if (made)
+        capture_content_hash(capture, request.threads);
+    made = made && publish(analysis, &profile, error);
     profile_free(&profile);
     return made;
 }

@@ -33,7 +33,7 @@ struct row_format {
 /* One thread's working space. The owner calls batch_text_free. */
 struct batch_text {
     const struct row_format *format;
-    int64_t *values; /* BATCH_ROWS for each field, for the caller to fill */
+    int64_t *values; /* BATCH_ROWS for each field, for the caller to fill; of a constant, only the first */
     struct batch_step *steps;
     struct buffer shared;
 };

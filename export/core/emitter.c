@@ -60,8 +60,10 @@ static size_t fetch_rows(const struct emission *emission, size_t first, size_t e
     size_t count = rows_batch(emission->rows, first, rows);
     while (count && rows[count - 1] >= end)
         count--;
-    for (size_t i = 0; i < emission->format->field_count; i++)
-        value_fetch(&emission->format->fields[i].value, rows, count, batch->values + i * BATCH_ROWS);
+    for (size_t i = 0; count && i < emission->format->field_count; i++) {
+        const struct value *value = &emission->format->fields[i].value;
+        value_fetch(value, rows, value_is_constant(value) ? 1 : count, batch->values + i * BATCH_ROWS);
+    }
     return count;
 }
 

@@ -64,8 +64,8 @@ struct rows rows_bind(const struct profile *profile, const struct row_filter *se
 size_t rows_batch(const struct rows *rows, size_t first, row_id out[BATCH_ROWS])
 {
     size_t count = first < rows->total ? MIN(BATCH_ROWS, rows->total - first) : 0;
-    for (size_t i = 0; i < count; i++)
-        out[i] = (row_id)(first + i);
+    for (row_id i = 0; i < BATCH_ROWS; i++)
+        out[i] = (row_id)first + i;
     int64_t values[BATCH_ROWS];
     for (size_t test = 0; test < rows->test_count; test++) {
         value_fetch(&rows->tests[test], out, count, values);

@@ -1,5 +1,7 @@
 #include "export/core/value.h"
 
+#include "analyse/base/vectors.h"
+
 #include <assert.h>
 #include <stdlib.h>
 
@@ -118,18 +120,34 @@ static int64_t bits_of(double real)
     return isfinite(real) ? bits : NO_INTEGER;
 }
 
-static bool fetch_run(const struct operand *operand, row_id first, size_t count, int64_t *restrict out)
-{
-    if (operand->column_type == COLUMN_I64) {
-        memcpy(out, (const int64_t *)operand->column + first, count * sizeof *out);
-    } else if (operand->column_type == COLUMN_U32 && count == BATCH_ROWS) {
-        const uint32_t *values = (const uint32_t *)operand->column + first;
-        for (size_t i = 0; i < BATCH_ROWS; i++)
-            out[i] = values[i];
-    } else {
-        return false;
+/* Expands to a switch on the column's type, with LOOP(stored type, what `stored` travels as) in each case. */
+#define FOR_EACH_TYPE(LOOP)                                         \
+    switch (operand->column_type) {                                 \
+    case COLUMN_I64:                                                \
+        LOOP(int64_t, stored);                                      \
+    case COLUMN_F64:                                                \
+        LOOP(double, bits_of(stored));                              \
+    case COLUMN_U32:                                                \
+        LOOP(uint32_t, stored);                                     \
+    case COLUMN_U8:                                                 \
+        LOOP(uint8_t, stored);                                      \
+    case COLUMN_STR:                                                \
+        LOOP(string_id, stored == NO_STRING ? NO_INTEGER : stored); \
+    case COLUMN_REF:                                                \
+        LOOP(row_id, stored == NO_ROW ? NO_INTEGER : stored);       \
     }
-    return true;
+
+#define FETCH_RUN(type, expression)                               \
+    for (size_t i = 0; i < BATCH_ROWS; i++) {                     \
+        type stored = ((const type *)operand->column + first)[i]; \
+        out[i] = (expression);                                    \
+    }                                                             \
+    break
+
+/* A whole batch of rows that follow each other: the usual one, which needs no look-ups. */
+WIDE_VECTORS static void fetch_run(const struct operand *restrict operand, size_t first, int64_t *restrict out)
+{
+    FOR_EACH_TYPE(FETCH_RUN)
 }
 
 #define FETCH(type, expression)                                 \
@@ -156,38 +174,32 @@ static void fetch_operand(const struct operand *restrict operand, const row_id *
             out[i] = operand->source == FROM_CONSTANT ? operand->constant : rows[i];
         return;
     }
-    if (is_run && !operand->hop_count && fetch_run(operand, rows[0], count, out))
-        return;
+    size_t hop = 0;
+    if (is_run && count == BATCH_ROWS) {
+        if (!operand->hop_count) {
+            fetch_run(operand, rows[0], out);
+            return;
+        }
+        rows = operand->hops[hop++] + rows[0];
+    }
     row_id reached[BATCH_ROWS];
-    for (size_t hop = 0; hop < operand->hop_count; hop++) {
+    for (; hop < operand->hop_count; hop++) {
         for (size_t i = 0; i < count; i++)
             reached[i] = rows[i] == NO_ROW ? NO_ROW : operand->hops[hop][rows[i]];
         rows = reached;
     }
-    switch (operand->column_type) {
-    case COLUMN_I64:
-        FETCH(int64_t, stored);
-    case COLUMN_F64:
-        FETCH(double, bits_of(stored));
-    case COLUMN_U32:
-        FETCH(uint32_t, stored);
-    case COLUMN_U8:
-        FETCH(uint8_t, stored);
-    case COLUMN_STR:
-        FETCH(string_id, stored == NO_STRING ? NO_INTEGER : stored);
-    case COLUMN_REF:
-        FETCH(row_id, stored == NO_ROW ? NO_INTEGER : stored);
-    }
+    FOR_EACH_TYPE(FETCH)
 }
 
 static void combine(const struct value *value, const row_id *rows, size_t count, bool is_run, int64_t *out)
 {
     int64_t right[BATCH_ROWS];
     fetch_operand(&value->right, rows, count, is_run, right);
+    bool is_difference = value->combination == '-';
     for (size_t i = 0; i < count; i++) {
         uint64_t a = (uint64_t)out[i], b = (uint64_t)right[i];
         bool absent = out[i] == NO_INTEGER || right[i] == NO_INTEGER;
-        out[i] = absent ? NO_INTEGER : (int64_t)(value->combination == '-' ? a - b : a << 32 | b);
+        out[i] = absent ? NO_INTEGER : (int64_t)(is_difference ? a - b : a << 32 | b);
     }
 }
 
@@ -197,7 +209,7 @@ static void look_up_names(const struct value *value, size_t count, int64_t *out)
     struct {
         int64_t number;
         string_id name;
-    } known[13] = {{0}};
+    } known[16] = {{0}};
     for (size_t i = 0; i < count; i++) {
         if (out[i] == NO_INTEGER)
             continue;
