@@ -1,7 +1,7 @@
 #include "analyse/model/sort.h"
 
 #define RUN_ITEMS ((size_t)16384)
-#define DIGIT_BITS 9
+#define DIGIT_BITS 11
 #define DIGIT_VALUES (1U << DIGIT_BITS)
 #define SHORT_RUN 48
 
@@ -22,6 +22,26 @@ static bool insertion_sort(struct sort_item *items, size_t count, size_t patienc
     return true;
 }
 
+/* Stably, by the digit of key - lowest that begins at bit `shift`. */
+static void distribute(const struct sort_item *from, struct sort_item *to, size_t count, uint64_t lowest,
+                       unsigned shift)
+{
+    _Static_assert(RUN_ITEMS <= UINT16_MAX, "a slot has 16 bits");
+    uint16_t slots[DIGIT_VALUES] = {0};
+    for (size_t i = 0; i < count; i++)
+        slots[(from[i].key - lowest) >> shift & (DIGIT_VALUES - 1)]++;
+    for (unsigned digit = 0, slot = 0; digit < DIGIT_VALUES; digit++) {
+        slot += slots[digit];
+        slots[digit] = (uint16_t)(slot - slots[digit]);
+    }
+    for (size_t i = 0; i < count; i++)
+        to[slots[(from[i].key - lowest) >> shift & (DIGIT_VALUES - 1)]++] = from[i];
+}
+
+/*
+ * Keys mostly begin with a stream or with the high bits of a time, and are nearly in order among those that begin
+ * alike. So the highest digit alone is tried first. Failing that, every digit in which keys differ has its turn.
+ */
 static void radix_sort(struct sort_item *items, struct sort_item *spare, size_t count)
 {
     uint64_t lowest = UINT64_MAX, varying = 0;
@@ -30,19 +50,14 @@ static void radix_sort(struct sort_item *items, struct sort_item *spare, size_t 
     for (size_t i = 0; i < count; i++)
         varying |= items[i].key - lowest;
 
-    struct sort_item *from = items, *to = spare;
+    distribute(items, spare, count, lowest, 64 - DIGIT_BITS - (unsigned)__builtin_clzll(varying | (DIGIT_VALUES - 1)));
+    struct sort_item *from = spare, *to = items;
+    if (insertion_sort(from, count, SHORT_RUN * SHORT_RUN))
+        varying = 0;
     while (varying) {
         unsigned shift = (unsigned)__builtin_ctzll(varying);
         varying &= ~((uint64_t)(DIGIT_VALUES - 1) << shift);
-        uint32_t slots[DIGIT_VALUES] = {0};
-        for (size_t i = 0; i < count; i++)
-            slots[(from[i].key - lowest) >> shift & (DIGIT_VALUES - 1)]++;
-        for (uint32_t digit = 0, slot = 0; digit < DIGIT_VALUES; digit++) {
-            slot += slots[digit];
-            slots[digit] = slot - slots[digit];
-        }
-        for (size_t i = 0; i < count; i++)
-            to[slots[(from[i].key - lowest) >> shift & (DIGIT_VALUES - 1)]++] = from[i];
+        distribute(from, to, count, lowest, shift);
         struct sort_item *sorted = to;
         to = from;
         from = sorted;
