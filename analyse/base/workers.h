@@ -21,9 +21,18 @@ static inline void work_set_add(struct work_set *set, size_t item)
     set->words[item / 64] |= 1ULL << item % 64;
 }
 
+/* The first item from this one on, or MOST_WORK_ITEMS. */
+static inline size_t work_set_next(const struct work_set *set, size_t item)
+{
+    for (; item < MOST_WORK_ITEMS; item = (item | 63) + 1)
+        if (set->words[item / 64] >> item % 64)
+            return item + (size_t)__builtin_ctzll(set->words[item / 64] >> item % 64);
+    return MOST_WORK_ITEMS;
+}
+
 struct work_graph {
     size_t count;
-    const struct work_set *after; /* per item, the earlier items that it waits for */
+    const struct work_set *after; /* per item, the items that it waits for */
     bool (*run)(void *context, size_t item, struct worker *worker);
     void *context;
 };

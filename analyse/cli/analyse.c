@@ -1,4 +1,5 @@
 /* The main command: hands its options to the engine, and prints what that tells. */
+#include "analyse/base/stopwatch.h"
 #include "analyse/cli/analyse_options.h"
 #include "analyse/cli/commands.h"
 #include "analyse/cli/progress.h"
@@ -12,6 +13,7 @@ struct console {
     struct memory *memory;
     const struct analyse_options *options;
     struct progress progress;
+    struct work_cost workers;
     bool has_concluded;
 };
 
@@ -30,14 +32,22 @@ static void show_failure(void *context, const char *cause)
 static void show_time(void *context, const char *stage, double seconds)
 {
     const struct console *console = context;
-    if (console->options->timings)
+    if (console->options->run.timings)
         fprintf(stderr, "timing %s %.6f\n", stage, seconds);
+}
+
+/* What this process does itself counts as serial. */
+static void show_total_times(struct console *console)
+{
+    double own = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
+    show_time(console, "total_work", own + console->workers.work);
+    show_time(console, "longest_chain", own + console->workers.chain);
 }
 
 static void start_bar(void *context, size_t captures)
 {
     struct console *console = context;
-    console->progress = progress_start(captures, console->options->quiet || console->options->timings);
+    console->progress = progress_start(captures, console->options->quiet || console->options->run.timings);
 }
 
 static void update_bar(void *context, size_t finished_captures, double share)
@@ -46,9 +56,10 @@ static void update_bar(void *context, size_t finished_captures, double share)
     progress_update(&console->progress, finished_captures, share);
 }
 
-static void end_bar(void *context)
+static void end_bar(void *context, struct work_cost cost)
 {
     struct console *console = context;
+    console->workers = cost;
     progress_end(&console->progress);
 }
 
@@ -84,6 +95,7 @@ static int analyse(struct memory *memory, const struct analyse_options *options)
     const struct listener listener = {&console,   show_message, show_failure, show_time,      start_bar,
                                       update_bar, end_bar,      show_results, give_up_merging};
     enum run_status status = analyse_folder(memory, &options->run, &listener);
+    show_total_times(&console);
     if (status != STATUS_COMPLETE && console.has_concluded && options->run.shard.must_succeed) {
         print_message(memory, stderr,
                       "this shard exits with 0, or Open MPI would end the others; --merge gives the status");

@@ -25,7 +25,7 @@ static const char OPTIONS[] =
     "  --sync             sync the outputs to disk before calling them done\n"
     "  --json             print the summary, or the failure, as JSON\n"
     "  --quiet            print no summary and no progress\n"
-    "  --timings          print the time of each stage on stderr\n"
+    "  --timings          print each stage's time, the total work and the longest chain on stderr\n"
     "  --help, --version\n"
     "  --only LIST        write just these outputs, with commas between them, and decode only what they need:";
 
@@ -111,7 +111,7 @@ bool parse_analyse_options(struct memory *memory, int count, char *const *words,
                                       {"force", .flag = &run->force},
                                       {"sync", .flag = &run->sync},
                                       {"quiet", 'q', .flag = &options->quiet},
-                                      {"timings", .flag = &options->timings},
+                                      {"timings", .flag = &options->run.timings},
                                       {"version", .flag = &options->version},
                                       COMMON_OPTIONS(common),
                                       {0}};

@@ -8,7 +8,7 @@
 
 struct analyse_options {
     struct run_options run; /* not to be used with `help` or `version` */
-    bool json, quiet, timings, help, version;
+    bool json, quiet, help, version;
 };
 
 /* A failure is wrong usage. */

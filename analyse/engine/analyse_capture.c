@@ -18,6 +18,7 @@ struct analysis {
     struct export *exports;
     struct staged_file *files; /* in step with them */
     size_t export_count;
+    struct work_cost plan_cost;
 };
 
 static void choose_exports(struct analysis *analysis)
@@ -108,7 +109,8 @@ static bool make_outputs(struct analysis *analysis, struct error *error)
                                    NULL,
                                    (unsigned)MIN(analysis->assignment->threads, useful_threads),
                                    analysis->assignment->progress,
-                                   analysis->assignment->context};
+                                   analysis->assignment->context,
+                                   analysis->options->timings ? &analysis->plan_cost : NULL};
     struct profile profile;
     bool made = plan_run(&request, &profile, error);
     if (made)
@@ -134,6 +136,7 @@ bool analyse_capture(const struct run_options *options, const struct assignment 
         analysed = stage_outputs(&analysis.staging, memory, options, location, error) &&
                    (outputs_are_current(&analysis.capture, options) || make_outputs(&analysis, error));
         staging_close(&analysis.staging);
+        outcome.plan_cost = analysis.plan_cost;
         outcome.kept_files = analysis.staging.guard.files;
         if (outcome.kept_files)
             snprintf(outcome.kept_folder, sizeof outcome.kept_folder, "%s", analysis.staging.guard.folder);

@@ -7,8 +7,9 @@
 
 /* Holds no pointer, as it passes from one process to another. */
 struct outcome {
-    uint64_t fingerprint; /* of the capture, as it was read */
-    bool selects_nothing; /* --steps or --time match nothing in it, so nothing was written */
+    uint64_t fingerprint;       /* of the capture, as it was read */
+    bool selects_nothing;       /* --steps or --time match nothing in it, so nothing was written */
+    struct work_cost plan_cost; /* with --timings */
     size_t kept_files;
     char kept_folder[PATH_MAX];
 };

@@ -2,7 +2,7 @@
 #ifndef ENGINE_LISTENER_H
 #define ENGINE_LISTENER_H
 
-#include <stddef.h>
+#include "analyse/base/workers.h"
 
 struct conclusion;
 
@@ -17,7 +17,7 @@ struct listener {
     /* Around the work of the worker processes. `share` is of their raw bytes, from 0 to 1. */
     void (*work_begins)(void *context, size_t captures);
     void (*work_advances)(void *context, size_t finished_captures, double share);
-    void (*work_ends)(void *context);
+    void (*work_ends)(void *context, struct work_cost cost);
     /* Once, when all is written. The conclusion lives only during the call. */
     void (*concluded)(void *context, const struct conclusion *conclusion);
     /* Memory ran out while jobs were merged. Must not return. */

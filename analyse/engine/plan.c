@@ -1,9 +1,8 @@
 #include "analyse/engine/plan.h"
 
-#include "analyse/base/stopwatch.h"
-
 #include <assert.h>
 #include <pthread.h>
+#include <stdio.h>
 
 #define NO_ITEM SIZE_MAX
 
@@ -14,7 +13,11 @@ struct work_item {
     size_t step;
     bool is_last_step, is_aside;
     struct table_set reads, writes;
+    struct work_cost cost;
 };
+
+/* Of the items that are ready, a thread takes the most urgent, and of those the one that was added first. */
+enum urgency { URGENCY_OUTPUT, URGENCY_DERIVATION, URGENCY_DECODING, URGENCY_GAPS, URGENCY_COUNT };
 
 struct plan {
     const struct plan_request *request;
@@ -24,6 +27,9 @@ struct plan {
     struct work_item items[MOST_WORK_ITEMS];
     struct work_set after[MOST_WORK_ITEMS];
     size_t count;
+    /* The same by urgency, as the workers see them. */
+    size_t queue[MOST_WORK_ITEMS];
+    struct work_set queued_after[MOST_WORK_ITEMS];
     pthread_mutex_t lock; /* for what follows */
     size_t users[TABLE_COUNT], finished;
     struct error *error;
@@ -59,7 +65,7 @@ static size_t item_producing(struct plan *plan, size_t table)
     return plan->producing_items[table];
 }
 
-/* The producers of what it reads are added before it, so the order of the items is also their priority. */
+/* The producers of what it reads are added before it. */
 static size_t add_item(struct plan *plan, const struct work_item *item)
 {
     struct work_set after = {0};
@@ -119,6 +125,32 @@ static void add_items(struct plan *plan)
             add_export(plan, &request->exports[i]);
 }
 
+static enum urgency urgency_of(const struct work_item *item)
+{
+    if (item->pass)
+        return item->pass->decode ? URGENCY_DECODING : URGENCY_DERIVATION;
+    return item->export->output->fills_gaps ? URGENCY_GAPS : URGENCY_OUTPUT;
+}
+
+static void queue_items(struct plan *plan)
+{
+    size_t places[MOST_WORK_ITEMS], queued = 0;
+    for (enum urgency urgency = 0; urgency < URGENCY_COUNT; urgency++)
+        for (size_t item = 0; item < plan->count; item++)
+            if (urgency_of(&plan->items[item]) == urgency)
+                plan->queue[places[item] = queued++] = item;
+    for (size_t place = 0; place < queued; place++) {
+        const struct work_set *after = &plan->after[plan->queue[place]];
+        for (size_t earlier = 0; (earlier = work_set_next(after, earlier)) < MOST_WORK_ITEMS; earlier++)
+            work_set_add(&plan->queued_after[place], places[earlier]);
+    }
+}
+
+static const char *name_of(const struct work_item *item)
+{
+    return item->pass ? item->pass->name : item->export->output->key;
+}
+
 static bool finish_export(struct export *export, const struct profile *profile, struct error *error)
 {
     export->profile = profile;
@@ -144,11 +176,12 @@ static bool do_item(const struct plan *plan, const struct work_item *item, struc
            (!item->is_last_step || finish_export(item->export, seen, error));
 }
 
-static bool run_item(void *context, size_t number, struct worker *worker)
+static bool run_item(void *context, size_t place, struct worker *worker)
 {
     struct plan *plan = context;
-    const struct work_item *item = &plan->items[number];
-    double started = seconds_now();
+    struct work_item *item = &plan->items[plan->queue[place]];
+    if (plan->request->cost)
+        worker_start_timing(worker);
     struct profile seen = *plan->profile;
     seen.worker = worker;
     for (size_t table = 0; table < TABLE_COUNT; table++)
@@ -172,10 +205,34 @@ static bool run_item(void *context, size_t number, struct worker *worker)
     for (size_t table = 0; table < TABLE_COUNT; table++)
         if (unused.has[table])
             table_clear(seen.tables[table]);
+    item->cost = worker_cost(worker);
     if (plan->request->item_done)
-        plan->request->item_done(plan->request->context, item->pass ? item->pass->name : item->export->output->key,
-                                 seconds_now() - started, share);
+        plan->request->item_done(plan->request->context, name_of(item), item->cost.work, share);
     return succeeded;
+}
+
+/* Items wait only for earlier ones, so going backwards gives each the longest chain that starts with it. */
+static void report_cost(const struct plan *plan)
+{
+    const struct plan_request *request = plan->request;
+    double behind[MOST_WORK_ITEMS] = {0};
+    size_t next[MOST_WORK_ITEMS] = {0}, first = 0;
+    *request->cost = (struct work_cost){0};
+    for (size_t item = plan->count; item--;) {
+        double chain = plan->items[item].cost.chain + behind[item];
+        for (size_t earlier = 0; (earlier = work_set_next(&plan->after[item], earlier)) < MOST_WORK_ITEMS; earlier++) {
+            next[earlier] = chain > behind[earlier] ? item : next[earlier];
+            behind[earlier] = MAX(behind[earlier], chain);
+        }
+        first = chain > request->cost->chain ? item : first;
+        *request->cost =
+            (struct work_cost){request->cost->work + plan->items[item].cost.work, MAX(request->cost->chain, chain)};
+    }
+    for (size_t item = first; request->item_done && item < plan->count; item = next[item] ? next[item] : NO_ITEM) {
+        char name[80];
+        snprintf(name, sizeof name, "chain.%s", name_of(&plan->items[item]));
+        request->item_done(request->context, name, plan->items[item].cost.chain, 1);
+    }
 }
 
 /* These only say again what another kind says. */
@@ -210,8 +267,11 @@ bool plan_run(const struct plan_request *request, struct profile *profile, struc
     pthread_mutex_init(&plan->lock, NULL);
     find_producers(plan);
     add_items(plan);
+    queue_items(plan);
     bool succeeded =
-        workers_run(memory, request->threads, &(struct work_graph){plan->count, plan->after, run_item, plan});
+        workers_run(memory, request->threads, &(struct work_graph){plan->count, plan->queued_after, run_item, plan});
+    if (succeeded && request->cost)
+        report_cost(plan);
     for (size_t i = 0; !succeeded && i < request->export_count; i++)
         finish_export(&request->exports[i], profile, &(struct error){{0}});
     memory_free(memory, plan);

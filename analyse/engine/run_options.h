@@ -19,7 +19,7 @@ struct run_options {
     size_t memory;
     const char *scratch;
     struct shard shard;
-    bool merge, force, sync;
+    bool merge, force, sync, timings;
 };
 
 bool is_requested(const struct run_options *options, const struct output *output);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -35,6 +36,7 @@ struct scheduler {
     unsigned free_threads;
     size_t free_memory;
     double finished_bytes, total_bytes;
+    struct work_cost cost; /* of the workers that have ended, which could all run at once */
     sigset_t awaited, original_mask;
     int stopped_by; /* a signal, or 0 */
 };
@@ -137,6 +139,16 @@ static void finish_worker(struct scheduler *scheduler, struct slot *slot, int st
     scheduler->finished_bytes += (double)run->raw_bytes;
 }
 
+/* All but its plan is serial. */
+static void add_cost(struct scheduler *scheduler, const struct slot *slot, const struct rusage *usage)
+{
+    double work = (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
+                  (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1e6;
+    struct work_cost plan = slot->outcome.plan_cost;
+    scheduler->cost.work += work;
+    scheduler->cost.chain = MAX(scheduler->cost.chain, work - plan.work + plan.chain);
+}
+
 static void wait_for_workers(struct scheduler *scheduler)
 {
     int arrived = sigtimedwait(&scheduler->awaited, NULL, &(struct timespec){.tv_nsec = REFRESH_NS});
@@ -145,12 +157,15 @@ static void wait_for_workers(struct scheduler *scheduler)
     double done = 0;
     for (struct slot *slot = scheduler->slots; slot < scheduler->slots + scheduler->slot_count; slot++) {
         int status;
+        struct rusage usage;
         if (slot->pid && scheduler->stopped_by)
             kill(slot->pid, SIGKILL);
-        if (slot->pid && waitpid(slot->pid, &status, WNOHANG) == slot->pid)
+        if (slot->pid && wait4(slot->pid, &status, WNOHANG, &usage) == slot->pid) {
+            add_cost(scheduler, slot, &usage);
             finish_worker(scheduler, slot, status);
-        else if (slot->pid)
+        } else if (slot->pid) {
             done += (double)slot->run->raw_bytes * __atomic_load_n(&slot->permille, __ATOMIC_RELAXED) / 1000;
+        }
     }
     scheduler->listener->work_advances(scheduler->listener->context, scheduler->finished,
                                        (done + scheduler->finished_bytes) / MAX(scheduler->total_bytes, 1));
@@ -216,7 +231,7 @@ void schedule_captures(struct memory *memory, const struct run_options *options,
             wait_for_workers(&scheduler);
         }
     }
-    listener->work_ends(listener->context);
+    listener->work_ends(listener->context, scheduler.cost);
     if (scheduler.stopped_by)
         stop(&scheduler, runs);
     sigprocmask(SIG_SETMASK, &scheduler.original_mask, NULL);

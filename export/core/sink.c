@@ -6,11 +6,18 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static bool write_bytes(struct sink *sink, const void *bytes, size_t length, struct error *error)
+/* Leaves the bulk of the hash to the caller. */
+static bool append(struct sink *sink, const void *bytes, size_t length, struct error *error)
 {
-    content_hasher_add(&sink->written, bytes, length);
+    content_hasher_add_ends(&sink->written, bytes, length);
     reserve_up_to(&sink->reservation, sink->file, sink->written.size);
     return write_fully(sink->file, bytes, length) || error_system(error, "cannot write %s", sink->name);
+}
+
+static bool write_bytes(struct sink *sink, const void *bytes, size_t length, struct error *error)
+{
+    sink->written.sum += content_inner_terms(sink->written.size, bytes, length);
+    return append(sink, bytes, length, error);
 }
 
 bool sink_create(struct sink *sink, struct error *error)
@@ -82,6 +89,7 @@ struct chunked_write {
     void (*format)(void *context, size_t chunk, struct buffer *out);
     void *context;
     struct error *error;
+    uint64_t start, hash_terms;
 };
 
 static void format_chunk(void *context, size_t chunk, struct buffer *out)
@@ -95,17 +103,30 @@ static void format_chunk(void *context, size_t chunk, struct buffer *out)
 static bool write_chunk(void *context, const struct buffer *formatted)
 {
     const struct chunked_write *write = context;
-    if (write->sink->is_gzip && formatted->length)
+    if (!formatted->length)
+        return true;
+    if (write->sink->is_gzip)
         return write_piece(write->sink, formatted, write->error);
-    return sink_write(write->sink, formatted->bytes, formatted->length, write->error);
+    return sink_create(write->sink, write->error) &&
+           append(write->sink, formatted->bytes, formatted->length, write->error);
+}
+
+static void hash_chunk(void *context, const struct buffer *formatted, uint64_t offset)
+{
+    struct chunked_write *write = context;
+    uint64_t terms = content_inner_terms(write->start + offset, formatted->bytes, formatted->length);
+    __atomic_fetch_add(&write->hash_terms, terms, __ATOMIC_RELAXED);
 }
 
 bool sink_write_chunks(struct sink *sink, struct worker *worker, struct memory *memory, size_t count,
                        void (*format)(void *context, size_t chunk, struct buffer *out), void *context,
                        struct error *error)
 {
-    struct chunked_write write = {sink, format, context, error};
-    return workers_loop(worker, memory, &(struct chunk_loop){count, format_chunk, write_chunk, &write});
+    struct chunked_write write = {sink, format, context, error, sink->written.size, 0};
+    struct chunk_loop loop = {count, format_chunk, write_chunk, &write};
+    bool written = workers_loop_with_sequel(worker, memory, &loop, sink->is_gzip ? NULL : hash_chunk);
+    sink->written.sum += write.hash_terms;
+    return written;
 }
 
 bool sink_close(struct sink *sink, struct error *error)
