@@ -68,7 +68,8 @@ static row_id forward_operator(struct describer *describer, row_id op)
         for (row_id link = 0; link < profile->backward_link->count; link++) {
             row_id backward = profile->backward_link->backward[link], parent = profile->op_node->parent[backward];
             describer->forward_ops[backward] = profile->backward_link->forward[link];
-            if (parent != NO_ROW && profile->op->sequence[parent] == profile->op->sequence[backward])
+            /* The engine's range around it also sums a gradient down to its parameter's shape. */
+            if (parent != NO_ROW && starts_with(text_of(profile, profile->op->name[parent]), "autograd::engine"))
                 describer->forward_ops[parent] = profile->backward_link->forward[link];
         }
     }

@@ -126,10 +126,35 @@ static bool may_grow(const struct search *search, row_id block)
            text_equal(text_of(search->profile, search->profile->memory_block->operator[block]), "aten::cat");
 }
 
+/* A caller's row comes before those of its callees. */
+static row_id common_module(const struct module_table *modules, row_id one, row_id other)
+{
+    while (one != other && one != NO_ROW && other != NO_ROW) {
+        row_id *later = one > other ? &one : &other;
+        *later = modules->parent[*later];
+    }
+    return one == other ? one : NO_ROW;
+}
+
+/* The innermost module around all that a site keeps. The last step's blocks may only be waiting for the next. */
+static row_id leaking_module(const struct search *search, const struct sort_item *items, size_t count)
+{
+    const struct profile *profile = search->profile;
+    const struct memory_block_table *blocks = profile->memory_block;
+    row_id module = blocks->module[items[0].row];
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        row_id block = items[i].row;
+        if (is_kept(search, block) && (!kept || blocks->start[block] < profile->memory_step->start[search->steps - 1]))
+            module = kept++ ? common_module(profile->module, module, blocks->module[block]) : blocks->module[block];
+    }
+    return module;
+}
+
 static void examine_site(struct search *search, const struct sort_item *items, size_t count)
 {
     const struct memory_block_table *blocks = search->profile->memory_block;
-    row_id block = items[0].row, module = blocks->module[block];
+    row_id block = items[0].row;
     struct memory_leak_row leak = {
         .device = blocks->device[block], .operator = blocks->operator[block], .line = blocks->line[block]};
     measure_kept(search, fill_tallies(search, items, count), &leak);
@@ -137,9 +162,7 @@ static void examine_site(struct search *search, const struct sort_item *items, s
         measure_growth(search, &leak);
     if (leak.bytes_per_step < LEAST_BYTES_A_STEP)
         return;
-    for (size_t i = 1; i < count; i++)
-        module = blocks->module[items[i].row] == module ? module : NO_ROW;
-    leak.module = module_path(search->profile, module);
+    leak.module = module_path(search->profile, leaking_module(search, items, count));
     memory_leak_add(search->profile->memory_leak, leak);
 }
 

@@ -14,6 +14,8 @@
 #define LISTED_SHARES 6
 #define LISTED_LEAKS 5
 #define CURVE_WIDTH 50
+/* Less than one part in so many gets no row or curve of its own. */
+#define LEAST_SHARE 1000
 
 struct page {
     struct memory *memory;
@@ -66,6 +68,8 @@ static void print_shares(const struct page *page, enum share_kind kind, int64_t 
     const json_t *shares = shares_of(page->rank, kind);
     size_t count = json_array_size(shares);
     size_t listed = kind == SHARE_CATEGORY || count <= LISTED_SHARES + 1 ? count : LISTED_SHARES;
+    while (kind != SHARE_CATEGORY && listed && figure(json_array_get(shares, listed - 1), "bytes") < whole / LEAST_SHARE)
+        listed--;
     int64_t rest = 0;
     for (size_t i = 0; i < count; i++) {
         const char *name = json_text_at(json_array_get(shares, i), "name");
@@ -77,7 +81,7 @@ static void print_shares(const struct page *page, enum share_kind kind, int64_t 
         if (kind == SHARE_CATEGORY && text_equal(name, MEMORY_CATEGORIES[HELD_OLDER].name))
             print_shares(page, SHARE_OLDER, whole, "  ");
     }
-    if (listed < count)
+    if (listed && listed < count)
         print_row(page, rest, whole, TEXT("%sall others", indent));
 }
 
@@ -132,7 +136,7 @@ static void print_curve(const struct page *page, const char *key, const char *na
         least = MIN(least, bytes);
         most = MAX(most, bytes);
     }
-    if (most <= MAX(figure(page->rank, "peak_bytes"), 0) / 1000)
+    if (most <= MAX(figure(page->rank, "peak_bytes"), 0) / LEAST_SHARE)
         return;
     print_mib(page->out, least);
     print_mib(page->out, most);
@@ -218,7 +222,8 @@ static void print_leaks(const struct page *page)
 static void print_limits(const struct page *page)
 {
     const json_t *rank = page->rank;
-    const char *search = json_text_at(rank, "leak_search");
+    bool lacks_steps = text_equal(json_text_at(rank, "leak_search"), LEAK_CHECKS[LEAKS_NEED_STEPS].name);
+    bool has_found_steps = json_is_true(json_object_get(rank, "steps_found"));
     bool has_blocks = figure(rank, "older_bytes") >= 0;
     bool has_operators = text_equal(json_text_at(rank, "categories_from"), "operators");
     const struct {
@@ -228,14 +233,16 @@ static void print_limits(const struct page *page)
         {figure(rank, "peak_bytes") < 0, " Profile with profile_memory=True to see what holds the memory."},
         {figure(rank, "peak_bytes") >= 0 && !has_blocks,
          " Only totals are recorded. What holds them, and what leaks, takes the framework's rows of operator_memory.csv."},
-        {text_equal(search, LEAK_CHECKS[LEAKS_NEED_STEPS].name), " It takes three or more steps to show a leak."},
-        {json_is_true(json_object_get(rank, "steps_found")), " The steps were found in the repetition of the allocations."},
+        {lacks_steps, " It takes three or more steps to show a leak."},
+        {lacks_steps && has_found_steps && figure(rank, "steps") >= LEAK_STEPS,
+         " What repeats here may be the layers of one step; the profiler's step() would settle that."},
+        {!lacks_steps && has_found_steps, " The steps were found in the repetition of the allocations."},
         {has_blocks && !has_operators,
          " Without operators there are no lines or modules, and phases and categories are estimated from the blocks' "
          "names."},
         {has_operators && is_known_at_peak(rank, "operator") && !is_known_at_peak(rank, "line"),
          " Lines and modules take with_stack=True."},
-        {figure(rank, "device") < 0, " On the host, PyTorch counts no tensor that is older than the capture."},
+        {figure(rank, "device") < 0, " On the host, PyTorch counts only tensors that were made while a profiler ran."},
     };
     const char *text = "";
     for (size_t i = 0; i < COUNT_OF(limits); i++)
