@@ -15,7 +15,7 @@ static const char NO_MEMORY[] =
     "give operator_memory.csv and memory_record.csv.";
 
 struct memory_list {
-    struct verb_input input;
+    struct verb_input *input;
     json_t *ranks;
     bool has_records; /* also such as are not selected */
 };
@@ -25,20 +25,15 @@ static void take_memory(void *context, const struct capture *capture, const stru
     (void)capture;
     struct memory_list *listing = context;
     listing->has_records |= profile->memory_search->count > 0;
-    list_memory(profile, json_array_size(listing->input.captures), listing->ranks);
+    list_memory(profile, json_array_size(listing->input->captures), listing->ranks);
 }
 
-static int answer(struct memory_list *listing, bool as_json, struct error *error)
+static int list(struct memory_list *listing, bool as_json, struct error *error)
 {
-    struct verb_input *input = &listing->input;
+    struct verb_input *input = listing->input;
     struct visit visit = {.kept_tables = LISTED_MEMORY_TABLES, .look = take_memory, .context = listing};
-    for (size_t i = 0; i < input->runs.count; i++)
-        if (!verb_input_visit(input, &input->runs.items[i], &visit, error))
-            return EXIT_FAILED;
-    if (input->failed == input->visited) {
-        error_set(error, "no capture in %s can be read", input->settings.folder);
+    if (!verb_input_visit_all(input, &visit, error))
         return EXIT_FAILED;
-    }
     bool is_empty = !json_array_size(listing->ranks);
     if (is_empty && listing->has_records && *input->settings.selection_text) {
         error_set(error, "no memory record in %s is in %s", input->settings.folder, selection_name(&input->settings));
@@ -53,28 +48,18 @@ static int answer(struct memory_list *listing, bool as_json, struct error *error
         print_memory(input->memory, stdout, result);
     }
     json_decref(result);
-    return input->failed || input->damaged ? EXIT_PARTIAL : EXIT_COMPLETE;
+    return verb_input_status(input);
+}
+
+static int answer(struct verb_input *input, bool as_json, struct error *error)
+{
+    struct memory_list listing = {input, json_array(), false};
+    int status = list(&listing, as_json, error);
+    json_decref(listing.ranks);
+    return status;
 }
 
 int run_memory(struct memory *memory, int count, char *const *words)
 {
-    struct common_options common = {0};
-    const struct option_row options[] = {COMMON_OPTIONS(common), {0}};
-    struct operands operands = {0};
-    struct error error;
-    if (!parse_arguments(count, words, options, 1, &operands, &error))
-        return usage_error(memory, "memory", &error);
-    if (common.help) {
-        fputs(HELP, stdout);
-        return EXIT_COMPLETE;
-    }
-    struct memory_list listing = {.ranks = json_array()};
-    int status = EXIT_FAILED;
-    if (!verb_input_configure(&listing.input, memory, &common, operands.items[0], &error))
-        status = usage_error(memory, "memory", &error);
-    else if (verb_input_find(&listing.input, &error))
-        status = answer(&listing, common.json, &error);
-    verb_input_close(&listing.input);
-    json_decref(listing.ranks);
-    return status == EXIT_FAILED ? failure(memory, error.text) : status;
+    return run_plain_verb(memory, &(struct plain_verb){"memory", HELP, answer}, count, words);
 }

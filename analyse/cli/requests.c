@@ -19,7 +19,7 @@ static const char HELP[] =
     "file.\n\n" COMMON_HELP;
 
 struct inquiry {
-    struct verb_input input;
+    struct verb_input *input;
     bool as_json;
     struct device_times device_times;
     json_t *servers;
@@ -55,21 +55,21 @@ static void take_server(void *context, const struct capture *capture, const stru
 /* The servers, or the other captures. Returns how many there are. */
 static size_t visit_all(struct inquiry *inquiry, bool servers, const struct visit *visit, struct error *error)
 {
-    const struct capture_runs *runs = &inquiry->input.runs;
+    const struct capture_runs *runs = &inquiry->input->runs;
     size_t count = 0;
     for (const struct capture_run *run = runs->items; run < runs->items + runs->count; run++) {
         if (is_server(run->location) != servers)
             continue;
         count++;
         if (visit)
-            verb_input_visit(&inquiry->input, run, visit, error);
+            verb_input_visit(inquiry->input, run, visit, error);
     }
     return count;
 }
 
 static bool ask(struct inquiry *inquiry, struct error *error)
 {
-    struct verb_input *input = &inquiry->input;
+    struct verb_input *input = inquiry->input;
     const char *folder = input->settings.folder;
     size_t servers = visit_all(inquiry, true, NULL, error);
     if (!servers)
@@ -97,44 +97,27 @@ static void finish_json(struct inquiry *inquiry)
     fputs("],\n \"servers\": ", stdout);
     json_dumpf(inquiry->servers, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
     fputs(",\n \"captures\": ", stdout);
-    json_dumpf(inquiry->input.captures, stdout, JSON_INDENT(1));
+    json_dumpf(inquiry->input->captures, stdout, JSON_INDENT(1));
     fputs("}\n", stdout);
 }
 
-static int answer(struct inquiry *inquiry, struct error *error)
+static int answer(struct verb_input *input, bool as_json, struct error *error)
 {
-    struct verb_input *input = &inquiry->input;
+    struct inquiry inquiry = {.input = input, .as_json = as_json, .servers = json_array()};
     struct memory *budget = verb_input_budget(input);
-    inquiry->device_times.places.memory = inquiry->batches.text.memory = budget;
-    inquiry->requests = (struct json_list){{.memory = input->memory}, stdout, 0};
-    bool has_answer = ask(inquiry, error);
-    if (has_answer && inquiry->as_json)
-        finish_json(inquiry);
+    inquiry.device_times.places.memory = inquiry.batches.text.memory = budget;
+    inquiry.requests = (struct json_list){{.memory = input->memory}, stdout, 0};
+    bool has_answer = ask(&inquiry, error);
+    if (has_answer && as_json)
+        finish_json(&inquiry);
     else if (has_answer)
-        print_servers(input->memory, stdout, inquiry->servers);
+        print_servers(input->memory, stdout, inquiry.servers);
     memory_destroy(budget);
-    return !has_answer ? EXIT_FAILED : input->failed || input->damaged ? EXIT_PARTIAL : EXIT_COMPLETE;
+    json_decref(inquiry.servers);
+    return has_answer ? verb_input_status(input) : EXIT_FAILED;
 }
 
 int run_requests(struct memory *memory, int count, char *const *words)
 {
-    struct common_options common = {0};
-    const struct option_row options[] = {COMMON_OPTIONS(common), {0}};
-    struct operands operands = {0};
-    struct error error;
-    if (!parse_arguments(count, words, options, 1, &operands, &error))
-        return usage_error(memory, "requests", &error);
-    if (common.help) {
-        fputs(HELP, stdout);
-        return EXIT_COMPLETE;
-    }
-    struct inquiry inquiry = {.as_json = common.json, .servers = json_array()};
-    int status = EXIT_FAILED;
-    if (!verb_input_configure(&inquiry.input, memory, &common, operands.items[0], &error))
-        status = usage_error(memory, "requests", &error);
-    else if (verb_input_find(&inquiry.input, &error))
-        status = answer(&inquiry, &error);
-    verb_input_close(&inquiry.input);
-    json_decref(inquiry.servers);
-    return status == EXIT_FAILED ? failure(memory, error.text) : status;
+    return run_plain_verb(memory, &(struct plain_verb){"requests", HELP, answer}, count, words);
 }

@@ -12,7 +12,7 @@ static const char HELP[] =
     "are found in the repetition of the kernels, and numbered from 0. It writes no file.\n\n" COMMON_HELP;
 
 struct step_list {
-    struct verb_input input;
+    struct verb_input *input;
     json_t *steps, *classes;
     bool has_steps; /* also such as are not whole, or not selected */
 };
@@ -22,7 +22,7 @@ static void take_steps(void *context, const struct capture *capture, const struc
     (void)capture;
     struct step_list *listing = context;
     listing->has_steps |= profile->step->count > 0;
-    list_steps(profile, json_array_size(listing->input.captures), listing->steps, listing->classes);
+    list_steps(profile, json_array_size(listing->input->captures), listing->steps, listing->classes);
 }
 
 /* Why the list is empty, or NULL. */
@@ -34,18 +34,13 @@ static const char *note_of(const struct step_list *listing)
                               : "There are no steps: nothing marks any, and the kernels do not repeat as steps do.";
 }
 
-static int answer(struct step_list *listing, bool as_json, struct error *error)
+static int list(struct step_list *listing, bool as_json, struct error *error)
 {
-    struct verb_input *input = &listing->input;
+    struct verb_input *input = listing->input;
     struct visit visit = {.kept_tables = LISTED_STEP_TABLES, .look = take_steps, .context = listing};
     input->added_traits = TRAIT_EVERY_CLASS;
-    for (size_t i = 0; i < input->runs.count; i++)
-        if (!verb_input_visit(input, &input->runs.items[i], &visit, error))
-            return EXIT_FAILED;
-    if (input->failed == input->visited) {
-        error_set(error, "no capture in %s can be read", input->settings.folder);
+    if (!verb_input_visit_all(input, &visit, error))
         return EXIT_FAILED;
-    }
     if (!json_array_size(listing->steps) && *input->settings.selection_text) {
         error_set(error, "no whole step in %s is in %s", input->settings.folder, selection_name(&input->settings));
         return EXIT_FAILED;
@@ -59,29 +54,19 @@ static int answer(struct step_list *listing, bool as_json, struct error *error)
         print_steps(stdout, result);
     }
     json_decref(result);
-    return input->failed || input->damaged ? EXIT_PARTIAL : EXIT_COMPLETE;
+    return verb_input_status(input);
+}
+
+static int answer(struct verb_input *input, bool as_json, struct error *error)
+{
+    struct step_list listing = {input, json_array(), json_array(), false};
+    int status = list(&listing, as_json, error);
+    json_decref(listing.steps);
+    json_decref(listing.classes);
+    return status;
 }
 
 int run_steps(struct memory *memory, int count, char *const *words)
 {
-    struct common_options common = {0};
-    const struct option_row options[] = {COMMON_OPTIONS(common), {0}};
-    struct operands operands = {0};
-    struct error error;
-    if (!parse_arguments(count, words, options, 1, &operands, &error))
-        return usage_error(memory, "steps", &error);
-    if (common.help) {
-        fputs(HELP, stdout);
-        return EXIT_COMPLETE;
-    }
-    struct step_list listing = {.steps = json_array(), .classes = json_array()};
-    int status = EXIT_FAILED;
-    if (!verb_input_configure(&listing.input, memory, &common, operands.items[0], &error))
-        status = usage_error(memory, "steps", &error);
-    else if (verb_input_find(&listing.input, &error))
-        status = answer(&listing, common.json, &error);
-    verb_input_close(&listing.input);
-    json_decref(listing.steps);
-    json_decref(listing.classes);
-    return status == EXIT_FAILED ? failure(memory, error.text) : status;
+    return run_plain_verb(memory, &(struct plain_verb){"steps", HELP, answer}, count, words);
 }

@@ -95,3 +95,38 @@ bool verb_input_visit(struct verb_input *input, const struct capture_run *run, c
     memory_destroy(memory);
     return succeeded;
 }
+
+bool verb_input_visit_all(struct verb_input *input, const struct visit *visit, struct error *error)
+{
+    for (size_t i = 0; i < input->runs.count; i++)
+        if (!verb_input_visit(input, &input->runs.items[i], visit, error))
+            return false;
+    return input->failed < input->visited || error_set(error, "no capture in %s can be read", input->settings.folder);
+}
+
+int verb_input_status(const struct verb_input *input)
+{
+    return input->failed || input->damaged ? EXIT_PARTIAL : EXIT_COMPLETE;
+}
+
+int run_plain_verb(struct memory *memory, const struct plain_verb *verb, int count, char *const *words)
+{
+    struct common_options common = {0};
+    const struct option_row options[] = {COMMON_OPTIONS(common), {0}};
+    struct operands operands = {0};
+    struct error error;
+    if (!parse_arguments(count, words, options, 1, &operands, &error))
+        return usage_error(memory, verb->name, &error);
+    if (common.help) {
+        fputs(verb->help, stdout);
+        return EXIT_COMPLETE;
+    }
+    struct verb_input input;
+    int status = EXIT_FAILED;
+    if (!verb_input_configure(&input, memory, &common, operands.items[0], &error))
+        status = usage_error(memory, verb->name, &error);
+    else if (verb_input_find(&input, &error))
+        status = verb->answer(&input, common.json, &error);
+    verb_input_close(&input);
+    return status == EXIT_FAILED ? failure(memory, error.text) : status;
+}

@@ -41,5 +41,18 @@ struct visit {
 /* A capture that cannot be opened is only counted. Fails if the export does. */
 bool verb_input_visit(struct verb_input *input, const struct capture_run *run, const struct visit *visit,
                       struct error *error);
+/* Also fails if none can be opened. */
+bool verb_input_visit_all(struct verb_input *input, const struct visit *visit, struct error *error);
+/* Of a verb that has answered. */
+int verb_input_status(const struct verb_input *input);
+
+/* A verb that takes one input and no options of its own. */
+struct plain_verb {
+    const char *name, *help;
+    /* Gets an input with captures. Returns the exit status, and sets the error for EXIT_FAILED. */
+    int (*answer)(struct verb_input *input, bool as_json, struct error *error);
+};
+
+int run_plain_verb(struct memory *memory, const struct plain_verb *verb, int count, char *const *words);
 
 #endif
