@@ -234,6 +234,7 @@ static void print_limits(const struct page *page)
         {figure(rank, "peak_bytes") >= 0 && !has_blocks,
          " Only totals are recorded. What holds them, and what leaks, takes the framework's rows of operator_memory.csv."},
         {lacks_steps, " It takes three or more steps to show a leak."},
+        {lacks_steps && !figure(rank, "steps"), " No whole one is marked, and the allocations show none."},
         {lacks_steps && has_found_steps && figure(rank, "steps") >= LEAK_STEPS,
          " What repeats here may be the layers of one step; the profiler's step() would settle that."},
         {!lacks_steps && has_found_steps, " The steps were found in the repetition of the allocations."},
