@@ -16,6 +16,7 @@ static const char OPTIONS[] =
     "  --ranks 0-7,12     only these ranks\n"
     "  --steps 3-5        only these profiler steps\n"
     "  --time 0.5-2       only these seconds after each capture's start; either end may be left out\n"
+    PEAK_HELP
     "  -j N               threads and processes in all (default: the cores that this job may use)\n"
     "  --memory 2G        memory in all; the rest spills to disk (default: 3/4 of the job's limit)\n"
     "  --scratch FOLDER   where to spill and unpack (default: $SLURM_TMPDIR, $TMPDIR or /var/tmp)\n"
@@ -113,6 +114,7 @@ bool parse_analyse_options(struct memory *memory, int count, char *const *words,
                                       {"quiet", 'q', .flag = &options->quiet},
                                       {"timings", .flag = &options->run.timings},
                                       {"version", .flag = &options->version},
+                                      PEAK_OPTIONS(common),
                                       COMMON_OPTIONS(common),
                                       {0}};
     struct operands operands;

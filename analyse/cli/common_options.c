@@ -6,6 +6,9 @@
 #include <strings.h>
 
 #define MOST_THREADS_ASKED 4096
+/* A roof outside these is in another unit. */
+#define LOWEST_PEAK 0.1
+#define HIGHEST_PEAK 1e5
 
 bool parse_size(const char *text, size_t *bytes)
 {
@@ -54,6 +57,17 @@ static bool parse_selection(struct memory *memory, const char *steps, const char
     return true;
 }
 
+static bool parse_peak(const char *option, const char *text, const char *unit, double *peak, struct error *error)
+{
+    char *end = NULL;
+    if (!text)
+        return true;
+    *peak = strtod(text, &end);
+    return (!*end && *peak >= LOWEST_PEAK && *peak <= HIGHEST_PEAK) ||
+           error_set(error, "%s takes a number of %s from %g to %.0f, not \"%s\"", option, unit, LOWEST_PEAK,
+                     HIGHEST_PEAK, text);
+}
+
 bool apply_common_options(struct memory *memory, const struct common_options *typed, const char *folder,
                           struct run_options *run, struct error *error)
 {
@@ -64,5 +78,7 @@ bool apply_common_options(struct memory *memory, const struct common_options *ty
     run->folder = folder;
     run->scratch = typed->scratch ? typed->scratch : scratch_folder();
     return parse_selection(memory, typed->steps, typed->time, run, error) &&
+           parse_peak("--peak-tflops", typed->peak_tflops, "TFLOP/s", &run->peaks.tflops, error) &&
+           parse_peak("--peak-bandwidth", typed->peak_bandwidth, "GB/s", &run->peaks.gb_per_s, error) &&
            parse_limits(memory, typed->threads, typed->memory, run, error);
 }

@@ -7,7 +7,7 @@
 
 /* As they were typed; NULL if they were not. */
 struct common_options {
-    const char *ranks, *steps, *time, *threads, *memory, *scratch;
+    const char *ranks, *steps, *time, *threads, *memory, *scratch, *peak_tflops, *peak_bandwidth;
     bool json, help;
 };
 
@@ -16,7 +16,16 @@ struct common_options {
     {"ranks", .value = &(common).ranks}, {"steps", .value = &(common).steps}, {"time", .value = &(common).time}, \
     {"jobs", 'j', .value = &(common).threads}, {"memory", .value = &(common).memory}, \
     {"scratch", .value = &(common).scratch}, {"json", .flag = &(common).json}, {"help", 'h', .flag = &(common).help}
+/* For the commands that hold kernels against the roofs. */
+#define PEAK_OPTIONS(common) \
+    {"peak-tflops", .value = &(common).peak_tflops}, {"peak_tflops", .value = &(common).peak_tflops}, \
+    {"peak-bandwidth", .value = &(common).peak_bandwidth}, {"peak_bandwidth", .value = &(common).peak_bandwidth}
 /* clang-format on */
+
+#define PEAK_HELP                                                                                               \
+    "  --peak-tflops 350  a device's compute roof in 16 bits, in TFLOP/s (default: by its cores and clock)\n" \
+    "  --peak-bandwidth 1600\n"                                                                                 \
+    "                     a device's memory roof, in GB/s (default: that of the chips with those cores)\n"
 
 #define COMMON_HELP                                                                                    \
     "  --ranks 0-7,12     only these ranks\n"                                                          \
@@ -26,7 +35,7 @@ struct common_options {
     "                     as for npuanalyse DIR\n"                                                     \
     "  --json             print the result as JSON\n"
 
-/* Sets the folder, the filters and the limits. The default limits are a share of the host's, if `run` has a shard. */
+/* Sets the folder, filters, roofs and limits. The default limits are a share of the host's, if `run` has a shard. */
 bool apply_common_options(struct memory *memory, const struct common_options *typed, const char *folder,
                           struct run_options *run, struct error *error);
 

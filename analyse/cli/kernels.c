@@ -15,7 +15,7 @@ static const char HELP[] =
     "pipe, their cores and what bounds them. It writes no file.\n\n"
     "  --by type|name|shape|module|phase|layer\n"
     "                     what the kernels of a row have in common (default: type)\n"
-    "  --top 20           the rows on the terminal; --json has all\n" COMMON_HELP;
+    "  --top 20           the rows on the terminal; --json has all\n" PEAK_HELP COMMON_HELP;
 
 #define LISTED_TABLES SUMMED_TABLES "selection utilisation"
 
@@ -103,7 +103,7 @@ int run_kernels(struct memory *memory, int count, char *const *words)
     struct common_options common = {0};
     const char *by = "type", *top = "20";
     const struct option_row options[] = {
-        {"by", .value = &by}, {"top", .value = &top}, COMMON_OPTIONS(common), {0}};
+        {"by", .value = &by}, {"top", .value = &top}, PEAK_OPTIONS(common), COMMON_OPTIONS(common), {0}};
     struct operands operands = {0};
     struct error error;
     if (!parse_arguments(count, words, options, 1, &operands, &error))

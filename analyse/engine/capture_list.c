@@ -22,6 +22,8 @@ static const char *flaw_of_digest(const json_t *manifest, struct capture *captur
     *is_stale = true;
     if (!text_equal(json_text_at(manifest, "steps"), options->selection_text))
         return "stale: it was analysed with other --steps or --time";
+    if (!manifest_has_peaks(manifest, options))
+        return "stale: it was analysed with another --peak-tflops or --peak-bandwidth";
     if (capture->raw_bytes
             ? !manifest_describes(manifest, capture, options)
             : !manifest_is_of_run(manifest, content_hash_of_json(json_object_get(manifest, "inputs")), options))

@@ -85,13 +85,34 @@ json_t *manifest_read(struct memory *memory, const struct run_options *options, 
     return NULL;
 }
 
+struct peaks_name {
+    char text[64];
+};
+
+/* Empty without the options. */
+static struct peaks_name name_peaks(const struct peaks *peaks)
+{
+    struct peaks_name name = {""};
+    if (peaks->tflops || peaks->gb_per_s)
+        snprintf(name.text, sizeof name.text, "%.15g,%.15g", peaks->tflops, peaks->gb_per_s);
+    return name;
+}
+
 json_t *manifest_create(struct capture *capture, const struct run_options *options)
 {
     json_t *provenance = provenance_create(*options->selection_text);
     provenance_add(provenance, capture_content_hash(capture, 1));
-    return json_pack("{si ss so ss so s[] s{} s{} s{}}", "format", MANIFEST_FORMAT, "version", NPUPROF_VERSION,
+    json_t *manifest = json_pack("{si ss so ss so s[] s{} s{} s{}}", "format", MANIFEST_FORMAT, "version", NPUPROF_VERSION,
                      "inputs", json_of_content_hash(capture->fingerprint), "steps", options->selection_text,
                      "provenance", provenance, "outputs", "files", "digests", "summary");
+    if (options->peaks.tflops || options->peaks.gb_per_s)
+        json_object_set_new(manifest, "peaks", json_string(name_peaks(&options->peaks).text));
+    return manifest;
+}
+
+bool manifest_has_peaks(const json_t *manifest, const struct run_options *options)
+{
+    return text_equal(json_text_at(manifest, "peaks"), name_peaks(&options->peaks).text);
 }
 
 uint64_t manifest_source(const json_t *manifest)
@@ -125,7 +146,7 @@ bool manifest_is_of_run(const json_t *manifest, uint64_t fingerprint, const stru
     return json_integer_at(manifest, "format", 0) == MANIFEST_FORMAT &&
            text_equal(json_text_at(manifest, "version"), NPUPROF_VERSION) &&
            content_hash_of_json(json_object_get(manifest, "inputs")) == fingerprint &&
-           text_equal(json_text_at(manifest, "steps"), options->selection_text);
+           text_equal(json_text_at(manifest, "steps"), options->selection_text) && manifest_has_peaks(manifest, options);
 }
 
 bool manifest_describes(const json_t *manifest, struct capture *capture, const struct run_options *options)

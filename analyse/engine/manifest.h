@@ -38,6 +38,7 @@ json_t *manifest_create(struct capture *capture, const struct run_options *optio
 void manifest_seal(const struct capture *capture, const struct run_options *options);
 
 /* These take NULL. It is current if it describes these inputs and options, and its files are as it says. */
+bool manifest_has_peaks(const json_t *manifest, const struct run_options *options);
 bool manifest_is_of_run(const json_t *manifest, uint64_t fingerprint, const struct run_options *options);
 bool manifest_describes(const json_t *manifest, struct capture *capture, const struct run_options *options);
 bool manifest_is_current(const json_t *manifest, struct capture *capture, const struct run_options *options);

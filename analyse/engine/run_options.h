@@ -4,6 +4,7 @@
 
 #include "analyse/base/ranges.h"
 #include "analyse/engine/shard.h"
+#include "analyse/model/facts.h"
 #include "export/core/output.h"
 
 #define LEAST_MEMORY (32 * MIB)
@@ -15,6 +16,7 @@ struct run_options {
     struct ranges ranks, steps;
     struct stretch time;
     const char *selection_text; /* tells one --steps or --time from another; "" without them */
+    struct peaks peaks;
     unsigned threads;
     size_t memory;
     const char *scratch;
