@@ -22,10 +22,10 @@ static struct getopt_tables tables_of(const struct option_row *rows)
     for (int i = 0; rows[i].name; i++) {
         assert(i < MOST_ROWS);
         tables.names[i] =
-            (struct option){rows[i].name, rows[i].value ? required_argument : no_argument, NULL, FIRST_NAME + i};
+            (struct option){rows[i].name, rows[i].flag ? no_argument : required_argument, NULL, FIRST_NAME + i};
         if (rows[i].letter)
             *end++ = rows[i].letter;
-        if (rows[i].letter && rows[i].value)
+        if (rows[i].letter && !rows[i].flag)
             *end++ = ':';
     }
     return tables;
@@ -59,8 +59,12 @@ static bool take_option(const struct option_row *rows, int code, const char *wor
         return error_set(error, "--%s takes no value", row->name);
     if (code == ':')
         return error_set(error, "%s needs a value", word);
+    if (row->values && row->values->count == MOST_REPEATS)
+        return error_set(error, "--%s may be given at most %d times", row->name, MOST_REPEATS);
     if (row->flag)
         *row->flag = true;
+    else if (row->values)
+        row->values->items[row->values->count++] = optarg;
     else
         *row->value = optarg + (optarg == word + 2 && *optarg == '='); /* -o=OUT does not name "=OUT" */
     return true;

@@ -9,11 +9,20 @@
 
 #include <stddef.h>
 
-/* Exactly one of `value` and `flag` is set. */
+#define MOST_REPEATS 32
+
+/* Those of an option that may be given several times, in their order. */
+struct repeated_values {
+    const char *items[MOST_REPEATS];
+    size_t count;
+};
+
+/* Exactly one of `value`, `values` and `flag` is set. */
 struct option_row {
     const char *name; /* without the dashes; NULL ends the table */
     char letter;      /* 0 if it has no short form */
     const char **value;
+    struct repeated_values *values;
     bool *flag;
 };
 
