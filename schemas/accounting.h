@@ -66,6 +66,7 @@ enum finding_kind {
     FINDING_PREFILL_STALL,
     FINDING_KV_CACHE_FULL,
     FINDING_FUSED_WAIT,
+    FINDING_KERNEL_BOUND,
     FINDING_MEMORY_LEAK,
     FINDING_UNBALANCED_STAGES,
     FINDING_ADVICE, /* the first of those of advice.def, in their order */

@@ -12,56 +12,93 @@
 
 static const char HELP[] =
     "Usage: npuanalyse diff BASE NEW [options]\n"
-    "Compares the median step of two runs: by part, class of work, kernel, operator, module and shape.\n"
-    "Either may be a GPU's trace. Both stay as they are.\n"
+    "Compares the median step of two runs: by part, class of work, kernel, operator, module and shape; and\n"
+    "their peak memory. Either may be a GPU's trace. Both stay as they are.\n"
     "Jobs, and the stages of a pipeline, are each compared with their like.\n\n"
     "  --fail-above 5%    exit with status 4 if any step grew by more; or in ms, as in 2ms\n"
+    "  --fail-kernel MatMulV2=5%\n"
+    "                     the same if a call of that kernel grew by more; or as in 20us. It may be repeated\n"
+    "  --fail-memory 5%   the same if the peak of allocated memory grew by more; or as in 512M\n"
     "  --top N            changes to show in each list (default " DEFAULT_TOP "); --json has all\n" COMMON_HELP
     "  --quiet            print only warnings\n";
 
-static bool parse_limit(struct diff_limit *limit, struct error *error)
+/* A percentage, with or without its sign; or else a time, or a size for memory. */
+static bool parse_amount(const char *text, struct diff_limit *limit)
 {
     char *unit = NULL;
-    if (!limit->text)
+    size_t bytes;
+    if (strspn(text, "0123456789."))
+        limit->value = strtod(text, &unit);
+    if (!unit || unit == text || !isfinite(limit->value))
+        return false;
+    limit->is_percent = !*unit || text_equal(unit, "%");
+    if (limit->is_percent)
         return true;
-    if (strspn(limit->text, "0123456789."))
-        limit->value = strtod(limit->text, &unit);
-    limit->is_ms = unit && text_equal(unit, "ms");
-    return (unit && unit != limit->text && isfinite(limit->value) &&
-            (limit->is_ms || text_equal(unit, "%") || !*unit)) ||
-           error_set(error, "--fail-above takes a percentage such as 5%%, or a time such as 2ms, not \"%s\"",
-                     limit->text);
+    if (limit->kind != LIMIT_MEMORY) {
+        limit->value /= text_equal(unit, "us") ? 1e3 : 1;
+        return text_equal(unit, "ms") || text_equal(unit, "us");
+    }
+    if (!parse_size(text, &bytes))
+        return false;
+    limit->value = (double)bytes;
+    return true;
+}
+
+static bool parse_limits(struct memory *memory, const struct repeated_values *kernels, const char *peak,
+                         struct diff_limits *limits, struct error *error)
+{
+    if (limits->step.text && !parse_amount(limits->step.text, &limits->step))
+        return error_set(error, "--fail-above takes a percentage such as 5%%, or a time such as 2ms, not \"%s\"",
+                         limits->step.text);
+    limits->others = ALLOCATE(memory, struct diff_limit, kernels->count + 1);
+    for (size_t i = 0; i < kernels->count; i++) {
+        const char *text = kernels->items[i], *equals = strrchr(text, '=');
+        struct diff_limit *limit = &limits->others[limits->other_count++];
+        *limit = (struct diff_limit){LIMIT_KERNEL, .text = text};
+        if (!equals || equals == text || !parse_amount(equals + 1, limit))
+            return error_set(error, "--fail-kernel takes a kernel and a limit, such as Add=5%% or Add=20us, not \"%s\"",
+                             text);
+        limit->kernel = memory_printf(memory, "%.*s", (int)(equals - text), text);
+    }
+    if (!peak)
+        return true;
+    limits->others[limits->other_count] = (struct diff_limit){LIMIT_MEMORY, .text = peak};
+    return parse_amount(peak, &limits->others[limits->other_count++]) ||
+           error_set(error, "--fail-memory takes a percentage such as 5%%, or a size such as 512M, not \"%s\"", peak);
 }
 
 static int conclude_diff(struct memory *memory, const json_t *result)
 {
-    const json_t *warnings = json_object_get(result, "warnings");
+    const json_t *warnings = json_object_get(result, "warnings"), *failures = json_object_get(result, "failures");
     fflush(stdout);
     for (size_t i = 0; i < json_array_size(warnings); i++)
         print_message(memory, stderr,
                       memory_printf(memory, "warning: %s", json_string_value(json_array_get(warnings, i))));
-    if (json_is_true(json_object_get(result, "failed"))) {
-        print_message(
-            memory, stderr,
-            memory_printf(memory, "the step grew by more than --fail-above %s", json_text_at(result, "fail_above")));
+    for (size_t i = 0; i < json_array_size(failures); i++)
+        print_message(memory, stderr, json_string_value(json_array_get(failures, i)));
+    if (json_array_size(failures))
         return EXIT_SLOWER;
-    }
     return text_equal(json_text_at(result, "status"), "complete") ? EXIT_COMPLETE : EXIT_PARTIAL;
 }
 
 struct diff_request {
     struct common_options common;
     struct operands operands;
-    struct diff_limit limit;
+    struct diff_limits limits;
     uint64_t top;
     bool quiet;
 };
 
-static bool parse_diff(struct diff_request *request, int count, char *const *words, struct error *error)
+static bool parse_diff(struct memory *memory, struct diff_request *request, int count, char *const *words, struct error *error)
 {
-    const char *top = DEFAULT_TOP;
-    const struct option_row options[] = {{"fail-above", .value = &request->limit.text},
-                                         {"fail_above", .value = &request->limit.text},
+    const char *top = DEFAULT_TOP, *peak = NULL;
+    struct repeated_values kernels = {0};
+    const struct option_row options[] = {{"fail-above", .value = &request->limits.step.text},
+                                         {"fail_above", .value = &request->limits.step.text},
+                                         {"fail-kernel", .values = &kernels},
+                                         {"fail_kernel", .values = &kernels},
+                                         {"fail-memory", .value = &peak},
+                                         {"fail_memory", .value = &peak},
                                          {"top", .value = &top},
                                          {"quiet", 'q', .flag = &request->quiet},
                                          COMMON_OPTIONS(request->common),
@@ -72,7 +109,7 @@ static bool parse_diff(struct diff_request *request, int count, char *const *wor
         return error_set(error, "name two folders, archives or files: the base run and the new one");
     if (!parse_unsigned(top, strlen(top), &request->top))
         return error_set(error, "--top takes a number, not \"%s\"", top);
-    return parse_limit(&request->limit, error);
+    return parse_limits(memory, &kernels, peak, &request->limits, error);
 }
 
 static json_t *describe_filters(struct memory *memory, const struct common_options *options)
@@ -103,7 +140,7 @@ static int diff_runs(struct memory *memory, const struct diff_request *request, 
     json_t *result = NULL;
     if (verb_input_find(&runs[RUN_BASE].input, error) && verb_input_find(&runs[RUN_NEW].input, error) &&
         diff_run_read(&runs[RUN_BASE], &comparison, error) && diff_run_read(&runs[RUN_NEW], &comparison, error))
-        result = compare_runs(&comparison, runs, &request->limit, error);
+        result = compare_runs(&comparison, runs, &request->limits, error);
     if (!result) {
         error_set(error, "%s", memory_printf(memory, "%s", with_original_paths(memory, error->text)));
         if (request->common.json)
@@ -126,7 +163,7 @@ int run_diff(struct memory *memory, int count, char *const *words)
 {
     struct diff_request request = {0};
     struct error error;
-    if (!parse_diff(&request, count, words, &error))
+    if (!parse_diff(memory, &request, count, words, &error))
         return usage_error(memory, "diff", &error);
     if (request.common.help) {
         fputs(HELP, stdout);

@@ -132,7 +132,7 @@ static void judge(const struct diff_limit *limit, json_t *pair)
     double delta = json_real_at(step, "delta_ms", 0),
            percent = 100 * delta / MAX(json_real_at(step, "base_ms", 0), 1e-6);
     json_object_set_new(step, "percent", json_real(round_to(percent, 3)));
-    json_object_set_new(pair, "failed", json_boolean(limit->text && (limit->is_ms ? delta : percent) > limit->value));
+    json_object_set_new(pair, "failed", json_boolean(limit->text && (limit->is_percent ? percent : delta) > limit->value));
 }
 
 static json_t *describe_kind(struct step_kind kind)
@@ -303,11 +303,29 @@ static json_t *compare_pairs(const struct answer *answer, const struct job_pairs
     return worst;
 }
 
-static json_t *conclude(const struct answer *answer, json_t *headline)
+/* A sentence for each limit that is exceeded. NULL if one cannot be judged. */
+static json_t *list_failures(const struct answer *answer, const struct diff_limits *limits, const json_t *headline,
+                             struct error *error)
 {
-    bool has_failed = json_is_true(json_object_get(headline, "failed")), is_partial = false;
+    bool has_failed = json_is_true(json_object_get(headline, "failed"));
     for (size_t i = 0; i < json_array_size(answer->pairs); i++)
         has_failed |= json_is_true(json_object_get(json_array_get(answer->pairs, i), "failed"));
+    json_t *failures = json_array();
+    if (has_failed)
+        json_array_append_new(failures, json_string(memory_printf(
+                                            answer->memory, "the step grew by more than --fail-above %s", limits->step.text)));
+    for (size_t i = 0; i < limits->other_count; i++)
+        if (!apply_limit(answer->memory, &limits->others[i], answer->pairs, failures, error)) {
+            json_decref(failures);
+            return NULL;
+        }
+    return failures;
+}
+
+/* Takes `failures` over. */
+static json_t *conclude(const struct answer *answer, json_t *headline, json_t *failures)
+{
+    bool is_partial = false;
     json_t *result = json_pack("{si}", "schema", DIFF_SCHEMA);
     for (enum run_side side = RUN_BASE; side < RUN_SIDES; side++) {
         const struct verb_input *input = &answer->runs[side].input;
@@ -317,7 +335,8 @@ static json_t *conclude(const struct answer *answer, json_t *headline)
         is_partial |= input->failed || input->damaged;
     }
     json_object_set_new(result, "status", json_string(is_partial ? "partial" : "complete"));
-    json_object_set_new(result, "failed", json_boolean(has_failed));
+    json_object_set_new(result, "failed", json_boolean(json_array_size(failures)));
+    json_object_set_new(result, "failures", failures);
     json_object_set_new(result, "fail_above", answer->limit->text ? json_string(answer->limit->text) : json_null());
     json_object_set(result, "warnings", answer->warnings);
     json_object_set(result, "unpaired", answer->unpaired);
@@ -333,7 +352,7 @@ static bool has_only_totals(const struct run_jobs *jobs)
 }
 
 json_t *compare_runs(const struct comparison *comparison, const struct diff_run runs[RUN_SIDES],
-                     const struct diff_limit *limit, struct error *error)
+                     const struct diff_limits *limits, struct error *error)
 {
     struct job_pairs pairs;
     const struct run_jobs jobs[RUN_SIDES] = {runs[RUN_BASE].with_steps, runs[RUN_NEW].with_steps};
@@ -343,8 +362,10 @@ json_t *compare_runs(const struct comparison *comparison, const struct diff_run 
     }
     if (!pair_jobs(comparison->memory, jobs, &pairs, error))
         return NULL;
-    struct answer answer = {comparison->memory, comparison, runs, limit, json_array(), json_array(), json_array()};
-    json_t *headline = compare_pairs(&answer, &pairs), *result = headline ? conclude(&answer, headline) : NULL;
+    struct answer answer = {comparison->memory, comparison, runs, &limits->step, json_array(), json_array(), json_array()};
+    json_t *headline = compare_pairs(&answer, &pairs);
+    json_t *failures = headline ? list_failures(&answer, limits, headline, error) : NULL;
+    json_t *result = failures ? conclude(&answer, headline, failures) : NULL;
     if (!headline)
         error_set(error, "the runs have no pipeline stage in common, so their ranks do different work");
     json_decref(headline);

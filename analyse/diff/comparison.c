@@ -36,7 +36,8 @@ static const struct list {
 
 struct cost_sample {
     uint32_t item, step;
-    double time, calls;
+    double time, calls, duration;
+    float pipe_ns[PIPE_COUNT]; /* as in pipe_time */
 };
 
 /* The sum of a set's captures. */
@@ -53,6 +54,8 @@ struct figure {
     int64_t median, spread;
     double calls;
     bool occurs;
+    double ns_a_call; /* 0 without calls */
+    double pipe_ns[PIPE_COUNT];
 };
 
 struct change {
@@ -90,6 +93,9 @@ static void add_sample(struct memory *memory, struct compared_run *run, struct c
     }
     run->samples[index].time += sample.time;
     run->samples[index].calls += sample.calls;
+    run->samples[index].duration += sample.duration;
+    for (enum pipe pipe = PIPE_NONE; pipe < PIPE_COUNT; pipe++)
+        run->samples[index].pipe_ns[pipe] += sample.pipe_ns[pipe];
 }
 
 static void measure_step(struct comparison *comparison, struct capture_costs *costs, struct buffer *key,
@@ -112,7 +118,7 @@ static void measure_step(struct comparison *comparison, struct capture_costs *co
     for (size_t i = 0; i < FIGURES_OF_A_STEP; i++) {
         uint32_t item = item_for(comparison, key, figures[i].kind, (const char *[]){figures[i].name, "", ""});
         if (!isnan(figures[i].ms))
-            costs->samples[costs->sample_count++] = (struct cost_sample){item, row, figures[i].ms * 1e6, 0};
+            costs->samples[costs->sample_count++] = (struct cost_sample){item, row, .time = figures[i].ms * 1e6};
     }
     costs->outlines[costs->step_count] = (struct step_outline){steps->class[row], steps -> tokens[row],
                                                                steps -> compute_ms[row], steps -> total_ms[row]};
@@ -127,6 +133,7 @@ struct capture_costs comparison_measure(struct comparison *comparison, const str
                                   .outlines = ALLOCATE(comparison->memory, struct step_outline, steps->count),
                                   .samples = ALLOCATE(comparison->memory, struct cost_sample,
                                                       (size_t)steps->count * FIGURES_OF_A_STEP + rows->count),
+                                  .peak_bytes = profile->memory_peak->count ? *profile->memory_peak->allocated : NO_INTEGER,
                                   .is_on_gpu = has_trait(profile, TRAIT_GPU)};
     struct buffer key = {.memory = comparison->memory};
     for (row_id step = 0; step < steps->count; step++)
@@ -134,9 +141,12 @@ struct capture_costs comparison_measure(struct comparison *comparison, const str
     for (row_id row = 0; row < rows->count; row++) {
         const char *texts[] = {text_of(profile, rows->name[row]), text_of(profile, rows->shapes[row]),
                                text_of(profile, rows->types[row])};
-        costs.samples[costs.sample_count++] =
-            (struct cost_sample){item_for(comparison, &key, rows->kind[row], texts), rows->step[row],
-                                 (double)rows->time[row], (double)rows->calls[row]};
+        struct cost_sample *sample = &costs.samples[costs.sample_count++];
+        *sample = (struct cost_sample){item_for(comparison, &key, rows->kind[row], texts), rows->step[row],
+                                       (double)rows->time[row], (double)rows->calls[row],
+                                       .duration = (double)rows->duration[row]};
+        for (enum pipe pipe = PIPE_NONE; rows->pipes[row] != NO_ROW && pipe < PIPE_COUNT; pipe++)
+            sample->pipe_ns[pipe] = (float)profile->pipe_time->ns[rows->pipes[row] + pipe];
         bool says_nothing = rows->kind[row] == COST_SHAPE ? !*texts[1] : text_equal(texts[0], NO_MODULE);
         costs.knows |= (unsigned)!says_nothing << rows->kind[row];
     }
@@ -231,6 +241,22 @@ static int64_t whole_ns(double ns)
     return llround(MIN(MAX(ns, 0), 1e15));
 }
 
+/* The median over the steps with a call, and the counters of all. `room` holds a value for each sample. */
+static void measure_calls(const struct compared_run *run, const struct sort_item *samples, size_t count, double *room,
+                          struct figure *figure)
+{
+    size_t called = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct cost_sample *sample = &run->samples[samples[i].row];
+        if (sample->calls > 0)
+            room[called++] = sample->duration / sample->calls;
+        for (enum pipe pipe = PIPE_NONE; pipe < PIPE_COUNT; pipe++)
+            figure->pipe_ns[pipe] += sample->pipe_ns[pipe];
+    }
+    qsort(room, called, sizeof *room, compare_reals);
+    figure->ns_a_call = called ? quantile(room, called, called, 0.5) : 0;
+}
+
 static void measure_run(struct memory *memory, const struct compared_run *run, enum run_side side,
                         struct change *changes)
 {
@@ -253,7 +279,8 @@ static void measure_run(struct memory *memory, const struct compared_run *run, e
         changes[order[first].key].of[side] =
             (struct figure){whole_ns(quantile(times, present, steps, 0.5)),
                             whole_ns((quantile(times, present, steps, 0.9) - quantile(times, present, steps, 0.1)) / 2),
-                            quantile(calls, present, steps, 0.5), true};
+                            quantile(calls, present, steps, 0.5), .occurs = true};
+        measure_calls(run, order + first, present, times, &changes[order[first].key].of[side]);
     }
     memory_free(memory, order);
     memory_free(memory, times);
@@ -293,6 +320,21 @@ static json_t *ms_of(int64_t ns)
     return json_real((double)ns / 1e6);
 }
 
+static json_t *us_a_call_of(const struct figure *figure)
+{
+    return figure->ns_a_call > 0 ? json_real(round_to(figure->ns_a_call / 1e3, 3)) : json_null();
+}
+
+static json_t *describe_pipes(const struct figure *figure)
+{
+    double measured = figure->pipe_ns[PIPE_NONE];
+    json_t *pipes = measured > 0 ? json_object() : json_null();
+    for (enum pipe pipe = PIPE_MAC; measured > 0 && pipe < PIPE_COUNT; pipe++)
+        if (figure->pipe_ns[pipe] > 0 && isfinite(figure->pipe_ns[pipe] / measured))
+            json_object_set_new(pipes, PIPES[pipe].name, json_real(round_to(figure->pipe_ns[pipe] / measured, 4)));
+    return pipes;
+}
+
 static json_t *describe_change(const struct change *change)
 {
     const struct figure *base = &change->of[RUN_BASE], *new = &change->of[RUN_NEW];
@@ -313,6 +355,12 @@ static json_t *describe_change(const struct change *change)
     if (*change->key < COST_KIND_COUNT && (*change->key != COST_CLASS || base->calls + new->calls > 0)) {
         json_object_set_new(row, "base_calls", json_real(round_to(base->calls, 3)));
         json_object_set_new(row, "new_calls", json_real(round_to(new->calls, 3)));
+        json_object_set_new(row, "base_us_a_call", us_a_call_of(base));
+        json_object_set_new(row, "new_us_a_call", us_a_call_of(new));
+    }
+    if (*change->key == COST_KERNEL || *change->key == COST_SHAPE) {
+        json_object_set_new(row, "base_pipes", describe_pipes(base));
+        json_object_set_new(row, "new_pipes", describe_pipes(new));
     }
     if (*change->key == COST_SHAPE) {
         /* The vendor keeps quotes around a list of shapes. */
@@ -343,6 +391,20 @@ static json_t *describe_kind(const struct comparison *comparison, const struct c
     return rows;
 }
 
+/* The fullest rank decides whether a job fits. */
+static json_t *describe_memory(const struct cost_set sets[RUN_SIDES])
+{
+    int64_t peaks[RUN_SIDES] = {0};
+    for (size_t side = 0; side < RUN_SIDES; side++)
+        for (size_t i = 0; i < sets[side].count; i++)
+            peaks[side] = MAX(peaks[side], sets[side].items[i]->peak_bytes);
+    int64_t base = peaks[RUN_BASE], new = peaks[RUN_NEW];
+    if (!base || !new)
+        return json_null();
+    return json_pack("{sI sI sI sf}", "base_bytes", (json_int_t)base, "new_bytes", (json_int_t) new, "delta_bytes",
+                     (json_int_t)(new - base), "percent", round_to(100 * (double)(new - base) / (double)base, 3));
+}
+
 static bool is_across_platforms(const struct capture_costs *base, const struct capture_costs *new)
 {
     return base->is_on_gpu != new->is_on_gpu && base->knows &new->knows & 1 << COST_KERNEL;
@@ -370,6 +432,7 @@ void comparison_describe(const struct comparison *comparison, const struct cost_
     bool has_devices = wholes[WHOLE_COMPUTE].of[RUN_BASE].occurs && wholes[WHOLE_COMPUTE].of[RUN_NEW].occurs;
     json_object_set_new(result, "across_platforms", json_boolean(is_across));
     json_object_set_new(result, "step", describe_change(&wholes[WHOLE_STEP]));
+    json_object_set_new(result, "memory", describe_memory(sets));
     for (const struct list *list = LISTS; list < LISTS + COUNT_OF(LISTS); list++) {
         int kind = is_across ? list->kind_across : list->kind;
         bool is_known = kind != NO_LIST && (base->knows & new->knows & list->needs) == list->needs &&

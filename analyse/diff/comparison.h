@@ -9,7 +9,7 @@
 #include "analyse/model/profile.h"
 
 /* What comparison_measure reads. */
-#define COMPARED_TABLES "step_account step_time_by_name"
+#define COMPARED_TABLES "step_account step_time_by_name pipe_time memory_peak"
 
 enum run_side { RUN_BASE, RUN_NEW, RUN_SIDES };
 
@@ -31,6 +31,7 @@ struct capture_costs {
     struct step_outline *outlines; /* the same */
     struct cost_sample *samples;
     size_t step_count, sample_count;
+    int64_t peak_bytes; /* the most that the framework had allocated on a device, or NO_INTEGER */
     unsigned knows; /* the bit 1 << kind for each enum cost_kind that says more than "unknown" */
     bool is_on_gpu;
 };
@@ -51,8 +52,8 @@ struct comparison comparison_empty(struct memory *memory);
 struct capture_costs comparison_measure(struct comparison *comparison, const struct profile *profile);
 
 /*
- * Sets the members across_platforms, step, parts, classes, kernels, operators, modules, shapes and host, and tells how
- * many steps of each set count.
+ * Sets the members across_platforms, step, memory, parts, classes, kernels, operators, modules, shapes and host, and
+ * tells how many steps of each set count.
  */
 void comparison_describe(const struct comparison *comparison, const struct cost_set sets[RUN_SIDES], json_t *result,
                          size_t steps[RUN_SIDES]);

@@ -110,6 +110,22 @@ static double explained_communication(const struct diagnosis *diagnosis, const s
     return MAX(congested, is_named_as_delaying(diagnosis, rank) ? 0 : delay_by_others(diagnosis));
 }
 
+/* A kernel that reaches half of its limit is as good as most. Kernels side by side lose no more than they cover. */
+static double kernel_loss_ms(const struct rank_means *rank, const struct cost *cost)
+{
+    (void)cost;
+    const struct leading_kernel_table *leader = rank->profile->leading_kernel;
+    if (!leader->count || *leader->lost_ms < *leader->ms / 2)
+        return 0;
+    return *leader->lost_ms * MIN(rank->parts[PART_COMPUTE] / *leader->ms, 1);
+}
+
+static double explained_kernel_loss(const struct diagnosis *diagnosis, const struct rank_means *rank)
+{
+    (void)diagnosis;
+    return rank->slow_kernel_ms;
+}
+
 static const struct cost COSTS[] = {
     {FINDING_HOST_BOUND, 0.1, own_idle_ms, .stages = HOST_STAGES, .evidence = EVIDENCE_IDLE},
     {FINDING_DEVICE_GAPS, 0.05, own_idle_ms, .stages = 1U << STAGE_DEVICE, .evidence = EVIDENCE_IDLE},
@@ -120,6 +136,7 @@ static const struct cost COSTS[] = {
     {FINDING_EXPOSED_COMMUNICATION, 0.15, communication_ms, .explained = explained_communication},
     {FINDING_AI_CPU_KERNELS, 0.01, slowdown_ms, .slowdown = SLOWDOWN_AI_CPU, .evidence = EVIDENCE_KERNELS},
     {FINDING_FUSED_WAIT, 0.05, slowdown_ms, .slowdown = SLOWDOWN_FUSED_WAIT, .evidence = EVIDENCE_KERNELS},
+    {FINDING_KERNEL_BOUND, 0.1, kernel_loss_ms, .explained = explained_kernel_loss, .evidence = EVIDENCE_KERNELS},
     {FINDING_FREQUENCY_DROP, 0.01, slowdown_ms, .slowdown = SLOWDOWN_FREQUENCY},
     {FINDING_NETWORK_CONGESTION, 0, slowdown_ms, .slowdown = SLOWDOWN_NETWORK},
     {FINDING_MEMORY_BANDWIDTH, 0.02, slowdown_ms, .slowdown = SLOWDOWN_MEMORY},
@@ -135,6 +152,8 @@ static void add_finding(struct diagnosis *diagnosis, const struct cost *cost, co
     finding.explained_ms = explained;
     finding.affected = (uint32_t)affected;
     finding.detail = slowdown_row(worst, cost);
+    if (cost->kind == FINDING_KERNEL_BOUND)
+        finding.kernel = *worst->profile->leading_kernel->type;
     finding_add(diagnosis->findings, finding);
 }
 

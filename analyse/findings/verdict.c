@@ -6,6 +6,7 @@
 #include "analyse/findings/leaks.h"
 #include "analyse/findings/phrases.h"
 #include "analyse/findings/step_classes.h"
+#include "analyse/model/chip_words.h"
 #include "analyse/model/sort.h"
 #include "analyse/model/steps.h"
 
@@ -206,6 +207,22 @@ static const char *give_verdict(const struct diagnosis *diagnosis, const struct 
                            : "");
 }
 
+/* With a space in front of each sentence. The ranks of a job may differ in whether their shapes were recorded. */
+static const char *state_chip_use(const struct diagnosis *diagnosis)
+{
+    const struct rank_means *headline = headline_account(diagnosis), *rank = headline;
+    const struct leading_kernel_table *leader = headline->profile->leading_kernel;
+    const char *bound = "";
+    if (leader->count && *leader->ms > headline->total / 2 && !has_finding(diagnosis, FINDING_KERNEL_BOUND))
+        bound = format_text(diagnosis, " Most is spent in %s, which is bound by %s.",
+                            plain_kernel_name(headline->profile, finding_text(diagnosis, *leader->type)),
+                            finding_text(diagnosis, *leader->cause));
+    for (size_t i = 0; i < diagnosis->rank_count && !rank->profile->utilisation->count; i++)
+        rank = &diagnosis->ranks[i];
+    const char *use = describe_utilisation(rank->profile, rank == headline ? NULL : name_account(diagnosis, rank));
+    return format_text(diagnosis, "%s%s%s", bound, *use ? " " : "", use);
+}
+
 static void feature(struct diagnosis *diagnosis, uint32_t index)
 {
     size_t *featured = diagnosis->featured, at = 0;
@@ -272,6 +289,8 @@ void write_verdict(struct diagnosis *diagnosis)
         format_text(diagnosis, "%s%s%s", cautions, is_server_alone ? server : give_verdict(diagnosis, &survey),
                     diagnosis->rank_count ? state_classes(diagnosis, headline_account(diagnosis)) : "");
     diagnosis->verdict = format_text(diagnosis, "%s%s", diagnosis->verdict, state_leak(diagnosis));
+    if (diagnosis->rank_count)
+        diagnosis->verdict = format_text(diagnosis, "%s%s", diagnosis->verdict, state_chip_use(diagnosis));
     diagnosis->server = is_server_alone ? NULL : server;
     diagnosis->data =
         is_server_alone ? "a server's records, without a device capture" : describe_data(diagnosis, &survey);

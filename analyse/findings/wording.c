@@ -3,6 +3,7 @@
 #include "analyse/findings/advice.h"
 #include "analyse/findings/finder.h"
 #include "analyse/findings/phrases.h"
+#include "analyse/model/chip_words.h"
 #include "analyse/model/sort.h"
 
 #include <ctype.h>
@@ -362,6 +363,17 @@ static void detail_slowdown(struct draft *draft)
     draft->text = TEXT("%s: %s.", draft->text, STRING(draft->subject->profile->slowdown->detail[FIGURE(detail)]));
 }
 
+static void detail_kernel_bound(struct draft *draft)
+{
+    const struct profile *view = draft->subject->profile;
+    const struct leading_kernel_table *leader = view->leading_kernel;
+    const char *name = plain_kernel_name(view, STRING(*leader->type));
+    draft->title = TEXT("lost in %s, which is bound by %s", name, STRING(*leader->cause));
+    draft->text = TEXT("the kernel %s %s. It takes %s, %s more than at the chip's nearest limit.", name,
+                       STRING(*leader->detail), MS_A_STEP(*leader->ms), MS(*leader->lost_ms));
+    draft->next = advise_on_leading_kernel(view);
+}
+
 /* The sentence is the lead, the time, and either the tail or what `detail` adds. */
 static const struct cost_words {
     const char *title, *lead, *next, *tail;
@@ -402,6 +414,7 @@ static const struct cost_words {
                             "Profile all ranks of the expert group, and look for the one that waits least: it comes "
                             "last. Even out the requests and the experts' load.",
                             .detail = detail_slowdown},
+    [FINDING_KERNEL_BOUND] = {.lead = "", .detail = detail_kernel_bound},
     [FINDING_FREQUENCY_DROP] = {"lost to a lowered AI Core frequency", "a falling AI Core frequency costs up to",
                                 "Check that NPU's temperature and power limit with npu-smi.",
                                 .detail = detail_slowdown},

@@ -14,32 +14,18 @@
 /* A kernel takes about this long to start and to end, whatever it does. */
 #define OVERHEAD_NS 5000
 
-enum pipe busiest_pipe(const double pipes[PIPE_COUNT])
-{
-    enum pipe busiest = PIPE_NONE;
-    for (enum pipe pipe = PIPE_MAC; pipe < PIPE_COUNT; pipe++)
-        busiest = pipes[pipe] > (busiest ? pipes[busiest] : 0) ? pipe : busiest;
-    return busiest;
-}
-
-/* Passes over none, as fmax does, but needs no call. */
-static double higher(double a, double b)
-{
-    return b > a || isnan(a) ? b : a;
-}
-
 static enum bound bound_of(const struct kernel_load *load, double memory)
 {
     const double *pipes = load->pipes;
     double compute = load->ns_at_roof / load->ns;
     if (!busiest_pipe(pipes)) {
-        if (higher(compute, memory) >= BOUNDING_SHARE_WITHOUT_COUNTERS)
-            return higher(compute, memory) == compute ? BOUND_COMPUTE : BOUND_MEMORY;
+        if (fmax(compute, memory) >= BOUNDING_SHARE_WITHOUT_COUNTERS)
+            return fmax(compute, memory) == compute ? BOUND_COMPUTE : BOUND_MEMORY;
         return !isnan(memory) && (!isnan(compute) || load->ns < OVERHEAD_NS) ? BOUND_LATENCY : BOUND_UNKNOWN;
     }
     if (compute >= BOUNDING_SHARE || pipes[PIPE_MAC] >= BOUNDING_SHARE)
         return BOUND_COMPUTE;
-    double moving = higher(higher(memory, pipes[PIPE_MTE2]), higher(pipes[PIPE_MTE3], pipes[PIPE_FIXPIPE]));
+    double moving = fmax(fmax(memory, pipes[PIPE_MTE2]), fmax(pipes[PIPE_MTE3], pipes[PIPE_FIXPIPE]));
     if (pipes[PIPE_VEC] >= BOUNDING_SHARE && !(memory >= BOUNDING_SHARE))
         return BOUND_COMPUTE;
     return moving >= BOUNDING_SHARE ? BOUND_MEMORY : BOUND_LATENCY;
@@ -53,9 +39,7 @@ struct kernel_load load_of(const struct profile *profile, const struct counter_c
     if (works->source[task] != COUNT_NONE)
         load.ns_at_roof =
             works->flops[task] / (1e3 * roof->tflops * speed_of_precision(profile, roof, works->precision[task]));
-    for (enum pipe pipe = PIPE_NONE; pipe < PIPE_COUNT; pipe++)
-        load.pipes[pipe] = higher(counter_of(profile, task, columns->pipes[SIDE_CUBE][pipe]),
-                                  counter_of(profile, task, columns->pipes[SIDE_VECTOR][pipe]));
+    read_pipes(profile, columns, task, load.pipes);
     enum core_side side = side_of_kernel(profile, columns, task);
     if (side != SIDE_COUNT) {
         uint32_t blocks = profile->kernel->blocks[profile->task->kernel[task]];

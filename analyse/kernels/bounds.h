@@ -15,7 +15,5 @@ struct kernel_load {
 /* Reads task, kernel and task_work, and the tables of counters.h. */
 struct kernel_load load_of(const struct profile *profile, const struct counter_columns *columns,
                            const struct roof_row *roof, row_id task);
-/* PIPE_NONE if none was busy. */
-enum pipe busiest_pipe(const double pipes[PIPE_COUNT]);
 
 #endif

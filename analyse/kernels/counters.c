@@ -41,6 +41,24 @@ struct counter_columns find_counter_columns(const struct profile *profile)
     return columns;
 }
 
+void read_pipes(const struct profile *profile, const struct counter_columns *columns, row_id task,
+                double pipes[PIPE_COUNT])
+{
+    for (enum pipe pipe = PIPE_NONE; pipe < PIPE_COUNT; pipe++) {
+        double cube = counter_of(profile, task, columns->pipes[SIDE_CUBE][pipe]);
+        double vector = counter_of(profile, task, columns->pipes[SIDE_VECTOR][pipe]);
+        pipes[pipe] = vector > cube || isnan(cube) ? vector : cube;
+    }
+}
+
+enum pipe busiest_pipe(const double pipes[PIPE_COUNT])
+{
+    enum pipe busiest = PIPE_NONE;
+    for (enum pipe pipe = PIPE_MAC; pipe < PIPE_COUNT; pipe++)
+        busiest = pipes[pipe] > (busiest ? pipes[busiest] : 0) ? pipe : busiest;
+    return busiest;
+}
+
 /* Early releases call every core AI_CORE, and only the cycles tell. */
 enum core_side side_of_kernel(const struct profile *profile, const struct counter_columns *columns, row_id task)
 {

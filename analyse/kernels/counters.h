@@ -20,6 +20,12 @@ static inline double counter_of(const struct profile *profile, row_id task, row_
     return first == NO_ROW ? NO_REAL : profile->metric_value->value[first + column];
 }
 
+/* The share of a kernel's cycles in which each pipe was busy, on the side where it was more so; or none. */
+void read_pipes(const struct profile *profile, const struct counter_columns *columns, row_id task,
+                double pipes[PIPE_COUNT]);
+/* PIPE_NONE if none was busy. */
+enum pipe busiest_pipe(const double pipes[PIPE_COUNT]);
+
 /* The side whose blocks kernel.blocks counts, or SIDE_COUNT for a kernel that is not known to run on AI Cores. */
 enum core_side side_of_kernel(const struct profile *profile, const struct counter_columns *columns, row_id task);
 

@@ -5,8 +5,8 @@
  * a sequence number inside a node runs with gradients on, so it computes a forward result again. The other operators
  * take their phase from the stretch that they lie in:
  *
- *     ProfilerStep   linear loss   MmBackward0 {linear, mm}   norm mul    Optimizer.step {add_}   item
- *                    forward       backward, recomputation    optimizer   optimizer               other
+ *     ProfilerStep   linear loss   topk    MmBackward0 {linear, mm}   norm mul    Optimizer.step {add_}   item
+ *                    forward       other   backward, recomputation    optimizer   optimizer               other
  *
  * A node works for the module of the forward operator with its sequence number. Each thread counts on its own, so the
  * nodes inside a checkpoint's node look among the recomputed operators. A node that only stores a gradient has no
@@ -28,6 +28,7 @@ struct phaser {
     struct key_map forward_modules; /* by sequence number, and whether it was recomputed */
     struct key_map first_modules;   /* by name */
     struct key_map threads;         /* whether each began with a node */
+    bool *has_node;                 /* by operator: whether the backward pass runs a node for it */
     row_id stretch;                 /* its first operator */
     enum work_phase before;              /* what came before it */
     row_id latest_module, recomputing_op;
@@ -59,13 +60,27 @@ static enum op_kind kind_of(struct phaser *phaser, row_id op)
     return *kind;
 }
 
+/* The loss is the last operator with a node. Metrics follow it, and use up no sequence numbers. */
+static int64_t end_of_loss(const struct phaser *phaser, row_id first_node)
+{
+    const struct op_table *ops = phaser->profile->op;
+    int64_t highest = -1;
+    for (row_id op = first_node; op-- > phaser->stretch;) {
+        if (phaser->has_node[op])
+            return highest - 1 <= ops->sequence[op] ? ops->end[op] : INT64_MAX;
+        highest = MAX(highest, ops->sequence[op]);
+    }
+    return INT64_MAX;
+}
+
 /* `next` begins with this operator. PHASE_OTHER stands for the edge of a step. */
 static void end_stretch(struct phaser *phaser, row_id op, enum work_phase next)
 {
     uint8_t *phases = phaser->profile->op_phase->phase;
     enum work_phase phase = next == PHASE_BACKWARD || phaser->before == PHASE_OTHER ? PHASE_FORWARD : next;
+    int64_t end = next == PHASE_BACKWARD ? end_of_loss(phaser, op) : INT64_MAX;
     for (; phaser->stretch < op; phaser->stretch++)
-        if (phases[phaser->stretch] == BY_STRETCH)
+        if (phases[phaser->stretch] == BY_STRETCH && phaser->profile->op->start[phaser->stretch] <= end)
             phases[phaser->stretch] |= phase;
     phaser->before = next;
 }
@@ -80,17 +95,21 @@ static bool is_backward(unsigned phase)
     return phase == PHASE_BACKWARD || phase == PHASE_RECOMPUTATION;
 }
 
+/* The engine's range holds the node and its hooks. Only one of the two may have the number. */
 static struct op_phase_row place_node(struct phaser *phaser, row_id op, struct op_phase_row around)
 {
-    const struct op_table *ops = phaser->profile->op;
-    row_id parent = phaser->profile->op_node->parent[op];
-    if (is_backward(around.phase) && ops->sequence[parent] == ops->sequence[op] && kind_of(phaser, op) != OP_NODE)
-        return around;
+    const struct profile *profile = phaser->profile;
+    row_id parent = profile->op_node->parent[op];
+    bool has_range = parent != NO_ROW && kind_of(phaser, parent) == OP_NODE && kind_of(phaser, op) != OP_NODE;
+    row_id caller = has_range ? profile->op_node->parent[parent] : parent;
+    bool is_nested = caller != NO_ROW && is_backward(profile->op_phase->phase[caller]);
     if (!is_backward(around.phase))
         end_stretch(phaser, op, PHASE_BACKWARD);
-    if (ops->sequence[op] >= 0)
+    if (profile->op->sequence[op] >= 0)
         phaser->latest_module =
-            key_map_get(&phaser->forward_modules, key_of_sequence(ops->sequence[op], is_backward(around.phase)));
+            key_map_get(&phaser->forward_modules, key_of_sequence(profile->op->sequence[op], is_nested));
+    if (has_range)
+        profile->op_phase->module[parent] = phaser->latest_module;
     return (struct op_phase_row){PHASE_BACKWARD, phaser->latest_module};
 }
 
@@ -156,6 +175,9 @@ void kernels_op_phases(struct profile *profile)
     struct phaser phaser = {profile, empty, empty, empty, empty, .latest_module = NO_ROW, .recomputing_op = NO_ROW};
     for (row_id module = profile->module->count; module--;)
         *key_map_at(&phaser.first_modules, profile->module->name[module]) = module;
+    phaser.has_node = ALLOCATE(profile->memory, bool, ops->count);
+    for (row_id link = 0; link < profile->backward_link->count; link++)
+        phaser.has_node[profile->backward_link->forward[link]] = true;
     table_resize(&phases->any, ops->count);
     for (row_id op = 0; op < ops->count; op++) {
         struct op_phase_row own = place_op(&phaser, op);
@@ -169,6 +191,7 @@ void kernels_op_phases(struct profile *profile)
     end_stretch(&phaser, ops->count, PHASE_OTHER);
     for (row_id op = 0; op < ops->count; op++)
         phases->phase[op] &= (uint8_t)~BY_STRETCH;
+    memory_free(profile->memory, phaser.has_node);
     key_map_free(&phaser.kinds);
     key_map_free(&phaser.forward_modules);
     key_map_free(&phaser.first_modules);

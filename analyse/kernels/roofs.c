@@ -21,6 +21,7 @@
 #define LEAST_OCCUPANCY 1
 #define FASTEST_MHZ 3000
 #define MOST_CORES 256
+#define CLOCK_TOLERANCE 0.005
 
 /* The first of each number of cores is taken where the clock is not known. */
 static const struct known_chip {
@@ -79,6 +80,20 @@ static void take_clock(struct roof_row *roof, double mhz, enum roof_source sourc
     roof->mhz_from = source;
 }
 
+/* A newer chip's core time includes more than its cycles, and the clock comes out low. Clocks are multiples of 50 MHz. */
+static double clock_of(const struct evidence_of_kernels *evidence)
+{
+    double mhz = 10 * round(evidence->mhz / 10), cores = evidence->cores_by_mhz / mhz;
+    if (!(cores >= 1 && cores <= MOST_CORES) || fabs(cores / round(cores) - 1) < CLOCK_TOLERANCE)
+        return mhz;
+    for (int whole = (int)cores; whole > 0.9 * cores; whole--) {
+        double exact = evidence->cores_by_mhz / whole, usual = 50 * round(exact / 50);
+        if (fabs(exact / usual - 1) < CLOCK_TOLERANCE / 5)
+            return usual;
+    }
+    return mhz;
+}
+
 static void infer_chip(const struct profile *profile, struct roof_row *roof)
 {
     struct counter_columns columns = find_counter_columns(profile);
@@ -87,7 +102,7 @@ static void infer_chip(const struct profile *profile, struct roof_row *roof)
         if (task_computes(profile, task) && is_accounted_device(profile, profile->task->device[task]))
             weigh_kernel(profile, &columns, task, &evidence);
     const struct chip *chip = profile->facts->chip;
-    take_clock(roof, 10 * round(evidence.mhz / 10), ROOF_COUNTERS);
+    take_clock(roof, clock_of(&evidence), ROOF_COUNTERS);
     take_cores(roof, round(evidence.cores_by_mhz / roof->mhz), columns.has_two_sides, ROOF_COUNTERS);
     if (chip ? chip->pmu_family != PMU_910B : !evidence.has_vector_cores)
         return;

@@ -4,6 +4,7 @@
  */
 #include "analyse/kernels/roofs.h"
 #include "analyse/rank/accounting.h"
+#include "analyse/rank/stated_accounts.h"
 
 /* The scores are one of the five products in the backward pass of attention. */
 #define SCORES_SHARE 0.2
@@ -12,6 +13,8 @@
 
 static void measure_utilisation(struct profile *profile)
 {
+    if (is_stated_account(profile))
+        return;
     const struct task_work_table *works = profile->task_work;
     struct roof_row roof = roof_of_device(profile, profile->account->device[0]);
     double flops = 0, untraced = 0, at_roof = 0, model_at_roof = 0, multiplying = 0, counted = 0, steps = 0;

@@ -1,5 +1,9 @@
 #include "analyse/model/chip_words.h"
 
+#include "analyse/base/text_span.h"
+
+#include <stdlib.h>
+
 #define TEXT(...) text_of(view, strings_printf(view->strings, __VA_ARGS__))
 /* From this share on, a pipe is what the kernel waits for. */
 #define BUSY 0.8
@@ -51,19 +55,19 @@ const char *describe_roofs(const struct profile *view)
                            *roof->gb_per_s, text_of(view, *roof->like)));
 }
 
-const char *describe_utilisation(const struct profile *view)
+const char *describe_utilisation(const struct profile *view, const char *whose)
 {
     const struct utilisation_table *use = view->utilisation;
     if (!use->count || !view->roof->count || isnan(*use->hardware_share))
         return "";
     bool is_model = !isnan(*use->model_share), is_whole = *use->formula_share >= 0.995;
     double share = is_model ? *use->model_share : *use->hardware_share;
-    return TEXT("%s is %s%s of %s roof%s, with FLOPs for %.0f%% of cube time.", is_model ? "MFU" : "Hardware utilisation",
-                is_whole ? "" : "at least ", percent(view, share),
-                *view->roof->tflops_from == ROOF_ASSUMED ? "an assumed" : "the",
+    return TEXT("%s%s is %s%s%s, by FLOPs for %.0f%% of cube time and %s roof of %.0f TFLOP/s.",
+                is_model ? "MFU" : "Hardware utilisation", whose ? TEXT(" on %s", whose) : "", is_whole ? "" : "at least ", percent(view, share),
                 *use->hardware_share > 1.1 * share ? TEXT(" (%s with recomputation)", percent(view, *use->hardware_share))
                                                    : "",
-                100 * *use->formula_share);
+                100 * *use->formula_share, *view->roof->tflops_from == ROOF_ASSUMED ? "an assumed" : "a",
+                *view->roof->tflops);
 }
 
 static const char *describe_cores(const struct profile *view, const struct kernel_use_table *uses, row_id row)
@@ -87,6 +91,26 @@ static const char *describe_rate(const struct profile *view, const struct kernel
     return isnan(memory) ? "" : TEXT("it moves %.0f GB/s, %s of the memory roof", uses->gb_per_s[row], percent(view, memory));
 }
 
+const char *name_bound(const struct profile *view, const struct kernel_use_table *uses, row_id row)
+{
+    enum pipe pipe = uses->pipe[row];
+    const char *cause = uses->bound[row] == BOUND_COMPUTE                  ? "compute"
+                        : uses->bound[row] == BOUND_MEMORY                 ? "memory"
+                        : pipe == PIPE_SCALAR && uses->scalar[row] >= BUSY ? "the scalar pipe"
+                        : moves_data(pipe)                                 ? "the latency of data movement"
+                                                                           : "latency";
+    return TEXT("%s%s", cause, describe_cores(view, uses, row));
+}
+
+/* The loads of a kernel that is bound by compute may be busier still, but they are not what it waits for. */
+static enum pipe telling_pipe(const struct kernel_use_table *uses, row_id row)
+{
+    if (uses->bound[row] == BOUND_COMPUTE && (uses->mac[row] > 0 || uses->vec[row] > 0))
+        return !(uses->vec[row] > 0) || uses->mac[row] > uses->vec[row] ? PIPE_MAC : PIPE_VEC;
+    enum pipe pipe = MIN(uses->pipe[row], PIPE_COUNT - 1);
+    return uses->bound[row] == BOUND_MEMORY && !moves_data(pipe) ? PIPE_NONE : pipe;
+}
+
 const char *describe_bound(const struct profile *view, const struct kernel_use_table *uses, row_id row)
 {
     static const char *const PIPE_WORDS[PIPE_COUNT] = {"",
@@ -97,21 +121,42 @@ const char *describe_bound(const struct profile *view, const struct kernel_use_t
                                                        "loading from memory (mte2)",
                                                        "storing to memory (mte3)",
                                                        "storing the cube's results (fixpipe)"};
-    enum pipe pipe = MIN(uses->pipe[row], PIPE_COUNT - 1);
+    enum pipe pipe = telling_pipe(uses, row);
     double ratio = pipe_ratio(uses, row, pipe);
-    const char *rate = describe_rate(view, uses, row), *cores = describe_cores(view, uses, row);
-    const char *cause = uses->bound[row] == BOUND_COMPUTE         ? "compute"
-                        : uses->bound[row] == BOUND_MEMORY        ? "memory"
-                        : pipe == PIPE_SCALAR && ratio >= BUSY    ? "the scalar pipe"
-                        : moves_data(pipe)                        ? "the latency of data movement"
-                                                                  : "latency";
+    const char *rate = describe_rate(view, uses, row), *cause = name_bound(view, uses, row);
     if (uses->bound[row] == BOUND_UNKNOWN || (!pipe && !*rate))
         return "";
     if (!pipe)
-        return TEXT("is bound by %s%s: %s", cause, cores, rate);
-    const char *busy = ratio >= BUSY ? TEXT("%s is busy %.1f%% of the time", PIPE_WORDS[pipe], 100 * ratio)
-                                     : TEXT("no pipe is kept busy, and %s leads with %.0f%% of the time",
-                                            PIPE_WORDS[pipe], 100 * ratio);
-    const char *cube = pipe != PIPE_MAC && uses->mac[row] > 0 ? TEXT(" against %s for the cube", percent(view, uses->mac[row])) : "";
-    return TEXT("is bound by %s%s: %s%s%s%s", cause, cores, busy, cube, *rate ? "; " : "", rate);
+        return TEXT("is bound by %s: %s", cause, rate);
+    const char *busy =
+        ratio >= BUSY || uses->bound[row] != BOUND_LATENCY
+            ? TEXT("%s is busy %.1f%% of the time", PIPE_WORDS[pipe], 100 * ratio)
+            : TEXT("no pipe is kept busy, and %s leads with %.0f%% of the time", PIPE_WORDS[pipe], 100 * ratio);
+    const char *cube =
+        pipe != PIPE_MAC && uses->mac[row] > 0 ? TEXT(" against %s for the cube", percent(view, uses->mac[row])) : "";
+    return TEXT("is bound by %s: %s%s%s%s", cause, busy, cube, *rate ? "; " : "", rate);
+}
+
+const char *plain_kernel_name(const struct profile *view, const char *name)
+{
+    char *function = NULL;
+    unsigned long length = starts_with(name, "_Z") && is_digit(name[2]) ? strtoul(name + 2, &function, 10) : 0;
+    bool is_mangled = length && length <= strlen(function) && (function[length] & 0xC0) != 0x80;
+    return is_mangled ? TEXT("%.*s", (int)length, function) : name;
+}
+
+const char *advise_on_leading_kernel(const struct profile *view)
+{
+    const struct leading_kernel_table *leader = view->leading_kernel;
+    const char *remedy =
+        *leader->bound == BOUND_COMPUTE ? "give it a narrower data type, or shapes that fill the cube's blocks of 16"
+        : *leader->bound == BOUND_MEMORY
+            ? "load each operand fewer times: take larger tiles, or fuse it with its neighbours"
+        : *leader->pipe == PIPE_SCALAR
+            ? "take larger tiles, and turn loops and index arithmetic over elements into vector instructions"
+        : moves_data(*leader->pipe) ? "move data in larger pieces, and overlap that with compute by double buffering"
+                                    : "give each call more work: batch the calls, or fuse it with its neighbours";
+    return TEXT("In %s, %s%s. npuanalyse kernels --by shape has its calls.",
+                plain_kernel_name(view, text_of(view, *leader->type)),
+                *leader->leaves_cores ? "split the work into as many blocks as there are cores; then " : "", remedy);
 }

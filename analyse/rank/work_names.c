@@ -74,8 +74,7 @@ bool is_wrapper_module(const char *type)
     return has_any_word(span_of(type), "DataParallel$ ^OptimizedModule$ ^Float16Module$ ^CheckpointWrapper$");
 }
 
-/* The caller frees them. */
-static string_id *name_modules(const struct profile *profile)
+string_id *name_module_classes(const struct profile *profile)
 {
     const struct module_table *modules = profile->module;
     string_id *names = ALLOCATE(profile->memory, string_id, modules->count);
@@ -125,8 +124,7 @@ static struct work_origin origin_of(struct namer *namer, row_id op)
         row_id forward = key_map_get(&namer->forward_ops, (uint64_t)ops->sequence[op]);
         origin.is_backward = true;
         if (forward < op)
-            origin = (struct work_origin){backward_call_of(namer, namer->origins[forward].call),
-                                          namer->origins[forward].module, true};
+            origin = (struct work_origin){backward_call_of(namer, namer->origins[forward].call), true};
     }
     if (origin.call != NO_STRING)
         return origin;
@@ -142,17 +140,12 @@ struct work_origin *find_work_origins(const struct profile *profile)
     const struct key_map empty = {.memory = profile->memory};
     struct namer namer = {profile, ALLOCATE(profile->memory, struct work_origin, profile->op->count), empty, empty,
                           empty};
-    string_id *modules = name_modules(profile);
     for (row_id link = 0; link < profile->backward_link->count; link++) {
         row_id forward = profile->backward_link->forward[link];
         *key_map_at(&namer.forward_ops, (uint64_t)profile->op->sequence[forward]) = forward;
     }
-    for (row_id op = 0; op < profile->op->count; op++) {
+    for (row_id op = 0; op < profile->op->count; op++)
         namer.origins[op] = origin_of(&namer, op);
-        if (profile->op_module->module[op] != NO_ROW)
-            namer.origins[op].module = modules[profile->op_module->module[op]];
-    }
-    memory_free(profile->memory, modules);
     key_map_free(&namer.forward_ops);
     key_map_free(&namer.calls);
     key_map_free(&namer.backward_calls);

@@ -7,13 +7,14 @@
 
 /* NO_STRING where there is none. */
 struct work_origin {
-    string_id call;   /* the operator that the program called, such as "linear" or "linear (backward)" */
-    string_id module; /* the classes of its module and of those around that, such as "Block/MLP/Linear" */
+    string_id call; /* the operator that the program called, such as "linear" or "linear (backward)" */
     bool is_backward;
 };
 
-/* For each operator. Reads op, op_node, backward_link, module and op_module. The caller frees them. */
+/* For each operator. Reads op, op_node and backward_link. The caller frees them. */
 struct work_origin *find_work_origins(const struct profile *profile);
+/* For each module, its class and those around it, such as "Block/MLP/Linear". Reads module. The caller frees them. */
+string_id *name_module_classes(const struct profile *profile);
 
 /* Such as "attention". `call` is as in work_origin, and may be "". */
 const char *class_of_work(const char *call, const char *kernel_type);

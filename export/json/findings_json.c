@@ -4,6 +4,7 @@
 #include "analyse/base/number.h"
 #include "analyse/model/sort.h"
 #include "export/json/memory_json.h"
+#include "export/json/kernels_json.h"
 #include "export/json/requests_json.h"
 
 #define MOST_PLACES 8
@@ -159,6 +160,7 @@ static json_t *describe_rank(const struct diagnosis *diagnosis, const struct ran
     json_object_set_new(entry, "idle_places", json_array());
     json_object_set_new(entry, rank->has_device ? "idle_places" : "host_places", list);
     add_kernels(entry, diagnosis, rank);
+    add_chip_use(entry, rank->profile);
     return entry;
 }
 

@@ -88,12 +88,24 @@ static json_t *describe_use(const struct profile *view)
         return json_null();
     return json_pack("{so so so so ss?}", "flops_a_step", rounded(*use->flops, 0), "mfu", rounded(*use->model_share, 6),
                      "hardware", rounded(*use->hardware_share, 6), "formula_share", rounded(*use->formula_share, 4),
-                     "text", text_or_null(describe_utilisation(view)));
+                     "text", text_or_null(describe_utilisation(view, NULL)));
+}
+
+void add_chip_use(json_t *object, const struct profile *view)
+{
+    json_object_set_new(object, "roofs", view->roof->count ? describe_roof(view) : json_null());
+    json_object_set_new(object, "utilisation", describe_use(view));
 }
 
 static bool has_inferred_phases(const struct profile *view)
 {
     return view->task_origin->count && memchr(view->task_origin->is_inferred, true, view->task_origin->count);
+}
+
+static const char *describe_longest(const struct profile *view, const struct kernel_use_table *uses)
+{
+    const char *bound = describe_bound(view, uses, 0), *name = plain_kernel_name(view, text_of(view, uses->name[0]));
+    return *bound ? text_of(view, strings_printf(view->strings, "%s %s.", name, bound)) : NULL;
 }
 
 void list_kernels(const struct profile *view, const struct kernel_use_table *uses, size_t capture, json_t *devices,
@@ -109,12 +121,12 @@ void list_kernels(const struct profile *view, const struct kernel_use_table *use
     bool is_of_kernels = uses->grouping[0] <= BY_SHAPE && !uses->communicates[0];
     json_t *device = identify(view);
     json_object_update_new(
-        device, json_pack("{sI sI so so ss? sb sb so so ss?}", "capture", (json_int_t)capture, "calls",
+        device, json_pack("{sI sI so so ss? sb sb ss?}", "capture", (json_int_t)capture, "calls",
                           (json_int_t)MIN(calls, 0x1p62), "total_ms", rounded(total, 6), "steps",
                           count_or_null(has_steps ? view->step_account->count : 0), "class",
                           has_steps ? name_or_null(STEP_CLASSES, view->step_account->class[0]) : NULL, "phases_inferred",
-                          has_inferred_phases(view), "only_totals", (view->account->gaps[0] & GAP_TIMELINE) != 0, "roofs",
-                          describe_roof(view), "utilisation", describe_use(view), "longest_row",
-                          is_of_kernels ? text_or_null(describe_bound(view, uses, 0)) : NULL));
+                          has_inferred_phases(view), "only_totals", (view->account->gaps[0] & GAP_TIMELINE) != 0, "longest_row",
+                          is_of_kernels ? describe_longest(view, uses) : NULL));
+    add_chip_use(device, view);
     json_array_append_new(devices, device);
 }

@@ -11,4 +11,7 @@
 void list_kernels(const struct profile *view, const struct kernel_use_table *uses, size_t capture, json_t *devices,
                   json_t *rows);
 
+/* Sets the members roofs and utilisation, from those tables of one account. */
+void add_chip_use(json_t *object, const struct profile *view);
+
 #endif

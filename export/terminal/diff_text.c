@@ -2,6 +2,7 @@
 
 #include "analyse/base/escape.h"
 #include "analyse/base/json.h"
+#include "schemas/kernels.h"
 
 #include <math.h>
 
@@ -10,6 +11,8 @@
 #define TYPES_WIDTH 16
 /* A smaller change would be printed as 0. */
 #define VISIBLE_MS 0.0005
+/* A pipe's share of the time is shown from this change on. */
+#define VISIBLE_PIPE_CHANGE 0.03
 #define MOST_DAMAGE_LINES 4
 
 struct diff_printer {
@@ -55,6 +58,20 @@ static const char *title_of(struct diff_printer *printer, const json_t *row)
     return buffer_text(&printer->text);
 }
 
+/* A line below a kernel that both runs have. */
+static void print_calls(const struct diff_printer *printer, const json_t *row)
+{
+    const json_t *base = json_object_get(row, "base_pipes"), *new = json_object_get(row, "new_pipes");
+    if (!figure(row, "base_us_a_call") || !figure(row, "new_us_a_call"))
+        return;
+    fprintf(printer->out, "%52sa call: %.1f -> %.1f us", "", figure(row, "base_us_a_call"), figure(row, "new_us_a_call"));
+    for (const struct enumerator *pipe = PIPES + 1; json_is_object(base) && json_is_object(new) && pipe->name; pipe++)
+        if (fabs(figure(new, pipe->name) - figure(base, pipe->name)) >= VISIBLE_PIPE_CHANGE)
+            fprintf(printer->out, ", %s %.0f%% -> %.0f%%", pipe->name, 100 * figure(base, pipe->name),
+                    100 * figure(new, pipe->name));
+    fputc('\n', printer->out);
+}
+
 static void print_row(struct diff_printer *printer, const json_t *row)
 {
     const char *verdict = json_text_at(row, "verdict");
@@ -75,6 +92,8 @@ static void print_row(struct diff_printer *printer, const json_t *row)
     else if (base_calls != new_calls)
         fprintf(printer->out, " (calls: %g -> %g)", base_calls, new_calls);
     fputc('\n', printer->out);
+    if (json_object_get(row, "base_pipes"))
+        print_calls(printer, row);
 }
 
 static void print_sum(const struct diff_printer *printer, double ms, size_t count, const char *what)
@@ -211,6 +230,11 @@ static void print_verdict(struct diff_printer *printer, const json_t *pair, bool
     print_change(printer, pair);
 }
 
+static double mib_at(const json_t *object, const char *key)
+{
+    return (double)json_integer_at(object, key, 0) / MIB;
+}
+
 static void print_pair(struct diff_printer *printer, const json_t *pair)
 {
     const json_t *step = json_object_get(pair, "step");
@@ -222,6 +246,10 @@ static void print_pair(struct diff_printer *printer, const json_t *pair)
                 (long long)json_integer_at(other, "base_steps", 0), (long long)json_integer_at(other, "new_steps", 0));
         print_change(printer, other);
     }
+    const json_t *peaks = json_object_get(pair, "memory");
+    if (json_is_object(peaks))
+        fprintf(printer->out, "Peak memory went from %.1f MiB to %.1f MiB: %+.1f MiB (%+.1f%%).\n", mib_at(peaks, "base_bytes"),
+                mib_at(peaks, "new_bytes"), mib_at(peaks, "delta_bytes"), figure(peaks, "percent"));
     if (is_across)
         fputs("A GPU and an NPU have no kernel in common, so work is matched by its class and by what the program "
               "called.\n",

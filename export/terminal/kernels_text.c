@@ -135,8 +135,7 @@ static void print_notes(const struct sheet *sheet, const json_t *rows)
     const char *first = json_text_at(json_array_get(rows, 0), "name");
     bool is_alone = json_array_size(rows) == 1, has_totals = json_is_true(json_object_get(device, "only_totals"));
     fputc('\n', sheet->out);
-    print_note(sheet, has(device, "longest_row"),
-               memory_printf(sheet->memory, "%s %s.", first, json_text_at(device, "longest_row")));
+    print_note(sheet, true, json_text_at(device, "longest_row"));
     print_note(sheet, true, json_text_at(json_object_get(device, "utilisation"), "text"));
     print_note(sheet, sheet->has_rates, json_text_at(json_object_get(device, "roofs"), "text"));
     print_note(sheet, sheet->has_estimates,

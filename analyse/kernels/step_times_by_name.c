@@ -1,4 +1,5 @@
 /* The time of each step by kernel, operator, shape, module and class of work, which diff compares. */
+#include "analyse/kernels/counters.h"
 #include "analyse/model/op_times.h"
 #include "analyse/model/sort.h"
 #include "analyse/model/steps.h"
@@ -10,26 +11,50 @@ struct ledger {
     const struct profile *profile; /* shows one account */
     row_id first_step;             /* the account's first row in the whole of step_account */
     struct byte_map rows;
-    row_id *launchers; /* for each call, its operator */
-    bool *is_step;     /* by operator, as is the next */
+    struct counter_columns columns;
+    bool *is_step; /* by operator, as are the next two */
     int64_t *self_times;
     struct work_origin *origins;
+    string_id *modules;
     struct key_map classes; /* by call and kernel name */
     string_id no_operator, no_module, between_operators, undescribed;
 };
 
-static void charge(struct ledger *ledger, struct step_time_by_name_row cost)
+/* Returns the row. */
+static row_id charge(struct ledger *ledger, struct step_time_by_name_row cost)
 {
     struct step_time_by_name_table *costs = ledger->profile->step_time_by_name;
     cost.step += ledger->first_step;
+    cost.pipes = NO_ROW;
     const uint32_t key[] = {cost.step, cost.kind, cost.name, cost.shapes, cost.types};
     struct byte_entry *entry = byte_map_at(&ledger->rows, key, sizeof key);
-    if (entry->value == KEY_ABSENT) {
-        entry->value = step_time_by_name_add(costs, cost);
-        return;
-    }
+    if (entry->value == KEY_ABSENT)
+        return entry->value = step_time_by_name_add(costs, cost);
     costs->time[entry->value] = add_durations(costs->time[entry->value], cost.time);
+    costs->duration[entry->value] = add_durations(costs->duration[entry->value], cost.duration);
     costs->calls[entry->value] += cost.calls;
+    return entry->value;
+}
+
+/* Where the host works, or only totals are stated, nothing runs side by side. */
+static void charge_whole(struct ledger *ledger, struct step_time_by_name_row cost)
+{
+    cost.duration = cost.time;
+    charge(ledger, cost);
+}
+
+static void charge_pipes(struct ledger *ledger, row_id row, int64_t duration, const double ratios[PIPE_COUNT])
+{
+    struct pipe_time_table *times = ledger->profile->pipe_time;
+    row_id *first = &ledger->profile->step_time_by_name->pipes[row];
+    if (*first == NO_ROW) {
+        *first = times->count;
+        for (enum pipe pipe = PIPE_NONE; pipe < PIPE_COUNT; pipe++)
+            pipe_time_add(times, (struct pipe_time_row){0});
+    }
+    times->ns[*first] += (double)duration;
+    for (enum pipe pipe = PIPE_MAC; pipe < PIPE_COUNT; pipe++)
+        times->ns[*first + pipe] += ratios[pipe] > 0 ? ratios[pipe] * (double)duration : 0;
 }
 
 /* torch_npu wraps each launch in a range named after CANN's function. Users know the operator around that. */
@@ -58,27 +83,35 @@ static void charge_kernel(struct ledger *ledger, row_id task, row_id step, int64
 {
     const struct profile *profile = ledger->profile;
     row_id kernel = profile->task->kernel[task], tensors = kernel == NO_ROW ? NO_ROW : profile->kernel->tensors[kernel];
-    row_id call = profile->task->call[task], op = call == NO_ROW ? NO_ROW : ledger->launchers[call];
+    row_id op = profile->task_origin->op[task], module = profile->task_origin->module[task];
     struct work_origin origin = op == NO_ROW ? (struct work_origin){0} : ledger->origins[op];
     string_id launcher = launcher_of(ledger, op);
     const string_id names[][2] = {
         {COST_OPERATOR, launcher},
         {COST_CALL, origin.call ? origin.call : launcher},
-        {COST_MODULE, origin.module ? origin.module : ledger->no_module},
+        {COST_MODULE, module != NO_ROW && ledger->modules[module] ? ledger->modules[module] : ledger->no_module},
         {COST_CLASS, class_of(ledger, origin.call, kernel)},
         {COST_KERNEL, kernel == NO_ROW ? ledger->undescribed : profile->kernel->name[kernel]}};
-    struct step_time_by_name_row cost = {step, .time = time, .calls = begins};
+    struct step_time_by_name_row cost = {step, .time = time, .calls = begins,
+                                         .duration = begins ? profile->task->end[task] - profile->task->start[task] : 0};
+    row_id by_kernel = NO_ROW;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         cost.kind = (uint8_t)names[i][0];
         cost.name = names[i][1];
-        charge(ledger, cost);
+        by_kernel = charge(ledger, cost);
     }
     cost.kind = COST_SHAPE;
     if (tensors != NO_ROW) {
         cost.shapes = profile->tensors->input_shapes[tensors];
         cost.types = profile->tensors->input_types[tensors];
     }
-    charge(ledger, cost);
+    row_id by_shape = charge(ledger, cost);
+    double ratios[PIPE_COUNT];
+    read_pipes(profile, &ledger->columns, task, ratios);
+    if (busiest_pipe(ratios)) {
+        charge_pipes(ledger, by_kernel, cost.duration, ratios);
+        charge_pipes(ledger, by_shape, cost.duration, ratios);
+    }
 }
 
 /* Where kernels run side by side, the time goes to the one that began first, so that no moment counts twice. */
@@ -117,7 +150,7 @@ static void charge_stated_kernels(struct ledger *ledger)
         int64_t calls = stated_calls(profile, kernel);
         for (row_id step = 0; step < steps && is_accounted_device(profile, kernels->device[kernel]); step++)
             for (unsigned kind = COST_KERNEL; kind <= COST_SHAPE; kind++)
-                charge(ledger, (struct step_time_by_name_row){
+                charge_whole(ledger, (struct step_time_by_name_row){
                                    step, kind, kind == COST_OPERATOR ? ledger->no_operator : kernels->type[kernel],
                                    .time = (int64_t)MIN(stated_time_a_step(profile, kernel), 0x1p62),
                                    .calls = calls / steps + (step < calls % steps)});
@@ -145,8 +178,8 @@ static void charge_operator(struct ledger *ledger, row_id op, row_id step)
     row_id parent = ledger->profile->op_node->parent[op];
     bool is_outermost = !call || parent == NO_ROW || ledger->origins[parent].call != call;
     int64_t time = ledger->self_times[op];
-    charge(ledger, (struct step_time_by_name_row){step, COST_HOST, name, .time = time, .calls = 1});
-    charge(ledger, (struct step_time_by_name_row){step, COST_HOST_CALL, call ? call : name, .time = time,
+    charge_whole(ledger, (struct step_time_by_name_row){step, COST_HOST, name, .time = time, .calls = 1});
+    charge_whole(ledger, (struct step_time_by_name_row){step, COST_HOST_CALL, call ? call : name, .time = time,
                                                   .calls = is_outermost});
 }
 
@@ -167,22 +200,23 @@ static void charge_operators(struct ledger *ledger)
     }
     for (row_id mark = 0; has_steps_without_ops(profile) && !profile->op->count && mark < marks->count; mark++)
         if (accounts[mark] != NO_ROW)
-            charge(ledger,
+            charge_whole(ledger,
                    (struct step_time_by_name_row){accounts[mark], COST_HOST, ledger->between_operators,
                                                   .time = marks->host_end[mark] - marks->host_start[mark], .calls = 1});
     memory_free(profile->memory, accounts);
     step_finder_free(&finder);
 }
 
-void rank_step_times_by_name(struct profile *profile)
+void kernels_step_times_by_name(struct profile *profile)
 {
     if (!profile->step_account->count)
         return;
     struct ledger ledger = {.rows = byte_map_empty(profile->memory),
-                            .launchers = launchers_of_calls(profile),
+                            .columns = find_counter_columns(profile),
                             .is_step = find_step_ops(profile),
                             .self_times = ALLOCATE(profile->memory, int64_t, profile->op->count),
                             .origins = find_work_origins(profile),
+                            .modules = name_module_classes(profile),
                             .classes = {.memory = profile->memory},
                             .no_module = intern(profile, NO_MODULE),
                             .no_operator = intern(profile, "(no operator)"),
@@ -205,7 +239,7 @@ void rank_step_times_by_name(struct profile *profile)
     byte_map_free(&ledger.rows);
     key_map_free(&ledger.classes);
     memory_free(profile->memory, ledger.origins);
-    memory_free(profile->memory, ledger.launchers);
+    memory_free(profile->memory, ledger.modules);
     memory_free(profile->memory, ledger.is_step);
     memory_free(profile->memory, ledger.self_times);
 }
