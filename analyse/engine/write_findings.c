@@ -63,6 +63,17 @@ static const char *path_of_detail(const void *context, const struct job_rank *ra
                      has_msprof_layout(location) ? BARE_OUTPUT_FOLDER "/" DETAIL_FILE : DETAIL_FILE);
 }
 
+static const char *path_of_input(const void *context, const struct job_rank *rank)
+{
+    const struct conclusion *conclusion = context;
+    const struct capture_location *location = conclusion->runs->items[rank->capture].location;
+    if (!location->is_lone_file)
+        return location->relative;
+    /* Its folder is only where its outputs go. Files that are one capture together are read through their folder. */
+    return memory_printf(conclusion->memory, "%.*s%s", (int)(path_name(location->relative) - location->relative),
+                         location->relative, location->file_count == 1 ? path_name(location->files[0]) : "");
+}
+
 static bool write_report(const struct conclusion *conclusion, const struct diagnosis *diagnoses, struct error *error)
 {
     struct memory *memory = conclusion->memory;
@@ -73,7 +84,7 @@ static bool write_report(const struct conclusion *conclusion, const struct diagn
     struct buffer page = {.memory = memory};
     size_t trailer = json_dumpb(provenance, NULL, 0, JSON_COMPACT) + ROOM_AROUND_PROVENANCE;
     format_report(&page, diagnoses, conclusion->jobs->count, LARGEST_REPORT - MIN(trailer, LARGEST_REPORT),
-                  (struct detail_finder){path_of_detail, conclusion});
+                  (struct rank_paths){path_of_detail, path_of_input, conclusion});
     add_trailer(&page, provenance);
     /* A run that has changed nothing writes nothing. */
     bool written =

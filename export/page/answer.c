@@ -10,30 +10,6 @@
 #define MOST_DAMAGE_LINES 20
 #define MOST_VARIANTS 3
 
-/* The sections of script/main.js that show what a finding rests on, unless its `evidence` tells. */
-static const struct {
-    const char *word_of_kind, *section, *label;
-} SECTIONS[] = {{"link", "communication", "Links"},
-                {"communication", "communication", "Communication"},
-                {"collective", "communication", "Communication"},
-                {"prefill", "requests", "Requests"},
-                {"kv_cache", "requests", "Requests"},
-                {"memory", "memory", "Memory and counters"},
-                {"leak", "memory", "Memory and counters"},
-                {"fragment", "memory", "Memory and counters"},
-                {"frequency", "memory", "Memory and counters"},
-                {"network", "memory", "Memory and counters"},
-                {"late_start", "steps", "Steps"},
-                {"kernel", "kernels", "Kernels"}};
-
-const char *address_of_view(struct markup *page, size_t job, const struct rank_means *rank, const char *section)
-{
-    const struct account_table *account = rank ? rank->profile->account : NULL;
-    return F("#%s%s%sat=%s", job ? F("job=%zu&", job) : "",
-             rank && rank->rank != NO_RANK ? F("rank=%" PRId64 "&", rank->rank) : "",
-             account && account->devices[0] > 1 ? F("npu=%u&", account->device[0]) : "", section);
-}
-
 static void write_remarks(struct markup *page, const char *style, const char *lead, const struct remarks *remarks,
                           const char *separator)
 {
@@ -54,50 +30,6 @@ void write_headline(struct markup *page, const struct diagnosis *diagnosis, bool
     if (diagnosis->server)
         LEAF(page, "p", diagnosis->server, NULL);
     write_remarks(page, "cautions", "Read with care.", &diagnosis->cautions, " ");
-}
-
-static const struct rank_means *account_at(const struct diagnosis *diagnosis, uint32_t index)
-{
-    return index < diagnosis->rank_count ? &diagnosis->ranks[index] : NULL;
-}
-
-/* The link opens the table at the rows of one type of kernel, if the finding names one that an address can hold. */
-static const char *search_for(struct markup *page, const char *type)
-{
-    size_t plain = strspn(type, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
-    return plain && plain < 100 ? F("&kernels.find=%.*s", (int)plain, type) : "";
-}
-
-static void link_evidence(struct markup *page, const struct diagnosis *diagnosis, size_t job, row_id row)
-{
-    const struct finding_table *findings = diagnosis->findings;
-    const struct rank_means *subject = account_at(diagnosis, findings->subject[row]),
-                            *measured = account_at(diagnosis, findings->measured_on[row]),
-                            *rank = subject ? subject : measured;
-    const char *section = NULL, *label = NULL, *search = "";
-    if (findings->evidence[row] == EVIDENCE_IDLE)
-        section = "host", label = "Idle time";
-    else if (findings->evidence[row] == EVIDENCE_KERNELS)
-        section = "kernels", label = "Kernels";
-    for (size_t i = 0; !section && i < COUNT_OF(SECTIONS); i++)
-        if (strstr(FINDING_KINDS[findings->kind[row]].name, SECTIONS[i].word_of_kind))
-            section = SECTIONS[i].section, label = SECTIONS[i].label;
-    if (findings->kind[row] == FINDING_LATE_RANK && !subject)
-        section = "communication", label = "Waits";
-    if (section && text_equal(section, "kernels"))
-        search = search_for(page, finding_text(diagnosis, findings->kernel[row]));
-    if (section && text_equal(section, "requests"))
-        rank = NULL;
-    TAG(page, "div", "class", "evidence");
-    const char *of = rank && diagnosis->rank_count > 1 ? F(" of %s", name_account(diagnosis, rank)) : "";
-    if (section)
-        LEAF(page, "a", F("%s%s", label, of), "href", F("%s%s", address_of_view(page, job, rank, section), search));
-    if (rank)
-        LEAF(page, "a", F("Timeline%s", of), "href", address_of_view(page, job, rank, "timeline"));
-    if (rank && measured && measured != rank)
-        LEAF(page, "a", F("Timeline of %s", name_account(diagnosis, measured)), "href",
-             address_of_view(page, job, measured, "timeline"));
-    markup_close(page);
 }
 
 static void write_findings(struct markup *page, const struct diagnosis *diagnosis, size_t job)
@@ -154,15 +86,14 @@ static const char *variants_of(struct markup *page, const struct job *job, const
     return list;
 }
 
-static const char *name_job(struct markup *page, const struct job *job)
+static const char *name_job(struct markup *page, const struct job *job, const char *input)
 {
     const char *program = variants_of(page, job, process_name_of), *host = job->host_count ? job->hosts->name : NULL;
-    const char *folder = *job->folder ? job->folder : job->rank_count == 1 ? job->ranks->relative : "";
     const char *name = F("%s%s%s%s", *program ? program : "a process", host && *host ? " on " : "", host ? host : "",
                          job->host_count > 2    ? F(" and %zu other hosts", job->host_count - 1)
                          : job->host_count == 2 ? " and another host"
                                                 : "");
-    return *folder && !text_equal(folder, ".") ? F("%s, in %s", name, folder) : name;
+    return *input ? F("%s, in %s", name, input) : name;
 }
 
 static const char *date_of(struct markup *page, const struct job *job)
@@ -220,7 +151,7 @@ static void write_damage(struct markup *page, const struct job *job)
     markup_close(page);
 }
 
-void write_findings_and_facts(struct markup *page, const struct diagnosis *diagnosis, size_t number)
+void write_findings_and_facts(struct markup *page, const struct diagnosis *diagnosis, size_t number, const char *input)
 {
     const struct job *job = diagnosis->job;
     const char *filters = job_filters(job);
@@ -228,7 +159,7 @@ void write_findings_and_facts(struct markup *page, const struct diagnosis *diagn
     write_remarks(page, "fine", "Fine:", &diagnosis->ruled_out, "; ");
     write_remarks(page, "limits", "Limits of this data.", &diagnosis->limits, " ");
     TAG(page, "dl", "class", "facts");
-    write_fact(page, "Job", name_job(page, job));
+    write_fact(page, "Job", name_job(page, job, input));
     write_fact(page, "Captured", date_of(page, job));
     write_fact(page, "Chip", variants_of(page, job, chip_of));
     write_fact(page, "Versions", name_versions(page, job));

@@ -12,7 +12,7 @@
 #define MAGIC "NPUPDET\n"
 #define FORMAT 1
 
-enum { DEEPEST_FRAME = 400, MOST_FRAMES = 6000 };
+enum { DEEPEST_FRAME = 400, MOST_FRAMES = 6000, MOST_LEAKS = 100 };
 
 struct head {
     char magic[sizeof MAGIC - 1];
@@ -22,25 +22,24 @@ struct head {
     } parts[DETAIL_PART_COUNT];
 };
 
-/* A table of accounts. Its first rows are those that matter most. */
+/* A table of accounts. Its pass has bounded its rows. */
 struct shown_table {
     enum detail_part part;
     enum table_id table;
     const char *columns;
-    size_t rows;
 };
 
 static const struct shown_table SHOWN_TABLES[] = {
-    {DETAIL_OF_TABLES, TABLE_curve_point, "name unit value", SIZE_MAX},
-    {DETAIL_OF_TABLES, TABLE_roof, "tflops gb_per_s like tflops_from bandwidth_from", SIZE_MAX},
-    {DETAIL_OF_TABLES, TABLE_utilisation, "flops hardware_share model_share formula_share", SIZE_MAX},
+    {DETAIL_OF_TABLES, TABLE_curve_point, "name unit value"},
+    {DETAIL_OF_TABLES, TABLE_roof, "tflops gb_per_s like tflops_from bandwidth_from"},
+    {DETAIL_OF_TABLES, TABLE_utilisation, "flops hardware_share model_share formula_share"},
     {DETAIL_OF_TABLES, TABLE_kernel_use,
      "grouping name shapes calls total_ms ms forward_ms backward_ms recomputation_ms optimizer_ms flops bytes tflops "
-     "peak_tflops gb_per_s mac vec scalar mte1 mte2 mte3 fixpipe pipe bound is_estimate",
-     SIZE_MAX},
-    {DETAIL_OF_PICTURES, TABLE_page_step, "choice number offset length slices thinned finest", SIZE_MAX},
-    {DETAIL_OF_PICTURES, TABLE_page_slice, "kind lane +start duration name detail shapes op source +owner merged busy",
-     SIZE_MAX},
+     "peak_tflops gb_per_s mac vec scalar mte1 mte2 mte3 fixpipe pipe bound is_estimate"},
+    {DETAIL_OF_TABLES, TABLE_advice, "outcome occurrences ms note rule"},
+    {DETAIL_OF_TABLES, TABLE_advice_place, "what op source ms rule"},
+    {DETAIL_OF_PICTURES, TABLE_page_step, "choice number offset length slices thinned finest"},
+    {DETAIL_OF_PICTURES, TABLE_page_slice, "kind lane +start duration name detail shapes op source +owner merged busy"},
 };
 
 static void pack_accounts(struct pack *pack, const struct profile *profile, enum detail_part part)
@@ -52,7 +51,7 @@ static void pack_accounts(struct pack *pack, const struct profile *profile, enum
         views[account] = account_view(profile, account);
     for (const struct shown_table *shown = SHOWN_TABLES; shown < SHOWN_TABLES + COUNT_OF(SHOWN_TABLES); shown++) {
         for (row_id account = 0; account < count; account++)
-            groups[account] = first_rows(views[account].tables[shown->table], shown->rows);
+            groups[account] = first_rows(views[account].tables[shown->table], SIZE_MAX);
         if (shown->part == part)
             pack_groups(pack, shown->table, shown->columns, groups, count);
     }
@@ -129,6 +128,18 @@ static void pack_server(struct pack *pack, const struct profile *profile)
     pack_table(pack, &profile->page_request_run->any, "+request +batch batches phase waited");
 }
 
+static void pack_memory(struct pack *pack, const struct profile *profile)
+{
+    struct row_group leaks = first_rows(&profile->memory_leak->any, MOST_LEAKS);
+    pack_groups(pack, TABLE_memory_leak, NULL, &leaks, 1);
+    pack_table(pack, &profile->memory_peak->any,
+               "device allocated most_reserved workspace cann process step operator line");
+    pack_table(pack, &profile->peak_share->any, NULL);
+    pack_table(pack, &profile->memory_slice->any,
+               "device +time +allocated +reserved +cann +process +older +parameters +optimizer_state +gradients "
+               "+activations +temporaries +other");
+}
+
 bool write_detail(const struct profile *profile, struct sink *sink, struct error *error)
 {
     struct buffer bytes = {.memory = profile->memory};
@@ -139,10 +150,12 @@ bool write_detail(const struct profile *profile, struct sink *sink, struct error
         struct pack pack = pack_begin(profile->memory, profile->strings);
         size_t start = bytes.length;
         pack_accounts(&pack, profile, part);
-        if (part == DETAIL_OF_PICTURES)
+        if (part == DETAIL_OF_PICTURES) {
             pack_flame_graphs(&pack, profile);
-        else
+        } else {
             pack_server(&pack, profile);
+            pack_memory(&pack, profile);
+        }
         pack_end(&pack, &bytes);
         head.parts[part].length = (uint32_t)(bytes.length - start);
         head.parts[part].checksum = (uint32_t)crc32_z(0, (const Bytef *)bytes.bytes + start, bytes.length - start);

@@ -129,19 +129,28 @@ static void pack_links(struct pack *pack, const struct diagnosis *diagnosis)
     table_destroy(&rows->any);
 }
 
-static void pack_facts(struct pack *pack, const struct job *job, uint32_t focus)
+static void pack_facts(struct pack *pack, const struct job *job, const char *input, uint32_t focus)
 {
     const struct account_table *account = job->ranks[0].profile.account;
-    const char *folder = job->rank_count == 1 && !job->server ? job->ranks->relative : job->folder;
     struct page_job_table *row = (void *)table_create(job->memory, &TABLE_SCHEMAS[TABLE_page_job]);
-    page_job_add(row, (struct page_job_row){strings_add_text(job->strings, folder ? folder : ""),
+    page_job_add(row, (struct page_job_row){strings_add_text(job->strings, input),
                                             account->count ? account->filter[0] : NO_STRING, focus,
                                             server_of(job) ? (int64_t)job->server->capture : NO_INTEGER});
     pack_table(pack, &row->any, NULL);
     table_destroy(&row->any);
 }
 
-void pack_job(struct buffer *out, const struct diagnosis *diagnosis)
+static void pack_rules(struct pack *pack, const struct job *job)
+{
+    struct page_rule_table *rows = (void *)table_create(job->memory, &TABLE_SCHEMAS[TABLE_page_rule]);
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        page_rule_add(rows, (struct page_rule_row){(uint8_t)rule, strings_add_text(job->strings, ADVICE_RULES[rule].subject),
+                                                   strings_add_text(job->strings, ADVICE_RULES[rule].remedy)});
+    pack_table(pack, &rows->any, NULL);
+    table_destroy(&rows->any);
+}
+
+void pack_job(struct buffer *out, const struct diagnosis *diagnosis, const char *input)
 {
     const struct job *job = diagnosis->job;
     struct choices choices = {
@@ -149,7 +158,8 @@ void pack_job(struct buffer *out, const struct diagnosis *diagnosis)
         .views = ALLOCATE(job->memory, const struct profile *, job->rank_count + diagnosis->rank_count)};
     add_choices(&choices);
     struct pack pack = pack_begin(job->memory, job->strings);
-    pack_facts(&pack, job, choices.focus);
+    pack_facts(&pack, job, input, choices.focus);
+    pack_rules(&pack, job);
     struct row_group all = first_rows(&choices.accounts->any, SIZE_MAX);
     all.whole = (row_id)MAX(all.count, MAX(job->rank_count, diagnosis->rank_count));
     pack_groups(&pack, TABLE_page_account, NULL, &all, 1);

@@ -11,14 +11,14 @@
 /* In a job of at most this many accounts, each has a line in what reads without script. */
 #define MOST_LISTED 16
 
-/* `number` is the job's place in the page. */
+/* `number` is the job's place in the page, and `input` its folder or file below the analysed folder, or "". */
 void write_headline(struct markup *page, const struct diagnosis *diagnosis, bool names_job);
-void write_findings_and_facts(struct markup *page, const struct diagnosis *diagnosis, size_t number);
+void write_findings_and_facts(struct markup *page, const struct diagnosis *diagnosis, size_t number, const char *input);
 /* These two need a job with steps. */
 void write_strips(struct markup *page, const struct diagnosis *diagnosis, size_t number);
 void write_plain_tables(struct markup *page, const struct diagnosis *diagnosis);
 /* Appends the pack that has the job's ranks with their steps, and all else that the script takes from digests. */
-void pack_job(struct buffer *out, const struct diagnosis *diagnosis);
+void pack_job(struct buffer *out, const struct diagnosis *diagnosis, const char *input);
 
 static inline bool is_featured(const struct diagnosis *diagnosis, size_t place)
 {
@@ -41,5 +41,8 @@ static inline const char *step_label(struct markup *page, const struct step_acco
 
 /* The address of a section of the page, as script/state.js reads it. `rank` may be NULL. */
 const char *address_of_view(struct markup *page, size_t job, const struct rank_means *rank, const char *section);
+void link_evidence(struct markup *page, const struct diagnosis *diagnosis, size_t job, row_id finding);
+/* The index of the account that it names, or NO_INDEX. */
+uint32_t subject_of_finding(const struct diagnosis *diagnosis, row_id finding);
 
 #endif

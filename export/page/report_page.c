@@ -33,19 +33,28 @@ static const char HEAD[] =
 struct filling {
     struct buffer *out;
     size_t room; /* for `out` */
-    struct detail_finder details;
+    struct rank_paths paths;
     struct buffer pack;
     struct key_map offered; /* by capture and part */
 };
 
-static void write_job(struct markup *page, const struct diagnosis *diagnosis, size_t number, size_t count, bool in_full)
+static const char *input_of(const struct job *job, struct rank_paths paths)
 {
+    if (job->rank_count == 1 && (!job->server || job->server == job->ranks))
+        return paths.input(paths.context, job->ranks);
+    return job->folder && !text_equal(job->folder, ".") ? job->folder : "";
+}
+
+/* Without an input, it has only its verdict. */
+static void write_job(struct markup *page, const struct diagnosis *diagnosis, size_t number, size_t count, const char *input)
+{
+    bool in_full = input != NULL;
     TAG(page, "section", "class", "job", "data-name", F("%s", diagnosis->job->name));
     write_headline(page, diagnosis, count > 1);
     if (!in_full)
         LEAF(page, "p", "The page has no room for more of this job. Analyse its folder by itself.", "class", "note");
     if (in_full)
-        write_findings_and_facts(page, diagnosis, number);
+        write_findings_and_facts(page, diagnosis, number, input);
     if (in_full && diagnosis->rank_count) {
         write_strips(page, diagnosis, number);
         TAG(page, "noscript", NULL);
@@ -56,7 +65,7 @@ static void write_job(struct markup *page, const struct diagnosis *diagnosis, si
 }
 
 /* Returns how many jobs it has in full. */
-static size_t write_text(struct buffer *out, const struct diagnosis *diagnoses, size_t count)
+static size_t write_text(struct buffer *out, const struct diagnosis *diagnoses, size_t count, struct rank_paths paths)
 {
     struct markup markup, *page = &markup;
     size_t shown = 0, in_full = 0;
@@ -64,7 +73,7 @@ static size_t write_text(struct buffer *out, const struct diagnosis *diagnoses, 
     TAG(page, "header", NULL);
     for (; shown < count && out->length < ROOM_FOR_VERDICTS; shown++) {
         in_full += out->length < ROOM_FOR_FINDINGS;
-        write_job(page, &diagnoses[shown], shown, count, shown < in_full);
+        write_job(page, &diagnoses[shown], shown, count, shown < in_full ? input_of(diagnoses[shown].job, paths) : NULL);
     }
     if (shown < count)
         LEAF(page, "p", F("npuanalyse DIR --json has the other %zu jobs.", count - shown), "class", "note");
@@ -117,7 +126,7 @@ static bool offer(struct filling *filling, const struct job_rank *rank, enum det
     if (!room_left(filling))
         return false;
     enum detail_state state =
-        read_detail(filling->details.path_of(filling->details.context, rank), part, room_left(filling), &filling->pack);
+        read_detail(filling->paths.detail(filling->paths.context, rank), part, room_left(filling), &filling->pack);
     if (state == DETAIL_TOO_LARGE)
         return false;
     filling->pack.length = state == DETAIL_READ ? filling->pack.length : 0;
@@ -139,7 +148,7 @@ static void offer_leading_ranks(struct filling *filling, const struct diagnosis 
         offer(filling, diagnosis->job->server, DETAIL_OF_TABLES);
     offer_account(filling, diagnosis, diagnosis->focus);
     for (row_id row = 0; row < MIN(findings->count, MOST_LEADING_RANKS / 2); row++) {
-        offer_account(filling, diagnosis, findings->subject[row]);
+        offer_account(filling, diagnosis, subject_of_finding(diagnosis, row));
         offer_account(filling, diagnosis, findings->measured_on[row]);
     }
     for (size_t i = 0; i < diagnosis->featured_count; i++)
@@ -165,12 +174,13 @@ static bool offer_other_ranks(struct filling *filling, const struct diagnosis *d
     return fits;
 }
 
-static void embed_packs(struct filling *filling, const struct diagnosis *diagnoses, size_t count)
+/* Commands about the only job name all that was analysed, which may be a file or an archive. */
+static void embed_packs(struct filling *filling, const struct diagnosis *diagnoses, size_t count, bool is_only)
 {
     size_t packed = 0;
     for (; packed < count; packed++) {
         filling->pack.length = 0;
-        pack_job(&filling->pack, &diagnoses[packed]);
+        pack_job(&filling->pack, &diagnoses[packed], is_only ? "" : input_of(diagnoses[packed].job, filling->paths));
         if (filling->pack.length > room_left(filling))
             break;
         embed(filling, "job", packed);
@@ -183,15 +193,15 @@ static void embed_packs(struct filling *filling, const struct diagnosis *diagnos
 }
 
 void format_report(struct buffer *out, const struct diagnosis *diagnoses, size_t count, size_t room,
-                   struct detail_finder details)
+                   struct rank_paths paths)
 {
     buffer_add_text(out, HEAD);
     buffer_add_text(out, REPORT_CSS);
     buffer_add_text(out, "</style></head><body>");
-    size_t in_full = write_text(out, diagnoses, count);
-    struct filling filling = {out, room - MIN(strlen(REPORT_JS) + WRAPPING, room), details, .pack.memory = out->memory,
+    size_t in_full = write_text(out, diagnoses, count, paths);
+    struct filling filling = {out, room - MIN(strlen(REPORT_JS) + WRAPPING, room), paths, .pack.memory = out->memory,
                               .offered.memory = out->memory};
-    embed_packs(&filling, diagnoses, in_full);
+    embed_packs(&filling, diagnoses, in_full, count == 1);
     buffer_free(&filling.pack);
     key_map_free(&filling.offered);
     buffer_add_text(out, "<script type=\"module\">\n");

@@ -237,7 +237,7 @@ static struct profile busy_rank(struct memory *memory, struct strings *strings, 
     return profile;
 }
 
-static const char *no_detail(const void *context, const struct job_rank *rank)
+static const char *no_file(const void *context, const struct job_rank *rank)
 {
     (void)context;
     (void)rank;
@@ -256,7 +256,7 @@ TEST(the_report_stays_small_and_names_stay_text)
     for (size_t i = 0; i < JOBS; i++)
         diagnoses[i] = i ? diagnoses[0] : diagnose(&job);
     struct buffer page = {.memory = memory};
-    format_report(&page, diagnoses, JOBS, 4000000, (struct detail_finder){no_detail, NULL});
+    format_report(&page, diagnoses, JOBS, 4000000, (struct rank_paths){no_file, no_file, NULL});
     CU_ASSERT(page.length <= 4000000);
     CU_ASSERT_PTR_NOT_NULL(strstr(buffer_text(&page), "&lt;script&gt;"));
     CU_ASSERT_PTR_NULL(strstr(buffer_text(&page), "<script>"));

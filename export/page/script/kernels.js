@@ -120,6 +120,19 @@ function roofline({tables, account}, shapes) {
   ];
 }
 
+/** @type {(view: View, use: Row) => HTMLElement} */
+function utilisation({tables, account}, use) {
+  const [roof] = tables.rows('roof', account.account), least = use.formula_share < 0.995 ? 'at least ' : '';
+  /** @param {number} share */
+  const percent = share => share && `${least}${fixed(100 * share, share < 0.001 ? 3 : 1)}%`;
+  return factList([
+    [account.has_marks ? 'TFLOP a step' : 'TFLOP', use.flops && least + brief(use.flops / 1e12)],
+    [`Of the ${roof?.tflops_from === 'assumed' ? 'assumed ' : ''}compute roof`, percent(use.hardware_share)],
+    ['Without recomputation (MFU)', percent(use.model_share)],
+    ['Cube time with known FLOPs', least && `${fixed(100 * use.formula_share, 0)}%`],
+  ], 'figures');
+}
+
 /** @type {import('./view.js').Section} */
 export function kernelsSection(view) {
   const {job, account, tables} = view, shapes = usesBy(view, 'shape'), place = element('div');
@@ -135,11 +148,7 @@ export function kernelsSection(view) {
   });
   fill(place, kernelTable(view, chosen, buttons));
   return [
-    use && factList([
-      [account.has_marks ? 'TFLOP a step' : 'TFLOP', use.flops && brief(use.flops / 1e12)],
-      ['Of the compute roof', use.hardware_share && `${fixed(100 * use.hardware_share, 1)}%`],
-      ['Without recomputation (MFU)', use.model_share && `${fixed(100 * use.model_share, 1)}%`],
-    ], 'figures'),
+    use && utilisation(view, use),
     place,
     absenceOf(view, tables, 'the shapes, the modules and the roofline'),
     ...roofline(view, shapes),

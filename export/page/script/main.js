@@ -1,6 +1,8 @@
 /** Starts the report, and draws its sections again whenever another job, rank or request is chosen. */
+import {adviceSection} from './advice.js';
 import {fillBar, jobChooser, markSection} from './bar.js';
 import {paintCanvases} from './canvas.js';
+import {countersSection} from './counters.js';
 import {element, fill, note} from './dom.js';
 import {flamesSection} from './flames.js';
 import {clamp} from './format.js';
@@ -13,7 +15,7 @@ import {timelineSection} from './timeline.js';
 import {loadJob, loadView} from './view.js';
 import {communicationSection, hostSection} from './waits.js';
 
-/** answer.c leads to these by their ids. */
+/** evidence.c leads to these by their ids. */
 const SECTIONS = [
   {id: 'requests', title: 'Requests', draw: requestsSection, isOfJob: true},
   {id: 'ranks', title: 'Ranks', draw: ranksSection, isOfJob: true},
@@ -21,9 +23,11 @@ const SECTIONS = [
   {id: 'steps', title: 'Steps', draw: stepsSection},
   {id: 'kernels', title: 'Kernels', draw: kernelsSection},
   {id: 'modules', title: 'Modules', draw: modulesSection},
+  {id: 'advice', title: 'Advice', draw: adviceSection},
   {id: 'host', title: 'Host', draw: hostSection},
   {id: 'communication', title: 'Communication', draw: communicationSection},
   {id: 'memory', title: 'Memory', draw: memorySection},
+  {id: 'counters', title: 'Counters', draw: countersSection},
   {id: 'flames', title: 'Flame graphs', draw: flamesSection},
 ].map(section => ({...section, node: element('section', {id: section.id, hidden: ''})}));
 

@@ -1,4 +1,4 @@
-/** The section on memory over time and at its peak, and on the other counters that were sampled. */
+/** The section on memory over time and at its peak, and on leaks. */
 import {colour, drawLine} from './canvas.js';
 import {chart} from './chart.js';
 import {element, factList, fill, legend, note, toggles} from './dom.js';
@@ -98,28 +98,6 @@ const leakTable = leaks => leaks.length ? [
   ]}),
 ] : [];
 
-/** @type {(account: Row, points: Row[]) => HTMLElement} */
-function curveChart(account, points) {
-  const {name, unit} = points[0], length = account.window_ms ?? 100, width = length / points.length;
-  const across = account.window_ms ? 'ms' : '% of the capture', peak = largestOf(points.map(point => point.value));
-  const items = points.map((point, place) => ({value: point.value, at: place * width}));
-  return chart({
-    name, height: 140, items, first: items.find(item => item.value === peak), placeOf: item => [item.at + width / 2],
-    x: {title: across, from: 0, to: length}, y: {title: `${name} (${unit}), peak ${brief(peak)}`, from: 0, to: 1.1 * peak},
-    describe: item => `At ${brief(item.at)} ${across}: ${item.value === null ? 'not measured' : `${brief(item.value)} ${unit}`}`,
-    draw: (pen, x, y) => {
-      const edges = [...items, {at: length}].map(({at}) => Math.round(x(at)));
-      pen.fillStyle = colour('--p0');
-      items.forEach(({value}, place) => {
-        for (const [opacity, height] of value === null ? [] : [[0.25, y(0) - y(value)], [1, 1.5]]) {
-          pen.globalAlpha = opacity;
-          pen.fillRect(edges[place], y(value), edges[place + 1] - edges[place], height);
-        }
-      });
-    },
-  });
-}
-
 /** @type {import('./view.js').Section} */
 export function memorySection(view) {
   const {account, tables} = view, peaks = tables.rows('memory_peak');
@@ -127,10 +105,8 @@ export function memorySection(view) {
   /** @param {string} table */
   const own = table => tables.rows(table).filter(row => row.device === peak?.device);
   const overTime = own('memory_slice').length ? memoryChart(own('memory_slice')) : [];
-  const curves = [...groupBy(tables.rows('curve_point', account.account), point => point.name).values()]
-    .filter(points => !overTime.length || !points[0].name.startsWith('Memory '));
   return [
-    absenceOf(view, tables, 'the memory and the counters'),
+    absenceOf(view, tables, 'the memory, the counters and the advice'),
     peak && factList([
       ['Peak allocated', inMib(peak.allocated)],
       ['Most reserved', inMib(peak.most_reserved)],
@@ -142,8 +118,6 @@ export function memorySection(view) {
     ...overTime,
     ...leakTable(own('memory_leak')),
     ...peakTable(own('peak_share')),
-    peak && note('For every holder: ', element('code', {}, commandFor(view, 'memory', '--json'))),
-    curves.length > 0 && peak && element('h3', {}, 'Other counters'),
-    curves.length > 0 && element('div', {class: 'grid'}, curves.map(points => curveChart(account, points))),
+    peak && note('For every holder and leak: ', element('code', {}, commandFor(view, 'memory', '--json'))),
   ];
 }

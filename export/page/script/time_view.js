@@ -190,7 +190,7 @@ export class TimeView {
   search(text) {
     const wanted = text.trim().toLowerCase();
     const found = wanted ? this.options.slices.filter(slice =>
-      [slice.label, slice.detail, slice.source].some(words => words?.toLowerCase().includes(wanted))) : [];
+      [slice.label, slice.detail, slice.op, slice.source].some(words => words?.toLowerCase().includes(wanted))) : [];
     const matches = this.matches = wanted ? new Set(found.sort((left, right) => left.start - right.start)) : null;
     const outermost = found.filter(slice => !matches.has(slice.parent));
     const total = found.length ? `, ${duration(sumOf(outermost.map(slice => slice.duration)))} together; Enter goes to the next` : '';

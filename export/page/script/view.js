@@ -77,8 +77,8 @@ const shellWord = word => /^[\w./=,:+-]+$/.test(word) ? word : `'${word.replace(
  * @param {string} [options]
  */
 export function commandFor({job, account}, verb, options = '') {
-  const {folder, filter} = job.facts, hasRank = account && account.rank !== null && job.accounts.length > 1;
-  return ['npuanalyse', verb, folder && folder !== '.' ? `DIR/${shellWord(folder)}` : 'DIR',
+  const {input, filter} = job.facts, hasRank = account && account.rank !== null && job.accounts.length > 1;
+  return ['npuanalyse', verb, input ? `DIR/${shellWord(input)}` : 'DIR',
     hasRank && `--ranks ${account.rank}`, !options.includes('--steps') && filter, options].filter(Boolean).join(' ');
 }
 
