@@ -8,4 +8,6 @@ export default [
     {rules: {"no-unused-vars": ["error", {caughtErrors: "none"}]}},
     {files: ["export/**/*.js"], languageOptions: {sourceType: "module", globals: globals.browser}},
     {files: ["tests/**/*.js"], languageOptions: {sourceType: "commonjs", globals: globals.node}},
+    // Some of their functions run in the page.
+    {files: ["tests/browser/*.js"], languageOptions: {globals: globals.browser}},
 ];

@@ -31,7 +31,7 @@ class Tab {
     static async create(browser) {
         const tab = new Tab();
         tab.page = await browser.newPage();
-        tab.page.setDefaultTimeout(120000);
+        tab.page.setDefaultTimeout(60000);
         tab.errors = [];
         tab.page.on('pageerror', error => tab.errors.push(error.message));
         tab.page.on('console', message => message.type() === 'error' && tab.errors.push(message.text()));
@@ -40,7 +40,7 @@ class Tab {
 
     async load(url) {
         // An address that differs only behind the # would not load the page again.
-        if (this.page.url().split('#')[0] === url.split('#')[0]) await this.page.goto('about:blank');
+        if (url.startsWith(this.page.url().split('#')[0])) await this.page.goto('about:blank');
         await this.page.goto(url);
     }
 
@@ -54,9 +54,20 @@ class Tab {
     }
 
     // Waits until the address has that setting, which it gets with a delay, and returns all of them.
-    async address(name) {
-        await this.page.waitForFunction(key => new URLSearchParams(location.hash.slice(1)).has(key), {polling: 20}, name);
+    async address(name, value = null) {
+        await this.page.waitForFunction((key, wanted) => {
+            const found = new URLSearchParams(location.hash.slice(1)).get(key);
+            return found !== null && found === (wanted ?? found);
+        }, {polling: 20}, name, value);
         return Object.fromEntries(new URLSearchParams(await this.page.evaluate(() => location.hash.slice(1))));
+    }
+
+    // The same, and then opens that address anew, as one does who was sent it.
+    async reopen(name, value) {
+        const settings = await this.address(name, value);
+        await this.load(await this.page.evaluate(() => location.href));
+        await this.drawn();
+        return settings;
     }
 
     text(selector) {
@@ -76,6 +87,21 @@ class Tab {
     rows(table) {
         return this.page.$eval(`[data-table=${table}] table`, node => [...node.tBodies[0].rows].map(row =>
             Object.fromEntries([...row.cells].map((cell, place) => [node.rows[0].cells[place].dataset.key, cell.textContent]))));
+    }
+
+    async allRows(table) {
+        const more = `[data-table=${table}] > :last-child > button:first-child:not([hidden])`;
+        while (await this.page.$(more)) await this.click(more);
+        return this.rows(table);
+    }
+
+    // Goes through the matches of a timeline's search until the details begin with that text.
+    async selectSlice(timeline, heading) {
+        for (let tries = 0; tries < 20; tries++) {
+            await this.press(`${timeline} input`, 'Enter');
+            if ((await this.text(`${timeline} .inspector`)).startsWith(heading)) return;
+        }
+        throw new Error(`the search does not find ${heading}`);
     }
 
     // With the mouse, in the middle of the window, where the bar hides nothing. `text` is how the element's text begins.

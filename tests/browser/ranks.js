@@ -1,0 +1,75 @@
+// Finding and choosing a rank, among 8 and among 1,024.
+const assert = require('node:assert/strict');
+const {PARTS, assertRows, assertShows, assertStepsOf, sum} = require('./checks.js');
+const {job} = require('./jobs.js');
+
+function meansOf({summary}, rank) {
+    const steps = summary.steps.filter(step => step.rank === rank);
+    return {name: `rank ${rank}`, ...Object.fromEntries(PARTS.map(part => [part, sum(steps.map(step => step[part])) / steps.length]))};
+}
+
+async function choose(tab, text) {
+    await tab.type('.chooser input', text);
+    await tab.page.keyboard.press('Enter');
+}
+
+async function assertFollows(tab, chosen, rank) {
+    await tab.page.waitForFunction(name => document.querySelector('#steps h2 small').textContent.trim() === name, {polling: 10}, `rank ${rank}`);
+    assert.deepEqual([...new Set(await tab.texts('main section:not([hidden]) h2 small'))], [` rank ${rank}`]);
+    await assertStepsOf(tab, chosen, rank);
+}
+
+function light(test) {
+    test('8 ranks: everything follows the choice, and Back undoes it', async tab => {
+        const eight = job('eight');
+        await tab.open(eight.report);
+        assertRows(await tab.rows('ranks'), [0, 1, 2, 3, 4, 5, 6, 7].map(rank => meansOf(eight, rank)));
+        await assertFollows(tab, eight, 5);
+        await tab.click('[data-table=ranks] td button', 'rank 2');
+        await assertFollows(tab, eight, 2);
+        assert.match(await tab.text('#flames h3'), /^Rank 2: /);
+        const [module] = eight.ask('kernels', '--by', 'module', '--ranks', '2').rows;
+        assertRows((await tab.rows('modules')).slice(0, 1), [{name: module.name, ms: module.ms_a_step}]);
+        await tab.press('[aria-label="Next rank"]', 'Enter');
+        await assertFollows(tab, eight, 3);
+        await tab.page.keyboard.press('Enter');
+        await assertFollows(tab, eight, 4);
+        await tab.page.evaluate(() => history.back());
+        await assertFollows(tab, eight, 3);
+        await tab.reopen('rank', '3');
+        await assertFollows(tab, eight, 3);
+    });
+
+    test('8 ranks: the maps point at the planted faults', async tab => {
+        const eight = job('eight'), link = eight.summary.findings.find(finding => finding.kind === 'slow_link');
+        await tab.open(eight.report, '#rank=0');
+        assert.match(await tab.text('[data-chart=Links] .readout'), /^Worst: (1 to 3|3 to 1),/);
+        const slow = (await tab.rows('links')).filter(row => row.is_slow);
+        assert.deepEqual(slow.map(row => `${row.source}, ${row.destination}`).sort(), ['rank 1, rank 3', 'rank 3, rank 1']);
+        assertShows(/moves (\S+) GB/.exec(link.text)[1], +slow.find(row => row.source === `rank ${link.from}`).speed);
+        assert.match(await tab.text('#ranks .readout'), /^Worst: rank 5,/);
+        await tab.press('#ranks canvas', 'ArrowRight', 'Enter');
+        await assertFollows(tab, eight, 6);
+    });
+
+    test('1,024 ranks: each has its row, and is found by number and by host', async tab => {
+        const many = job('many');
+        await tab.open(many.report, '#ranks.sort=name&ranks.rows=2000');
+        assertRows(await tab.rows('ranks'), Array.from({length: 1024}, (_, rank) => meansOf(many, rank)));
+        await tab.open(many.report);
+        await tab.click('[data-kind=late_rank] a');
+        await assertFollows(tab, many, 701);
+        assert.equal((await tab.rows('ranks'))[0].name, 'rank 701');
+        await choose(tab, '1023');
+        await assertFollows(tab, many, 1023);
+        await choose(tab, 'node-12');
+        await assertFollows(tab, many, 96);
+        await choose(tab, '1024');
+        assert.equal(await tab.text('.chooser output'), 'This page has no rank 1024.');
+        await tab.type('[data-table=ranks] input', '333');
+        await tab.click('[data-table=ranks] td button', 'rank 333');
+        await assertFollows(tab, many, 333);
+    });
+}
+
+module.exports = {light};
