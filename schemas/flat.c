@@ -2,6 +2,8 @@
 
 #include "schemas/accounting.h"
 #include "schemas/codes.h"
+#include "schemas/kernels.h"
+#include "schemas/memory_use.h"
 #include "schemas/serving.h"
 
 #include <stddef.h>

@@ -21,6 +21,7 @@ enum flat_reading {
     READ_ROW,     /* a row becomes an id that no other capture has */
     READ_MS,      /* as ns */
     READ_VENDORS, /* text without its quotes and line ends; N/A is none */
+    READ_KNOWN,   /* the first of its names is none */
     /* These have no value in the model. */
     READ_CAPTURE,
     READ_RANK,

@@ -1,23 +1,10 @@
 /* What the flat tables say of operators, and of what those cause. */
-#include "analyse/query/row_steps.h"
+#include "analyse/kernels/labels.h"
 #include "analyse/rank/accounting.h"
-
-/* A parent comes before its children. */
-void flatten_op_lines(struct profile *profile)
-{
-    const struct stack_node_table *nodes = profile->stack_node;
-    struct flat_op_line_table *lines = profile->flat_op_line;
-    table_resize(&lines->any, profile->op->count);
-    for (row_id op = 0; op < lines->count; op++) {
-        row_id node = profile->op_stack->node[op], parent = profile->op_node->parent[op];
-        row_id users = node == NO_ROW ? NO_ROW : nodes->user_node[node];
-        lines->line[op] = users != NO_ROW ? nodes->text[users] : parent != NO_ROW ? lines->line[parent] : NO_STRING;
-    }
-}
 
 static string_id line_of(const struct profile *profile, row_id op)
 {
-    return op == NO_ROW ? NO_STRING : profile->flat_op_line->line[op];
+    return op == NO_ROW ? NO_STRING : profile->op_line->line[op];
 }
 
 void flatten_causes(struct profile *profile)
@@ -56,20 +43,28 @@ void flatten_op_times(struct profile *profile)
     }
 }
 
-void flatten_allocations(struct profile *profile)
+/* Fills a table whose one column is the label of each row's module. */
+static void label_rows(const struct profile *profile, const row_id *modules, size_t count, struct table *table)
 {
-    const struct allocation_table *blocks = profile->allocation;
-    const struct memory_event_table *events = profile->memory_event;
-    struct flat_allocation_table *rows = profile->flat_allocation;
-    for (row_id block = 0; block < blocks->count; block++) {
-        row_id allocated = blocks->allocated[block], released = blocks->released[block];
-        row_id event = allocated != NO_ROW ? allocated : released;
-        flat_allocation_add(
-            rows, (struct flat_allocation_row){event, events->time[event],
-                                               .start = allocated == NO_ROW ? NO_INTEGER : events->time[allocated],
-                                               .end = released == NO_ROW ? NO_INTEGER : events->time[released],
-                                               .bytes = events->size[event] * (allocated == NO_ROW ? -1 : 1),
-                                               .line = line_of(profile, blocks->op[block])});
-    }
-    number_host_steps(profile, rows->start, rows->count, rows->step);
+    string_id *labels = label_modules(profile);
+    table_resize(table, count);
+    string_id *column = table_column(table, 0);
+    for (size_t row = 0; row < count; row++)
+        column[row] = modules[row] == NO_ROW ? NO_STRING : labels[modules[row]];
+    memory_free(profile->memory, labels);
+}
+
+void flatten_task_modules(struct profile *profile)
+{
+    label_rows(profile, profile->task_origin->module, profile->task_origin->count, &profile->flat_task_module->any);
+}
+
+void flatten_op_modules(struct profile *profile)
+{
+    label_rows(profile, profile->op_phase->module, profile->op_phase->count, &profile->flat_op_module->any);
+}
+
+void flatten_block_modules(struct profile *profile)
+{
+    label_rows(profile, profile->memory_block->module, profile->memory_block->count, &profile->flat_block_module->any);
 }

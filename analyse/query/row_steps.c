@@ -1,5 +1,4 @@
 /* The step of each row of the flat tables. The device runs behind the host, so each has its own bounds. */
-#include "analyse/query/row_steps.h"
 #include "analyse/model/passes.h"
 #include "analyse/model/sort.h"
 #include "analyse/model/steps.h"
@@ -20,7 +19,7 @@ static void number_device_steps(const struct profile *profile, const int64_t *ti
     }
 }
 
-void number_host_steps(const struct profile *profile, const int64_t *times, size_t count, int64_t *numbers)
+static void number_host_steps(const struct profile *profile, const int64_t *times, size_t count, int64_t *numbers)
 {
     struct step_finder finder = host_step_finder(profile);
     row_id last = NO_ROW;

@@ -91,6 +91,8 @@ static int64_t cell_of(struct copier *copier, const struct flat_column *column, 
     if (bits == NO_INTEGER || column->type == FLAT_REAL)
         return bits;
     if (type == VALUE_STRING) {
+        if (column->reading == READ_KNOWN && text_equal(text_of(copier->profile, (string_id)bits), column->names->name))
+            return NO_INTEGER;
         bool is_vendors = column->reading == READ_VENDORS;
         uint32_t *place = key_map_at(&copier->places, key_of_pair(is_vendors, (string_id)bits));
         if (*place == KEY_ABSENT)

@@ -45,7 +45,7 @@ MAY_INCLUDE = {
     "analyse/job": MODEL,
     "analyse/findings": MODEL,
     "analyse/diff": MODEL,
-    "analyse/query": (*MODEL, "analyse/rank/accounting.h"),
+    "analyse/query": (*MODEL, "analyse/rank/accounting.h", "analyse/kernels/labels.h"),
     "analyse/engine": ALL_BELOW_ENGINE,
     "analyse/cli": (*ALL_BELOW_ENGINE, "analyse/engine"),
     "export/core": MODEL,

@@ -23,20 +23,22 @@ PROMISED = {
     "steps": "capture rank step class tokens start_ns end_ns duration_ns compute_ns peer_wait_ns communication_ns "
              "copy_ns idle_ns",
     "kernels": "capture rank step name type start_ns end_ns duration_ns device stream launch_ns operator_id operator "
-               "line core blocks input_shapes input_types input_formats output_shapes",
+               "line core blocks input_shapes input_types input_formats output_shapes module phase layer flops bytes "
+               "bound busiest_pipe pipe_ratio",
     "copies": "capture rank step start_ns end_ns duration_ns device stream launch_ns operator_id operator line bytes "
               "direction",
     "collectives": "capture rank step name type start_ns end_ns duration_ns device launch_ns operator_id operator line "
                    "group_name group_size elements data_type algorithm",
     "operators": "capture rank step id parent_id name start_ns end_ns duration_ns self_ns kernel_ns thread "
-                 "input_shapes input_types line stack",
+                 "input_shapes input_types line module phase stack",
     "calls": "capture rank step name level start_ns end_ns duration_ns thread",
-    "allocations": "capture rank step start_ns end_ns duration_ns bytes device operator_id operator line",
+    "allocations": "capture rank step start_ns end_ns duration_ns bytes device operator_id operator line module phase "
+                   "category",
     "requests": "capture id start_ns end_ns duration_ns queue_ns ttft_ns tpot_ns prompt_tokens output_tokens "
                 "preemptions",
     "batches": "capture scheduler step class start_ns end_ns duration_ns requests prefill_tokens decode_tokens "
                "cache_usage",
-    "findings": "job kind rank from_rank to_rank kernel cost_ns gain_ns text advice",
+    "findings": "job kind rank from_rank to_rank kernel place cost_ns gain_ns text advice",
 }
 
 
@@ -108,6 +110,32 @@ class Query(CaptureTest):
         self.assertEqual(self.rows(folder, "SELECT count(*), sum(k.rank = o.rank) FROM kernels k "
                                            "JOIN operators o ON o.id = k.operator_id"),
                          self.rows(folder, "SELECT count(*), count(*) FROM kernels"))
+
+    def test_kernels_and_allocations_are_described_as_their_verbs_describe_them(self):
+        folder = self.simulate("--layers", 2, "--level", 1, "--stacks", "--shapes", "--memory", "--pmu",
+                               "--leak-mib", 3, "--steps", 5)
+        for column in "module", "phase":
+            ours = self.rows(folder, f"SELECT {column}, count(*), total(flops) FROM kernels "
+                                     f"WHERE {column} IS NOT NULL GROUP BY 1")
+            rows = self.summary("kernels", folder, "--by", column)["rows"]
+            self.assertGreater(len(ours), 2)
+            self.assertLessEqual(set(ours), {(row["name"], row["calls"], row["flops"] or 0) for row in rows})
+        self.assertEqual(self.rows(folder, "SELECT DISTINCT layer FROM kernels ORDER BY 1"), [(None,), (0,), (1,)])
+        [leak] = self.summary("memory", folder)["ranks"][0]["leaks"]
+        self.assertEqual(self.rows(folder, "SELECT DISTINCT line FROM allocations WHERE bytes = 3 << 20 "
+                                           "AND end_ns IS NULL"), [(leak["line"],)])
+
+    def test_what_is_not_known_is_null(self):
+        self.assertEqual(self.rows(self.unpack("synth-level0"),
+                                   "SELECT DISTINCT busiest_pipe, pipe_ratio, flops, module FROM kernels"),
+                         [(None,) * 4])
+
+    def test_backward_kernels_have_the_lines_of_their_forward_operators(self):
+        folder = self.simulate("--layers", 1, "--level", 1, "--stacks")
+        forward, backward = (self.rows(folder, "SELECT DISTINCT line FROM kernels WHERE type LIKE 'MatMul%' "
+                                               f"AND phase = '{phase}' ORDER BY 1") for phase in ("forward", "backward"))
+        self.assertEqual(backward, forward)
+        self.assertNotIn((None,), forward)
 
     def test_requests_are_the_simulated_ones(self):
         folder = self.simulate("--serve", 6, "--layers", 1, "--ranks", 2)
