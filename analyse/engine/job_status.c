@@ -23,11 +23,14 @@ static json_t *describe_host(struct memory *memory, const struct job_host *host)
 
 static json_t *describe_unmatched(const struct job_rank *rank)
 {
-    const struct collective_table *collectives = rank->profile.collective;
+    struct profile own = rank_load(rank, strings_create(rank->profile.memory), "collective.name");
+    const struct collective_table *collectives = own.collective;
     json_t *names = json_array();
     for (row_id row = 0; row < collectives->count && json_array_size(names) < LISTED_UNMATCHED; row++)
         if (rank->is_unmatched[row])
-            json_array_append_new(names, json_string(text_of(&rank->profile, collectives->name[row])));
+            json_array_append_new(names, json_string(text_of(&own, collectives->name[row])));
+    rank_unload(&own);
+    strings_destroy(own.strings);
     return json_pack("{sI sI so}", "rank", (json_int_t)rank->rank, "count", (json_int_t)rank->unmatched, "first",
                      names);
 }

@@ -1,79 +1,150 @@
+/*
+ * Writes a job's cluster files without ever holding their large tables. One walk over the ranks puts their times into
+ * the database and leaves the pieces of sections (analyse/vendor/cluster.h). Then the files are finished side by side.
+ */
 #include "analyse/engine/merge.h"
 
 #include "analyse/base/json.h"
 #include "analyse/engine/load_digests.h"
 #include "analyse/findings/find.h"
 #include "analyse/vendor/cluster.h"
-#include "analyse/vendor/shared_names.h"
 #include "export/json/cluster.h"
 #include "schemas/version.h"
 #include "schemas/views.h"
 
 #define MERGE_FORMAT 2
-
-/* Either a writer with its views, or a function. */
-struct job_output {
-    struct output output;
-    job_function *function;
-};
+/* A batch ends with the rank or section that brings it to so many rows. */
+#define BATCH_FROM 65536
+/* No more have work in a batch. */
+#define MOST_THREADS 8
 
 /* The slowest comes first. */
-static const struct job_output JOB_OUTPUTS[] = {
-    {.output =
-         {.file = "cluster_analysis.db", .writer = &DB_WRITER, .views = CLUSTER_DB_VIEWS, .with_databases = true}},
-    {{.file = "cluster_communication_matrix.json"}, write_cluster_matrix},
-    {{.file = "cluster_communication.json"}, write_cluster_communication},
-    {{.file = "communication_group.json"}, write_communication_groups},
-    {.output = {.file = "cluster_step_trace_time.csv", .writer = &CSV_WRITER, .views = CLUSTER_STEPS_CSV}},
+enum { DATABASE, COMMUNICATION, MATRIX, GROUPS, STEP_TIMES, OUTPUT_COUNT };
+
+static const struct output JOB_OUTPUTS[OUTPUT_COUNT] = {
+    [DATABASE] = {.file = "cluster_analysis.db", .writer = &DB_WRITER, .views = CLUSTER_DB_VIEWS},
+    [COMMUNICATION] = {.file = "cluster_communication.json"},
+    [MATRIX] = {.file = "cluster_communication_matrix.json"},
+    [GROUPS] = {.file = "communication_group.json", .writer = &FUNCTION_WRITER, .function = write_communication_groups},
+    [STEP_TIMES] = {.file = "cluster_step_trace_time.csv", .writer = &CSV_WRITER, .views = CLUSTER_STEPS_CSV},
 };
 
 struct merge {
     const struct run_options *options;
     const struct job *job;
     struct profile profile; /* of the job as a whole */
+    struct cluster *cluster;
     struct staging staging;
-    struct export exports[COUNT_OF(JOB_OUTPUTS)];
-    struct error errors[COUNT_OF(JOB_OUTPUTS)];
+    struct export exports[OUTPUT_COUNT];
+    struct error errors[OUTPUT_COUNT];
 };
 
-static bool is_wanted(const struct merge *merge, size_t output)
+/* One output while it takes batches. */
+struct stream {
+    struct export *export;
+    struct error *error;
+    struct worker *worker;
+    struct profile batch;
+    size_t rows; /* that have passed through the batch into JSON */
+    struct cluster_json json;
+    section_writer *write_section;
+};
+
+static bool write_step(struct stream *stream, struct profile seen, size_t step)
 {
-    return JOB_OUTPUTS[output].output.with_databases || !merge->options->only_databases;
+    struct export *export = stream->export;
+    const struct writer *writer = export->output->writer;
+    seen.worker = stream->worker;
+    export->profile = &seen;
+    bool is_last = step + 1 == writer->step_count(export->output);
+    bool written = writer->write(export, step, stream->error) &&
+                   (!writer->write_aside || is_last || writer->write_aside(export, &seen, step, stream->error));
+    export->profile = NULL;
+    return written;
 }
 
-static bool write_output(void *context, size_t number, struct worker *worker)
+static void renew_batch(struct stream *stream)
+{
+    cluster_batch_free(&stream->batch);
+    stream->batch = cluster_batch_create(stream->batch.memory);
+    stream->rows = 0;
+}
+
+/* Into the database, if it has at least so many rows. */
+static bool write_batch(struct stream *stream, size_t least)
+{
+    const struct profile *batch = &stream->batch;
+    if ((size_t)batch->cluster_time->count + batch->cluster_packet->count + batch->cluster_link->count < least)
+        return true;
+    bool written = true;
+    for (size_t step = 0; written && CLUSTER_DB_VIEWS[step].name; step++) {
+        const char *table = CLUSTER_DB_VIEWS[step].rows.table;
+        written = !batch->tables[table_named(table, strlen(table))] || write_step(stream, *batch, step);
+    }
+    renew_batch(stream);
+    return written;
+}
+
+static bool walk_ranks(struct merge *merge, struct stream *stream)
+{
+    for (size_t i = 0; i < merge->job->rank_count; i++) {
+        cluster_add_rank(merge->cluster, &merge->job->ranks[i], &stream->batch);
+        if (!write_batch(stream, BATCH_FROM))
+            return false;
+    }
+    cluster_end(merge->cluster);
+    return write_batch(stream, 1);
+}
+
+static bool take_for_database(void *context, const struct job_section *section)
+{
+    (void)section;
+    return write_batch(context, BATCH_FROM);
+}
+
+static bool take_for_json(void *context, const struct job_section *section)
+{
+    struct stream *stream = context;
+    bool written = stream->write_section(&stream->json, section, &stream->batch, stream->error);
+    stream->rows += stream->batch.comm_op->count + stream->batch.link_matrix_entry->count;
+    stream->batch.cluster_link->count = 0;
+    if (stream->rows >= BATCH_FROM)
+        renew_batch(stream);
+    return written;
+}
+
+static bool write_json(const struct merge *merge, struct stream *stream, enum section_kind kind, section_writer *write)
+{
+    stream->json = (struct cluster_json){merge->job->strings, &stream->export->sink, .out = {.memory = merge->job->memory}};
+    stream->write_section = write;
+    bool written = cluster_sections(merge->cluster, kind, &stream->batch, take_for_json, stream);
+    return cluster_json_finish(&stream->json, written, stream->error);
+}
+
+static bool finish_output(const struct merge *merge, struct stream *stream, size_t output)
+{
+    if (output == COMMUNICATION)
+        return write_json(merge, stream, OPS_FOR_TEXT, write_communication_section);
+    if (output == MATRIX)
+        return write_json(merge, stream, LINKS_FOR_TEXT, write_matrix_section);
+    bool written =
+        output != DATABASE || (cluster_sections(merge->cluster, LINKS_FOR_DB, &stream->batch, take_for_database, stream) &&
+                               write_batch(stream, 1));
+    for (size_t step = 0; written && step < JOB_OUTPUTS[output].writer->step_count(&JOB_OUTPUTS[output]); step++)
+        written = write_step(stream, merge->profile, step);
+    return written;
+}
+
+/* The first item is the walk over the ranks, and each other one an output. */
+static bool run_item(void *context, size_t item, struct worker *worker)
 {
     struct merge *merge = context;
-    const struct job_output *output = &JOB_OUTPUTS[number];
-    const struct writer *writer = output->output.writer;
-    struct export *export = &merge->exports[number];
-    struct error *error = &merge->errors[number];
-    if (!is_wanted(merge, number))
-        return true;
-    struct profile seen = merge->profile;
-    seen.worker = worker;
-    export->profile = &seen;
-    bool written = writer || output->function(merge->job, &seen, &export->sink, error);
-    for (size_t step = 0, count = writer ? writer->step_count(export->output) : 0; written && step < count; step++)
-        written = writer->write(export, step, error) &&
-                  (!writer->write_aside || step + 1 == count || writer->write_aside(export, &seen, step, error));
-    if (writer && writer->release)
-        writer->release(export);
-    export->profile = NULL;
-    return sink_close(&export->sink, written ? error : &(struct error){{0}}) && written;
-}
-
-/* NULL where all ranks agree on the names. The times were listed under each rank's own. */
-static string_id **rename_collectives(struct merge *merge)
-{
-    struct profile *profile = &merge->profile;
-    if (!profile->cluster_renumbered->count)
-        return NULL;
-    string_id **own_names = share_names(merge->job, profile->cluster_renumbered);
-    table_clear(&profile->cluster_time->any);
-    table_clear(&profile->cluster_packet->any);
-    vendor_cluster_times(merge->job, profile);
-    return own_names;
+    size_t output = item ? item - 1 : DATABASE;
+    struct stream stream = {&merge->exports[output], &merge->errors[output], worker,
+                            .batch = cluster_batch_create(merge->job->memory)};
+    bool written = item ? finish_output(merge, &stream, output) : walk_ranks(merge, &stream);
+    cluster_batch_free(&stream.batch);
+    return written;
 }
 
 static bool write_outputs(struct merge *merge, struct error *error)
@@ -83,23 +154,28 @@ static bool write_outputs(struct merge *merge, struct error *error)
     merge->profile = (struct profile){job->memory, job->strings, &facts, .worker = NULL};
     for (size_t table = 0; table < TABLE_COUNT; table++)
         merge->profile.tables[table] = table_create(job->memory, &TABLE_SCHEMAS[table]);
-    vendor_cluster(job, &merge->profile, !merge->options->only_databases);
     list_findings(job, merge->profile.finding);
-    string_id **own_names = rename_collectives(merge);
-    for (size_t i = 0; i < COUNT_OF(JOB_OUTPUTS); i++) {
-        const char *name = JOB_OUTPUTS[i].output.file;
-        merge->exports[i] = (struct export){&JOB_OUTPUTS[i].output,
+    merge->cluster = cluster_begin(job, &merge->profile, !merge->options->only_databases);
+    struct work_set after[1 + OUTPUT_COUNT] = {{{0}}};
+    for (size_t i = 0; i < OUTPUT_COUNT; i++) {
+        const char *name = JOB_OUTPUTS[i].file;
+        merge->exports[i] = (struct export){&JOB_OUTPUTS[i],
                                             .sink = {.path = staging_path(&merge->staging, name),
                                                      .name = path_join(job->memory, merge->staging.root, name)}};
+        work_set_add(&after[1 + i], 0);
     }
-    static const struct work_set INDEPENDENT[COUNT_OF(JOB_OUTPUTS)];
-    bool written = workers_run(job->memory, MIN(merge->options->threads, COUNT_OF(JOB_OUTPUTS)),
-                               &(struct work_graph){COUNT_OF(JOB_OUTPUTS), INDEPENDENT, write_output, merge});
-    if (own_names)
-        restore_names(job, own_names);
-    for (size_t i = COUNT_OF(JOB_OUTPUTS); i--;)
+    size_t items = 1 + (merge->options->only_databases ? DATABASE + 1 : OUTPUT_COUNT);
+    bool written = workers_run(job->memory, MIN(merge->options->threads, MOST_THREADS),
+                               &(struct work_graph){items, after, run_item, merge});
+    for (size_t i = OUTPUT_COUNT; i--;) {
+        struct export *export = &merge->exports[i];
+        if (export->output->writer && export->output->writer->release)
+            export->output->writer->release(export);
+        written = sink_close(&export->sink, written ? &merge->errors[i] : &(struct error){{0}}) && written;
         if (merge->errors[i].text[0])
             *error = merge->errors[i];
+    }
+    cluster_free(merge->cluster);
     for (size_t table = 0; table < TABLE_COUNT; table++)
         table_destroy(merge->profile.tables[table]);
     merge->profile.facts = NULL;
@@ -114,9 +190,9 @@ static json_t *read_manifest(struct memory *memory, const char *root)
 
 static bool publish(struct merge *merge, json_t *manifest, struct error *error)
 {
-    struct staged_file files[COUNT_OF(JOB_OUTPUTS)];
+    struct staged_file files[OUTPUT_COUNT];
     for (size_t i = 0; i < COUNT_OF(files); i++)
-        files[i] = (struct staged_file){JOB_OUTPUTS[i].output.file, &merge->exports[i].sink};
+        files[i] = (struct staged_file){JOB_OUTPUTS[i].file, &merge->exports[i].sink};
     json_t *earlier = read_manifest(merge->job->memory, merge->staging.root);
     struct replacement replacement = {&merge->staging, MANIFEST_FILE, manifest, earlier, false, files, COUNT_OF(files)};
     bool published =

@@ -70,7 +70,7 @@ void state_input_gaps(struct diagnosis *diagnosis)
     }
     memory_free(diagnosis->job->memory, ranks);
     const struct rank_means *first = diagnosis->ranks;
-    if (diagnosis->rank_count && first->gaps && first->rank == NO_RANK && first->profile->collective->count)
+    if (diagnosis->rank_count && first->gaps && first->rank == NO_RANK && rank_rows(first->member, TABLE_collective))
         add_remark(&diagnosis->limits, "No file tells the rank, so it is compared with no other; add "
                                        "profiler_info_<rank>.json, or name the folder or file as in rank_3.");
 }

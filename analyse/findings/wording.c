@@ -319,16 +319,19 @@ static void detail_device_gaps(struct draft *draft)
 /* The mean ms of a step in which sends and receives ran, at most the part communication. */
 static double pairwise_ms(const struct rank_means *rank)
 {
-    const struct collective_table *collectives = rank->profile->collective;
+    struct profile own = rank_load(rank->member, rank->profile->strings,
+                                   "collective.start collective.end collective.device collective_direction");
+    const struct collective_table *collectives = own.collective;
     const struct step_account_table *steps = rank->profile->step_account;
     double ns = 0;
     for (row_id row = 0; row < collectives->count; row++) {
         size_t begun = count_at_most(steps->start, steps->count, collectives->start[row]);
         if (begun && collectives->start[row] < steps->end[begun - 1] &&
             collectives->device[row] == rank->profile->account->device[0] &&
-            rank->profile->collective_direction->direction[row] != DIRECTION_NONE)
+            own.collective_direction->direction[row] != DIRECTION_NONE)
             ns += (double)(collectives->end[row] - collectives->start[row]);
     }
+    rank_unload(&own);
     return MIN(ns / 1e6 / steps->count, rank->parts[PART_COMMUNICATION]);
 }
 

@@ -71,10 +71,12 @@ static void add_declared_groups(struct job *job, size_t *capacity, const struct 
 /* A rank's own records say which member it is. */
 static void add_used_groups(struct job *job, size_t *capacity, const struct job_rank *rank)
 {
-    const struct collective_table *collectives = rank->profile.collective;
+    struct profile own =
+        rank_load(rank, job->strings, "collective.group_hash collective.rank_count collective_role.local_rank");
+    const struct collective_table *collectives = own.collective;
     for (row_id row = 0; row < collectives->count; row++) {
         struct job_group *group = group_for(job, capacity, collectives->group_hash[row]);
-        uint32_t local = rank->profile.collective_role->local_rank[row];
+        uint32_t local = own.collective_role->local_rank[row];
         enlarge_group(job, group, collectives->rank_count[row]);
         if (local >= MOST_RANKS)
             continue;
@@ -82,6 +84,7 @@ static void add_used_groups(struct job *job, size_t *capacity, const struct job_
         if (rank->rank != NO_RANK)
             group->members[local] = rank->rank;
     }
+    rank_unload(&own);
 }
 
 /* In a group of all ranks, the local numbers are the global ones. */

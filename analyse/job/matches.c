@@ -8,6 +8,8 @@
  * Rank 0 has all-reduces that end at 10, 25 and 32 ms. Rank 1, on another host, began later and has two, at 1025 and
  * 1032. Against rank 0's first two, the ends lie 1015 and 1007 apart; against its last two, 1000 both times. That
  * steady distance wins, so the second host is 1000 ms ahead, and rank 0's first all-reduce stays unmatched.
+ *
+ * Ranks are read one at a time. Their tracks lie in large blocks, which can spill, and are only ever walked in order.
  */
 #include "analyse/job/jobs.h"
 #include "analyse/model/sort.h"
@@ -22,37 +24,52 @@
 #define OTHER_STEP_WEIGHT 0.25
 /* What is allowed for the error of the clocks. */
 #define TOLERANCE_NS 200000
+/* So many collectives of a track, evenly spread, tell of its host's clock. */
+#define MOST_SAMPLES 256
 
+/* On its rank's own clock. */
 struct call {
     uint64_t kind;
     int64_t start, end;
-    string_id step;
-    struct match_part part;
-    uint32_t next; /* the call of a later rank in the same match */
-    uint32_t last; /* in the first call of a match: its latest */
+    string_id step, type;
+    uint32_t name; /* a hash */
+    row_id row;
 };
 
+/* By start. */
 struct track {
     const struct call *calls;
     int64_t count;
+    uint32_t rank;
+};
+
+/* The calls of a channel that are one collective, as far as its tracks have been merged. */
+struct meeting {
+    struct call first;  /* that of the lowest rank */
+    int64_t start, end; /* of that, on the job's clock */
+    uint32_t rank, count;
+    uint32_t match;
+    struct match_part *next_part;
 };
 
 struct matcher {
     struct job *job;
-    struct call *calls; /* by channel, rank and start */
-    struct sort_item *channels;
-    size_t count;
+    struct arena calls, results;
+    struct key_map routes;
+    struct track *tracks;
+    struct sort_item *channels; /* of the tracks */
+    size_t track_count, track_capacity, channel_capacity;
+    struct meeting *meetings; /* of one channel */
+    size_t meeting_count, meeting_capacity;
     struct clock_sample *samples;
     size_t sample_count, sample_capacity;
-    struct match_part *parts;
-    size_t part_count, match_capacity;
+    size_t match_capacity;
 };
 
 /* The ranks of an all-to-all or of a "V" collective have sizes of their own. */
-static uint64_t kind_of(const struct profile *profile, row_id row, enum direction direction)
+static uint64_t kind_of(const struct collective_table *collectives, row_id row, const char *name,
+                        enum direction direction)
 {
-    const struct collective_table *collectives = profile->collective;
-    const char *name = text_of(profile, collectives->name[row]);
     const char *end = strstr(name, "__");
     size_t length = end ? (size_t)(end - name) : strcspn(name, "0123456789");
     bool varies = direction == DIRECTION_BOTH || strcasestr(name, "alltoall") || (length && name[length - 1] == 'V');
@@ -61,14 +78,14 @@ static uint64_t kind_of(const struct profile *profile, row_id row, enum directio
 }
 
 /* 0 for what is not between two ranks. A send without a named peer has one if the group has just two. */
-static uint64_t route_of(const struct job_rank *rank, row_id row, enum direction direction,
-                         const struct job_group *group)
+static uint64_t route_of(int64_t rank, const struct profile *own, row_id row, const struct job_group *group)
 {
-    uint32_t self = rank->profile.collective_role->local_rank[row], peer = rank->profile.collective_role->peer[row];
+    enum direction direction = own->collective_direction->direction[row];
+    uint32_t self = own->collective_role->local_rank[row], peer = own->collective_role->peer[row];
     if (direction == DIRECTION_NONE)
         return 0;
-    if (peer == NO_ID && group->size == 2 && (group->members[0] == rank->rank || group->members[1] == rank->rank)) {
-        self = group->members[1] == rank->rank;
+    if (peer == NO_ID && group->size == 2 && (group->members[0] == rank || group->members[1] == rank)) {
+        self = group->members[1] == rank;
         peer = !self;
     }
     if (peer == NO_ID)
@@ -77,64 +94,91 @@ static uint64_t route_of(const struct job_rank *rank, row_id row, enum direction
     return key_of_pair((leads ? self : peer) << 1 | (direction == DIRECTION_BOTH), leads ? peer : self);
 }
 
-static void list_calls(struct matcher *matcher, size_t most)
+/* Lists the rows that can be matched, by channel. */
+static size_t sort_into_channels(struct matcher *matcher, int64_t rank, const struct profile *own,
+                                 struct sort_item *items)
 {
     const struct job *job = matcher->job;
-    struct call *calls = ALLOCATE(job->memory, struct call, most);
-    struct sort_item *items = matcher->channels = ALLOCATE(job->memory, struct sort_item, most);
-    struct key_map routes = {.memory = job->memory};
     string_id no_group = strings_add_text(job->strings, "N/A");
-    for (uint32_t index = 0; index < job->rank_count; index++) {
-        const struct profile *profile = &job->ranks[index].profile;
-        const struct collective_table *collectives = profile->collective;
-        for (row_id row = 0; row < collectives->count; row++) {
-            uint32_t group = key_map_get(&job->group_indexes, collectives->group_hash[row]);
-            enum direction direction = profile->collective_direction->direction[row];
-            uint64_t route = route_of(&job->ranks[index], row, direction, &job->groups[group]);
-            if (route == UINT64_MAX)
-                continue;
-            uint64_t kind = kind_of(profile, row, direction);
-            /* Where no group was recorded, collectives of different groups could be taken for one. */
-            if (collectives->group_hash[row] == no_group && job->group_count > 1)
-                continue;
-            items[matcher->count] =
-                (struct sort_item){key_of_pair(group, key_map_number(&routes, route)), (row_id)matcher->count};
-            calls[matcher->count++] = (struct call){
-                kind,         collectives->start[row], collectives->end[row], profile->collective_role->step[row],
-                {index, row}, .next = NO_INDEX};
-        }
+    size_t count = 0;
+    for (row_id row = 0; row < own->collective->count; row++) {
+        string_id hash = own->collective->group_hash[row];
+        uint32_t group = key_map_get(&job->group_indexes, hash);
+        uint64_t route = route_of(rank, own, row, &job->groups[group]);
+        /* Where no group was recorded, collectives of different groups could be taken for one. */
+        if (route != UINT64_MAX && (hash != no_group || job->group_count == 1))
+            items[count++] = (struct sort_item){key_of_pair(group, key_map_number(&matcher->routes, route)), row};
     }
-    sort_items(job->memory, items, matcher->count);
-    matcher->calls = ALLOCATE(job->memory, struct call, matcher->count);
-    for (size_t i = 0; i < matcher->count; i++)
-        matcher->calls[i] = calls[items[i].row];
-    key_map_free(&routes);
-    memory_free(job->memory, calls);
+    sort_items(job->memory, items, count);
+    return count;
 }
 
-static struct track track_at(const struct call *first, const struct call *channel_end)
+static void add_track(struct matcher *matcher, uint64_t channel, struct track track)
 {
-    struct track track = {first, 1};
-    while (first + track.count < channel_end && first[track.count].part.rank == first->part.rank)
-        track.count++;
-    return track;
+    struct memory *memory = matcher->job->memory;
+    size_t index = matcher->track_count++;
+    matcher->tracks = memory_grow(memory, matcher->tracks, &matcher->track_capacity, index + 1, sizeof track);
+    matcher->channels =
+        memory_grow(memory, matcher->channels, &matcher->channel_capacity, index + 1, sizeof *matcher->channels);
+    matcher->tracks[index] = track;
+    matcher->channels[index] = (struct sort_item){channel, (row_id)index};
 }
 
-static uint32_t host_of(const struct job *job, const struct call *call)
+static void list_tracks(struct matcher *matcher, uint32_t index)
 {
-    return job->ranks[call->part.rank].host;
+    const struct job *job = matcher->job;
+    const struct job_rank *rank = &job->ranks[index];
+    struct profile own = rank_load(rank, job->strings,
+                                   "collective.start collective.end collective.type collective.group_hash "
+                                   "collective.elements collective.data_type collective_role collective_direction");
+    struct profile named = rank_load(rank, strings_create(job->memory), "collective.name");
+    const struct collective_table *collectives = own.collective;
+    struct sort_item *items = ALLOCATE(job->memory, struct sort_item, collectives->count);
+    size_t count = sort_into_channels(matcher, rank->rank, &own, items);
+    struct call *calls = arena_alloc(&matcher->calls, count * sizeof *calls);
+    for (size_t i = 0; i < count; i++) {
+        row_id row = items[i].row;
+        const char *name = text_of(&named, named.collective->name[row]);
+        calls[i] = (struct call){kind_of(collectives, row, name, own.collective_direction->direction[row]),
+                                 collectives->start[row],
+                                 collectives->end[row],
+                                 own.collective_role->step[row],
+                                 collectives->type[row],
+                                 (uint32_t)hash_bytes(name, strlen(name)),
+                                 row};
+    }
+    for (size_t first = 0, end; first < count; first = end) {
+        end = end_of_key(items, count, first);
+        add_track(matcher, items[first].key, (struct track){calls + first, (int64_t)(end - first), index});
+    }
+    memory_free(job->memory, items);
+    rank_unload(&named);
+    strings_destroy(named.strings);
+    rank_unload(&own);
 }
 
-static void add_sample(struct matcher *matcher, struct match_part a, struct match_part b)
+static struct track track_at(const struct matcher *matcher, size_t place)
 {
-    const struct job_rank *first = &matcher->job->ranks[a.rank], *second = &matcher->job->ranks[b.rank];
-    if (first->host == second->host)
+    return matcher->tracks[matcher->channels[place].row];
+}
+
+static uint32_t host_of(const struct matcher *matcher, uint32_t rank)
+{
+    return matcher->job->ranks[rank].host;
+}
+
+static int64_t sample_stride(int64_t count)
+{
+    return (count + MOST_SAMPLES - 1) / MOST_SAMPLES;
+}
+
+static void add_sample(struct matcher *matcher, struct clock_sample sample)
+{
+    if (sample.hosts[0] == sample.hosts[1])
         return;
     matcher->samples = memory_grow(matcher->job->memory, matcher->samples, &matcher->sample_capacity,
-                                   matcher->sample_count + 1, sizeof *matcher->samples);
-    matcher->samples[matcher->sample_count++] = (struct clock_sample){
-        {first->host, second->host},
-        {first->profile.collective->end[a.collective], second->profile.collective->end[b.collective]}};
+                                   matcher->sample_count + 1, sizeof sample);
+    matcher->samples[matcher->sample_count++] = sample;
 }
 
 /* About how many collectives agree if each of `a` is the one of `b` that lies `shift` further on. */
@@ -175,127 +219,170 @@ static void sample_tracks(struct matcher *matcher, struct track a, struct track 
             best = score > best_score ? shift : best;
             best_score = MAX(score, best_score);
         }
-    for (int64_t i = MAX(0, -best); i < MIN(a.count, b.count - best); i++)
+    int64_t first = MAX(0, -best), end = MIN(a.count, b.count - best);
+    for (int64_t i = first; i < end; i += sample_stride(end - first))
         if (a.calls[i].kind == b.calls[i + best].kind)
-            add_sample(matcher, a.calls[i].part, b.calls[i + best].part);
+            add_sample(matcher, (struct clock_sample){{host_of(matcher, a.rank), host_of(matcher, b.rank)},
+                                                      {a.calls[i].end, b.calls[i + best].end}});
 }
 
-static void sample_channel(struct matcher *matcher, const struct call *first, const struct call *end)
+static void sample_channel(struct matcher *matcher, size_t first, size_t end)
 {
-    struct track longest = {first, 0}, track;
-    for (const struct call *call = first; call < end; call += track.count) {
-        track = track_at(call, end);
-        longest = track.count > longest.count ? track : longest;
-    }
-    for (const struct call *call = first; call < end; call += track.count) {
-        track = track_at(call, end);
-        if (host_of(matcher->job, call) != host_of(matcher->job, longest.calls))
-            sample_tracks(matcher, longest, track);
-    }
+    struct track longest = track_at(matcher, first);
+    for (size_t i = first; i < end; i++)
+        longest = track_at(matcher, i).count > longest.count ? track_at(matcher, i) : longest;
+    for (size_t i = first; i < end; i++)
+        if (host_of(matcher, track_at(matcher, i).rank) != host_of(matcher, longest.rank))
+            sample_tracks(matcher, longest, track_at(matcher, i));
 }
 
 /* Between their ends; INT64_MAX if they cannot be one collective, or one of them is NULL. */
-static int64_t distance(const struct call *a, const struct call *b)
+static int64_t distance(const struct meeting *a, const struct meeting *b)
 {
-    if (!a || !b || a->kind != b->kind || a->start - b->end > TOLERANCE_NS || b->start - a->end > TOLERANCE_NS)
+    if (!a || !b || a->first.kind != b->first.kind || a->start - b->end > TOLERANCE_NS ||
+        b->start - a->end > TOLERANCE_NS)
         return INT64_MAX;
     return llabs(a->end - b->end);
 }
 
-/* Adds a track to the matches so far, which are listed by their first calls. Returns the length of the new list. */
-static size_t merge_track(struct call *calls, const uint32_t *known, size_t known_count, uint32_t next, uint32_t end,
+/* Behind the meetings so far, one for each call. */
+static const struct meeting *propose_meetings(struct matcher *matcher, struct track track)
+{
+    const struct job *job = matcher->job;
+    const struct job_rank *rank = &job->ranks[track.rank];
+    matcher->meetings = memory_grow(job->memory, matcher->meetings, &matcher->meeting_capacity,
+                                    matcher->meeting_count + (size_t)track.count, sizeof *matcher->meetings);
+    struct meeting *proposed = matcher->meetings + matcher->meeting_count;
+    for (int64_t i = 0; i < track.count; i++)
+        proposed[i] = (struct meeting){track.calls[i], job_time(job, rank, track.calls[i].start),
+                                       job_time(job, rank, track.calls[i].end), track.rank, .count = 1};
+    return proposed;
+}
+
+/*
+ * Adds a track to the meetings, which `known` lists by time, and returns the length of the new list. Each call's
+ * meeting is left in its rank's `matches`.
+ */
+static size_t merge_track(struct matcher *matcher, struct track track, const uint32_t *known, size_t known_count,
                           uint32_t *merged)
 {
+    const struct meeting *next = propose_meetings(matcher, track), *end = next + track.count;
+    struct meeting *meetings = matcher->meetings;
+    uint32_t *joined = matcher->job->ranks[track.rank].matches;
     size_t count = 0;
     for (size_t i = 0; i < known_count || next < end;) {
-        struct call *match = i < known_count ? &calls[known[i]] : NULL, *call = next < end ? &calls[next] : NULL;
-        const struct call *later_match = i + 1 < known_count ? &calls[known[i + 1]] : NULL;
-        const struct call *later_call = next + 1 < end ? &calls[next + 1] : NULL;
-        int64_t here = distance(match, call), to_beat = MIN(here, distance(later_match, later_call));
-        bool skips_match =
-            !call || (match && (here == INT64_MAX ? match->end <= call->end : distance(later_match, call) < to_beat));
-        if (skips_match) {
+        struct meeting *meeting = i < known_count ? &meetings[known[i]] : NULL;
+        const struct meeting *call = next < end ? next : NULL, *later_call = end - next > 1 ? next + 1 : NULL;
+        const struct meeting *later_meeting = i + 1 < known_count ? &meetings[known[i + 1]] : NULL;
+        int64_t here = distance(meeting, call), to_beat = MIN(here, distance(later_meeting, later_call));
+        bool skips_meeting = !call || (meeting && (here == INT64_MAX ? meeting->end <= call->end
+                                                                     : distance(later_meeting, call) < to_beat));
+        if (skips_meeting) {
             merged[count++] = known[i++];
-        } else if (!match || here == INT64_MAX || distance(match, later_call) < to_beat) {
-            calls[next].last = next;
-            merged[count++] = next++;
+        } else if (!meeting || here == INT64_MAX || distance(meeting, later_call) < to_beat) {
+            merged[count++] = joined[call->first.row] = (uint32_t)matcher->meeting_count;
+            meetings[matcher->meeting_count++] = *next++;
         } else {
-            calls[match->last].next = next;
-            match->last = next++;
-            merged[count++] = known[i++];
+            meeting->count++;
+            merged[count++] = joined[next++->first.row] = known[i++];
         }
     }
     return count;
 }
 
-static void add_match(struct matcher *matcher, uint32_t group, uint32_t first)
+static void add_match(struct matcher *matcher, uint32_t group, struct meeting *meeting)
 {
     struct job *job = matcher->job;
-    struct job_match match = {group, 0, matcher->parts + matcher->part_count};
-    for (uint32_t call = first; call != NO_INDEX; call = matcher->calls[call].next, match.count++) {
-        struct match_part part = matcher->parts[matcher->part_count++] = matcher->calls[call].part;
-        job->ranks[part.rank].matches[part.collective] = (uint32_t)job->match_count;
-        add_sample(matcher, *match.parts, part);
+    meeting->match = (uint32_t)job->match_count++;
+    meeting->next_part = arena_alloc(&matcher->results, meeting->count * sizeof *meeting->next_part);
+    job->matches = memory_grow(job->memory, job->matches, &matcher->match_capacity, job->match_count, sizeof *job->matches);
+    job->matches[meeting->match] = (struct job_match){group, meeting->count, meeting->next_part};
+}
+
+/* Turns the meetings that merge_track has left with the rank into matches. */
+static void settle_track(struct matcher *matcher, struct track track, struct job_group *group)
+{
+    struct job_rank *rank = &matcher->job->ranks[track.rank];
+    for (int64_t i = 0, stride = sample_stride(track.count); i < track.count; i++) {
+        const struct call *call = &track.calls[i];
+        struct meeting *meeting = &matcher->meetings[rank->matches[call->row]];
+        if (meeting->count == 1) {
+            rank->matches[call->row] = NO_INDEX;
+            rank->is_unmatched[call->row] = true;
+            rank->unmatched++;
+            continue;
+        }
+        rank->matches[call->row] = meeting->match;
+        *meeting->next_part++ = (struct match_part){track.rank, call->row};
+        /* A send and its receive never share a name. */
+        group->is_renumbered |= call->type == meeting->first.type && call->name != meeting->first.name;
+        if (i % stride == 0)
+            add_sample(matcher, (struct clock_sample){{host_of(matcher, meeting->rank), rank->host},
+                                                      {meeting->first.end, call->end}});
     }
-    job->matches = memory_grow(job->memory, job->matches, &matcher->match_capacity, job->match_count + 1, sizeof match);
-    job->matches[job->match_count++] = match;
 }
 
 static void match_channel(struct matcher *matcher, size_t first, size_t end)
 {
     struct job *job = matcher->job;
-    struct call *calls = matcher->calls;
-    uint32_t *lists[] = {ALLOCATE(job->memory, uint32_t, end - first), ALLOCATE(job->memory, uint32_t, end - first)};
-    size_t count = 0, tracks = 0;
-    for (size_t next = first, behind; next < end; next = behind, tracks++) {
-        behind = next + (size_t)track_at(calls + next, calls + end).count;
-        count = merge_track(calls, lists[tracks % 2], count, (uint32_t)next, (uint32_t)behind, lists[(tracks + 1) % 2]);
+    uint32_t group = (uint32_t)(matcher->channels[first].key >> 32), *lists[2] = {0};
+    size_t count = 0, capacities[2] = {0};
+    matcher->meeting_count = 0;
+    for (size_t i = first; i < end; i++) {
+        struct track track = track_at(matcher, i);
+        lists[i % 2] =
+            memory_grow(job->memory, lists[i % 2], &capacities[i % 2], count + (size_t)track.count, sizeof **lists);
+        count = merge_track(matcher, track, lists[(i + 1) % 2], count, lists[i % 2]);
     }
-    for (size_t i = 0; tracks > 1 && i < count; i++) {
-        const struct call *call = &calls[lists[tracks % 2][i]];
-        if (call->next != NO_INDEX) {
-            add_match(matcher, (uint32_t)(matcher->channels[first].key >> 32), (uint32_t)(call - calls));
-        } else {
-            job->ranks[call->part.rank].is_unmatched[call->part.collective] = true;
-            job->ranks[call->part.rank].unmatched++;
-        }
+    for (size_t i = 0; i < count; i++) {
+        struct meeting *meeting = &matcher->meetings[lists[(end - 1) % 2][i]];
+        if (meeting->count > 1)
+            add_match(matcher, group, meeting);
     }
+    for (size_t i = first; i < end; i++)
+        settle_track(matcher, track_at(matcher, i), &job->groups[group]);
     memory_free(job->memory, lists[0]);
     memory_free(job->memory, lists[1]);
 }
 
+/* Takes samples from each channel that has several tracks, and sets the clocks by them. */
+static void fit_by_channels(struct matcher *matcher, void (*visit)(struct matcher *matcher, size_t first, size_t end))
+{
+    matcher->sample_count = 0;
+    for (size_t first = 0, end; first < matcher->track_count; first = end) {
+        end = end_of_key(matcher->channels, matcher->track_count, first);
+        if (end - first > 1)
+            visit(matcher, first, end);
+    }
+    fit_clocks(matcher->job, matcher->samples, matcher->sample_count);
+}
+
 void match_collectives(struct job *job)
 {
+    struct memory *memory = job->memory;
+    struct matcher matcher = {job, {.memory = memory}, {.memory = memory}, .routes = {.memory = memory}};
     size_t total = 0;
     for (struct job_rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
-        rank->matches = no_rows(job->memory, rank->profile.collective->count);
-        rank->is_unmatched = ALLOCATE(job->memory, bool, rank->profile.collective->count);
-        total += rank->profile.collective->count;
+        row_id count = rank_rows(rank, TABLE_collective);
+        rank->matches = arena_alloc(&matcher.results, count * sizeof *rank->matches);
+        rank->is_unmatched = arena_alloc(&matcher.results, count);
+        fill_with_no_row(rank->matches, count);
+        total += count;
     }
     job->hosts->is_tied = true;
     if (job->rank_count == 1)
         return;
     if (total >= NO_INDEX)
-        memory_exhausted(job->memory, "a job has more than 4,294,967,294 collectives; choose some with --steps");
-    struct matcher matcher = {.job = job, .parts = ALLOCATE(job->memory, struct match_part, total)};
-    list_calls(&matcher, total);
-    for (size_t first = 0, end; first < matcher.count; first = end) {
-        end = end_of_key(matcher.channels, matcher.count, first);
-        sample_channel(&matcher, matcher.calls + first, matcher.calls + end);
-    }
-    fit_clocks(job, matcher.samples, matcher.sample_count);
-
-    for (struct call *call = matcher.calls; call < matcher.calls + matcher.count; call++) {
-        call->start = job_time(job, &job->ranks[call->part.rank], call->start);
-        call->end = job_time(job, &job->ranks[call->part.rank], call->end);
-    }
-    matcher.sample_count = 0;
-    for (size_t first = 0, end; first < matcher.count; first = end) {
-        end = end_of_key(matcher.channels, matcher.count, first);
-        match_channel(&matcher, first, end);
-    }
-    fit_clocks(job, matcher.samples, matcher.sample_count);
-    memory_free(job->memory, matcher.samples);
-    memory_free(job->memory, matcher.calls);
-    memory_free(job->memory, matcher.channels);
+        memory_exhausted(memory, "a job has more than 4,294,967,294 collectives; choose some with --steps");
+    for (uint32_t rank = 0; rank < job->rank_count; rank++)
+        list_tracks(&matcher, rank);
+    sort_items(memory, matcher.channels, matcher.track_count);
+    fit_by_channels(&matcher, sample_channel);
+    fit_by_channels(&matcher, match_channel);
+    arena_free(&matcher.calls);
+    key_map_free(&matcher.routes);
+    memory_free(memory, matcher.tracks);
+    memory_free(memory, matcher.channels);
+    memory_free(memory, matcher.meetings);
+    memory_free(memory, matcher.samples);
 }

@@ -38,7 +38,7 @@ struct job_rank {
      * the clocks and the PMU settings.
      */
     struct profile profile;
-    const struct packed_table *packed; /* for rank_load */
+    const struct packed_table *packed; /* for rank_load; NULL if the profile is a live one, and has it all */
     const json_t *problems; /* its damage as in --json, [{code, count, file}]; NULL or empty if none is known */
     uint32_t host;
     uint32_t *matches;  /* for each row of `collective`: its match, or NO_INDEX if no other rank here has it */
@@ -52,6 +52,7 @@ struct job_group {
     string_id id, name; /* what PyTorch calls it, and its use, such as tp; NO_STRING unless the metadata declares it */
     int64_t *members;   /* global ranks by group-local rank; NO_RANK where that is not known */
     uint32_t size;
+    bool is_renumbered; /* its ranks have different names for some collective */
 };
 
 struct match_part {
@@ -64,6 +65,13 @@ struct job_match {
     uint32_t group;
     uint32_t count;
     const struct match_part *parts; /* by rank */
+};
+
+/* What one group did in one step, as the cluster files divide it. */
+struct job_section {
+    string_id users; /* the ranks that were seen in it, as "0, 1"; none in the database */
+    string_id step;
+    const struct job_group *group;
 };
 
 /* A capture that belongs to the job, but has no digest to go by. */

@@ -156,11 +156,24 @@ static size_t place_of(enum table_id table)
 
 row_id rank_rows(const struct job_rank *rank, enum table_id table)
 {
-    return rank->packed[place_of(table)].count;
+    return rank->packed ? rank->packed[place_of(table)].count : rank->profile.tables[table]->count;
+}
+
+/* Of a rank that is still being analysed. The heads are copies, for rank_unload to free. */
+static struct profile lend_tables(struct profile profile)
+{
+    for (size_t i = 0; i < COUNT_OF(TABLES); i++) {
+        struct table **table = &profile.tables[TABLES[i].id];
+        if (TABLES[i].is_on_demand && *table)
+            *table = table_slice(*table, 0, (*table)->count);
+    }
+    return profile;
 }
 
 struct profile rank_load(const struct job_rank *rank, struct strings *strings, const char *names)
 {
+    if (!rank->packed)
+        return lend_tables(rank->profile);
     uint64_t columns[COUNT_OF(TABLES)] = {0};
     for (size_t length; *(names += strspn(names, " ")); names += length) {
         size_t dot = strcspn(names, " .");

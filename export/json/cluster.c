@@ -7,21 +7,6 @@
 
 #define DRAIN_FROM (256 * KIB)
 
-/* Both large files nest their entries by set of ranks, then by step. */
-struct nest {
-    const struct strings *strings;
-    struct buffer out;
-    string_id users, step;
-    bool is_open;
-};
-
-/* One collective on one rank. */
-struct entry {
-    const struct job_rank *rank;
-    row_id op;
-    string_id users, step, group, name;
-};
-
 bool write_digest(const struct profile *profile, struct sink *sink, struct error *error)
 {
     struct buffer bytes = {.memory = profile->memory};
@@ -31,32 +16,37 @@ bool write_digest(const struct profile *profile, struct sink *sink, struct error
     return written;
 }
 
-static void nest_enter(struct nest *nest, string_id users, string_id step)
+static void enter_section(struct cluster_json *json, const struct job_section *section)
 {
-    struct buffer *out = &nest->out;
-    bool has_new_users = !nest->is_open || users != nest->users;
-    if (!has_new_users && step == nest->step)
+    struct buffer *out = &json->out;
+    bool has_new_users = !json->is_open || section->users != json->users;
+    if (!has_new_users && section->step == json->step)
         return;
-    buffer_add_text(out, !nest->is_open ? "{" : has_new_users ? "}}" : "}");
+    buffer_add_text(out, !json->is_open ? "{" : has_new_users ? "}}" : "}");
     if (has_new_users) {
         json_begin_key(out);
         buffer_add_text(out, "(");
-        json_add_part(out, nest->strings, users);
-        buffer_add_text(out, strchr(strings_text(nest->strings, users), ',') ? ")\": {" : ",)\": {");
+        json_add_part(out, json->strings, section->users);
+        buffer_add_text(out, strchr(strings_text(json->strings, section->users), ',') ? ")\": {" : ",)\": {");
     }
     json_begin_key(out);
-    json_add_part(out, nest->strings, step);
+    json_add_part(out, json->strings, section->step);
     buffer_add_text(out, "\": {");
-    nest->users = users;
-    nest->step = step;
-    nest->is_open = true;
+    json->users = section->users;
+    json->step = section->step;
+    json->is_open = true;
 }
 
-static bool nest_finish(struct nest *nest, bool is_written, struct sink *sink, struct error *error)
+static bool drain_if_full(struct cluster_json *json, struct error *error)
 {
-    buffer_add_text(&nest->out, nest->is_open ? "}}}" : "");
-    is_written = is_written && sink_drain(sink, &nest->out, error);
-    buffer_free(&nest->out);
+    return json->out.length < DRAIN_FROM || sink_drain(json->sink, &json->out, error);
+}
+
+bool cluster_json_finish(struct cluster_json *json, bool is_written, struct error *error)
+{
+    buffer_add_text(&json->out, json->is_open ? "}}}" : "");
+    is_written = is_written && sink_drain(json->sink, &json->out, error);
+    buffer_free(&json->out);
     return is_written;
 }
 
@@ -67,55 +57,20 @@ static void open_number(struct buffer *out, int64_t number)
     buffer_add_text(out, "\": {");
 }
 
-static size_t list_entries(const struct job *job, const struct profile *profile, struct entry *entries)
+/* By name, in order of first use, and then by rank. A rank's sends come apart from its other collectives. */
+static struct sort_item *order_ops(const struct profile *rows)
 {
-    const struct cluster_group_table *groups = profile->cluster_group;
-    struct key_map users = {.memory = job->memory};
-    for (row_id row = 0; row < groups->count; row++)
-        if (!groups->for_db[row])
-            *key_map_at(&users, key_of_pair(groups->kind[row], groups->hash[row])) = groups->users[row];
-    size_t count = 0;
-    for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
-        const struct comm_op_table *ops = rank->profile.comm_op;
-        const struct collective_table *collectives = rank->profile.collective;
-        for (row_id op = 0; op < ops->count; op++) {
-            string_id group = collectives->group_hash[ops->collective[op]];
-            entries[count++] = (struct entry){rank,
-                                              op,
-                                              key_map_get(&users, key_of_pair(ops->kind[op], group)),
-                                              ops->step_name[op],
-                                              group,
-                                              collectives->name[ops->collective[op]]};
-        }
+    const struct cluster_op_table *owners = rows->cluster_op;
+    struct key_map names = {.memory = rows->memory};
+    struct sort_item *items = ALLOCATE(rows->memory, struct sort_item, owners->count);
+    for (row_id op = 0, turn = 0; op < owners->count; op++) {
+        turn += op && owners->rank[op] != owners->rank[op - 1];
+        items[op] = (struct sort_item){key_of_pair(turn, rows->comm_op->collective[op]), op};
     }
-    key_map_free(&users);
-    return count;
-}
-
-/* By users, step, group and name, each in order of first use, and then by rank. The key tells the sections apart. */
-static struct sort_item *order_entries(struct memory *memory, const struct entry *entries, size_t count)
-{
-    struct key_map users = {.memory = memory}, steps = users, sections = users, names = users;
-    struct sort_item *items = ALLOCATE(memory, struct sort_item, count);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t step = key_map_number(&steps, key_of_pair(entries[i].users, entries[i].step));
-        uint32_t section = key_map_number(&sections, key_of_pair(step, entries[i].group));
-        items[i] = (struct sort_item){
-            key_of_pair(section, key_map_number(&names, key_of_pair(section, entries[i].name))), (row_id)i};
-        key_map_number(&users, entries[i].users);
-    }
-    sort_items(memory, items, count);
-    for (size_t i = 0; i < count; i++) {
-        const struct entry *entry = &entries[items[i].row];
-        items[i].key =
-            key_of_pair(key_map_get(&users, entry->users), key_map_get(&steps, key_of_pair(entry->users, entry->step)));
-    }
-    sort_items(memory, items, count);
-    for (size_t i = 0; i < count; i++)
-        items[i].key = key_map_get(&sections, key_of_pair((uint32_t)items[i].key, entries[items[i].row].group));
-    key_map_free(&users);
-    key_map_free(&steps);
-    key_map_free(&sections);
+    sort_items(rows->memory, items, owners->count);
+    for (row_id i = 0; i < owners->count; i++)
+        items[i].key = key_map_number(&names, owners->name[items[i].row]);
+    sort_items(rows->memory, items, owners->count);
     key_map_free(&names);
     return items;
 }
@@ -125,33 +80,37 @@ struct rank_totals {
     struct comm_totals sums;
 };
 
-/* `items` are the entries of one group in one step. */
-static bool write_section(struct nest *nest, const struct entry *entries, const struct sort_item *items, size_t count,
-                          struct sink *sink, struct error *error)
+bool write_communication_section(struct cluster_json *json, const struct job_section *section,
+                                 const struct profile *rows, struct error *error)
 {
-    struct buffer *out = &nest->out;
+    const struct cluster_op_table *owners = rows->cluster_op;
+    struct buffer *out = &json->out;
+    struct sort_item *items = order_ops(rows);
+    string_id group = intern(rows, strings_text(json->strings, section->group->hash));
     struct key_map indexes = {.memory = out->memory};
     struct rank_totals *totals = NULL;
     size_t capacity = 0;
     bool written = true;
-    for (size_t i = 0; written && i < count; i++) {
-        const struct entry *entry = &entries[items[i].row], *previous = i ? &entries[items[i - 1].row] : NULL;
-        if (!previous || previous->name != entry->name) {
-            buffer_add_text(out, previous ? "}" : "");
-            json_open_in_group(out, nest->strings, entry->name, entry->group);
-        } else if (previous->rank == entry->rank) {
+    enter_section(json, section);
+    for (size_t i = 0; written && i < owners->count; i++) {
+        row_id op = items[i].row;
+        int64_t rank = owners->rank[op];
+        if (!i || items[i].key != items[i - 1].key) {
+            buffer_add_text(out, i ? "}" : "");
+            json_open_in_group(out, rows->strings, owners->name[op], group);
+        } else if (owners->rank[items[i - 1].row] == rank) {
             continue;
         }
-        size_t known = indexes.count, index = key_map_number(&indexes, (uint64_t)entry->rank->rank);
+        size_t known = indexes.count, index = key_map_number(&indexes, (uint64_t)rank);
         totals = memory_grow(out->memory, totals, &capacity, index + 1, sizeof *totals);
         if (index == known)
-            totals[index] = (struct rank_totals){entry->rank->rank, comm_totals_empty(out->memory)};
-        open_number(out, entry->rank->rank);
-        json_add_comm_op(out, &entry->rank->profile, entry->op, &totals[index].sums);
-        written = out->length < DRAIN_FROM || sink_drain(sink, out, error);
+            totals[index] = (struct rank_totals){rank, comm_totals_empty(out->memory)};
+        open_number(out, rank);
+        json_add_comm_op(out, rows, op, &totals[index].sums);
+        written = drain_if_full(json, error);
     }
     buffer_add_text(out, "}, \"Total Op Info@");
-    json_add_part(out, nest->strings, entries[items->row].group);
+    json_add_part(out, rows->strings, group);
     buffer_add_text(out, "\": {");
     for (size_t index = 0; totals && index < indexes.count; index++) {
         open_number(out, totals[index].rank);
@@ -160,29 +119,9 @@ static bool write_section(struct nest *nest, const struct entry *entries, const 
     }
     json_close(out);
     memory_free(out->memory, totals);
+    memory_free(out->memory, items);
     key_map_free(&indexes);
     return written;
-}
-
-bool write_cluster_communication(const struct job *job, const struct profile *profile, struct sink *sink,
-                                 struct error *error)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < job->rank_count; i++)
-        count += job->ranks[i].profile.comm_op->count;
-    struct entry *entries = ALLOCATE(job->memory, struct entry, count);
-    count = list_entries(job, profile, entries);
-    struct sort_item *items = order_entries(job->memory, entries, count);
-    struct nest nest = {job->strings, .out = {.memory = job->memory}};
-    bool written = true;
-    for (size_t first = 0, end; written && first < count; first = end) {
-        end = end_of_key(items, count, first);
-        nest_enter(&nest, entries[items[first].row].users, entries[items[first].row].step);
-        written = write_section(&nest, entries, items + first, end - first, sink, error);
-    }
-    memory_free(job->memory, items);
-    memory_free(job->memory, entries);
-    return nest_finish(&nest, written, sink, error);
 }
 
 static void add_link(struct buffer *out, const struct profile *profile, row_id row)
@@ -201,27 +140,20 @@ static void add_link(struct buffer *out, const struct profile *profile, row_id r
     json_close(out);
 }
 
-static bool is_same_pick(const struct cluster_link_table *links, row_id first, row_id row)
+bool write_matrix_section(struct cluster_json *json, const struct job_section *section, const struct profile *rows,
+                          struct error *error)
 {
-    return row < links->count && !links->for_db[row] && links->name[row] == links->name[first] &&
-           links->group_hash[row] == links->group_hash[first] && links->step[row] == links->step[first] &&
-           links->users[row] == links->users[first];
-}
-
-bool write_cluster_matrix(const struct job *job, const struct profile *profile, struct sink *sink, struct error *error)
-{
-    const struct cluster_link_table *links = profile->cluster_link;
-    struct nest nest = {job->strings, .out = {.memory = job->memory}};
+    const struct cluster_link_table *links = rows->cluster_link;
     bool written = true;
-    for (row_id first = 0, row = 0; written && first < links->count && !links->for_db[first]; first = row) {
-        nest_enter(&nest, links->users[first], links->step[first]);
-        json_open_in_group(&nest.out, job->strings, links->name[first], links->group_hash[first]);
-        while (is_same_pick(links, first, row))
-            add_link(&nest.out, profile, row++);
-        json_close(&nest.out);
-        written = nest.out.length < DRAIN_FROM || sink_drain(sink, &nest.out, error);
+    for (row_id first = 0, row = 0; written && first < links->count; first = row) {
+        enter_section(json, section);
+        json_open_in_group(&json->out, rows->strings, links->name[first], links->group_hash[first]);
+        while (row < links->count && links->name[row] == links->name[first])
+            add_link(&json->out, rows, row++);
+        json_close(&json->out);
+        written = drain_if_full(json, error);
     }
-    return nest_finish(&nest, written, sink, error);
+    return written;
 }
 
 static void begin_item(struct buffer *out, const char *opening)
@@ -245,11 +177,10 @@ static void add_users_of_kind(struct buffer *out, const struct profile *profile,
     buffer_add_text(out, "]");
 }
 
-bool write_communication_groups(const struct job *job, const struct profile *profile, struct sink *sink,
-                                struct error *error)
+bool write_communication_groups(const struct profile *profile, struct sink *sink, struct error *error)
 {
     const struct cluster_group_table *groups = profile->cluster_group;
-    struct buffer out = {.memory = job->memory};
+    struct buffer out = {.memory = profile->memory};
     buffer_add_text(&out, "{");
     add_users_of_kind(&out, profile, "collective");
     add_users_of_kind(&out, profile, "p2p");
@@ -257,14 +188,14 @@ bool write_communication_groups(const struct job *job, const struct profile *pro
     buffer_add_text(&out, "[");
     for (row_id row = 0; row < groups->count && !groups->for_db[row]; row++) {
         begin_item(&out, "{");
-        json_add_string(&out, "type", job->strings, groups->kind[row]);
+        json_add_string(&out, "type", profile->strings, groups->kind[row]);
         json_add_key(&out, "rank_set");
         buffer_add_text(&out, "[");
-        json_add_part(&out, job->strings, groups->members[row]);
+        json_add_part(&out, profile->strings, groups->members[row]);
         buffer_add_text(&out, "]");
-        json_add_string(&out, "group_name", job->strings, groups->hash[row]);
-        json_add_string(&out, "group_id", job->strings, groups->id[row]);
-        json_add_string(&out, "pg_name", job->strings, groups->name[row]);
+        json_add_string(&out, "group_name", profile->strings, groups->hash[row]);
+        json_add_string(&out, "group_id", profile->strings, groups->id[row]);
+        json_add_string(&out, "pg_name", profile->strings, groups->name[row]);
         json_close(&out);
     }
     buffer_add_text(&out, "]}");
