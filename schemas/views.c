@@ -3,6 +3,7 @@
 #include "schemas/accounting.h"
 #include "schemas/capture_format.h"
 #include "schemas/codes.h"
+#include "schemas/path.h"
 #include "schemas/serving.h"
 
 /* Cells list only the members that they need. */

@@ -85,7 +85,7 @@ static bool take_findings(struct inquiry *inquiry, struct error *error)
     const struct verb_input *input = &inquiry->input;
     struct memory *memory = verb_input_budget(input);
     struct jobs jobs = {0};
-    bool loaded = load_jobs(memory, &input->settings, &input->locations, &jobs, error);
+    bool loaded = load_jobs(memory, &input->settings, &input->locations, &jobs, NULL, error);
     for (const struct job *job = jobs.items; loaded && job < jobs.items + jobs.count; job++) {
         struct profile found = {memory, job->strings, job->ranks->profile.facts, .finding = diagnose(job).findings};
         store_add(&inquiry->store, &found, &(struct row_source){.path = jobs.count > 1 ? job->name : ""}, true);

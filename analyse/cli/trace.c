@@ -84,7 +84,7 @@ static bool tie_clocks(struct tracer *tracer, bool of_all_ranks)
     settings.selection_text = "";
     settings.ranks = of_all_ranks ? (struct ranges){0} : settings.ranks;
     struct jobs jobs = {0};
-    bool are_tied = load_jobs(memory, &settings, &input->locations, &jobs, &(struct error){{0}});
+    bool are_tied = load_jobs(memory, &settings, &input->locations, &jobs, NULL, &(struct error){{0}});
     for (size_t i = 0; i < jobs.count; i++) {
         const struct job *job = &jobs.items[i];
         for (const struct job_rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {

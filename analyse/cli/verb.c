@@ -1,6 +1,7 @@
 #include "analyse/cli/verb.h"
 
 #include "analyse/base/json.h"
+#include "analyse/engine/load_digests.h"
 #include "analyse/engine/open_input.h"
 #include "analyse/engine/selection.h"
 #include "analyse/engine/unpacked.h"
@@ -54,21 +55,21 @@ struct memory *verb_input_budget(const struct verb_input *input)
         &(struct memory_settings){input->settings.memory, input->settings.scratch, exit_exhausted, NULL});
 }
 
-/* `cause` is NULL if it was read. */
-static void record_visit(struct verb_input *input, const struct capture *capture, const char *cause)
+static void count_visits(struct verb_input *input)
 {
-    bool is_damaged = !cause && problems_include_damage(capture->problem_log);
-    json_t *entry = describe_location(capture->memory, capture->location);
-    json_object_set_new(entry, "rank", capture->facts.rank < 0 ? json_null() : json_integer(capture->facts.rank));
-    json_object_set_new(entry, "status", json_string(cause ? "failed" : is_damaged ? "partial" : "complete"));
-    json_object_set_new(entry, "problems", problems_list(capture->problem_log, true));
-    if (cause)
-        json_object_set_new(entry, "error",
-                            json_of_bytes(capture->memory, with_original_paths(capture->memory, cause)));
-    json_array_append_new(input->captures, entry);
-    input->visited++;
-    input->failed += cause != NULL;
-    input->damaged += is_damaged;
+    for (; input->visited < json_array_size(input->captures); input->visited++) {
+        const char *status = json_text_at(json_array_get(input->captures, input->visited), "status");
+        input->failed += text_equal(status, "failed");
+        input->damaged += text_equal(status, "partial");
+    }
+}
+
+bool verb_input_load_jobs(struct verb_input *input, struct memory *memory, struct jobs *jobs, struct error *error)
+{
+    bool is_loaded = load_jobs(memory, &input->settings, &input->locations, jobs, input->captures, error);
+    count_visits(input);
+    return is_loaded &&
+           (input->failed < input->visited || error_set(error, "no capture in %s can be read", input->settings.folder));
 }
 
 bool verb_input_visit(struct verb_input *input, const struct capture_run *run, const struct visit *visit,
@@ -90,7 +91,8 @@ bool verb_input_visit(struct verb_input *input, const struct capture_run *run, c
             visit->look(visit->context, &capture, &profile);
         profile_free(&profile);
     }
-    record_visit(input, &capture, is_open ? NULL : error->text);
+    json_array_append_new(input->captures, describe_reading(&capture, is_open ? NULL : error->text));
+    count_visits(input);
     capture_close(&capture);
     memory_destroy(memory);
     return succeeded;

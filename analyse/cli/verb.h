@@ -6,6 +6,7 @@
 #include "analyse/cli/exit_status.h"
 #include "analyse/engine/capture_list.h"
 #include "analyse/engine/plan.h"
+#include "analyse/model/job.h"
 
 /* One folder that a verb reads. The budget owns it, but for what verb_input_close releases. */
 struct verb_input {
@@ -28,6 +29,9 @@ void verb_input_close(struct verb_input *input);
 
 /* A budget with the limit of --memory, which the caller destroys. Running out of it ends the program. */
 struct memory *verb_input_budget(const struct verb_input *input);
+
+/* Instead of visits: makes jobs in `memory`, from saved digests where those are current. Fails if none is read. */
+bool verb_input_load_jobs(struct verb_input *input, struct memory *memory, struct jobs *jobs, struct error *error);
 
 struct visit {
     struct export *export;   /* may be NULL */

@@ -1,7 +1,10 @@
 #include "analyse/engine/load_digests.h"
 
+#include "analyse/base/json.h"
 #include "analyse/engine/analyse_capture.h"
+#include "analyse/engine/open_input.h"
 #include "analyse/engine/plan.h"
+#include "analyse/engine/unpacked.h"
 #include "analyse/job/jobs.h"
 #include "analyse/model/rank_digest.h"
 
@@ -71,8 +74,38 @@ void add_sources(json_t *provenance, const struct job *job, const struct capture
         provenance_add(provenance, runs->items[job->server->capture].source);
 }
 
+/* Takes the reference to `problems`. */
+static json_t *describe(struct memory *memory, const struct capture_location *location, int64_t rank, bool is_damaged,
+                        json_t *problems, const char *cause)
+{
+    json_t *entry = describe_location(memory, location);
+    json_object_set_new(entry, "rank", rank < 0 ? json_null() : json_integer(rank));
+    json_object_set_new(entry, "status", json_string(cause ? "failed" : is_damaged ? "partial" : "complete"));
+    json_object_set_new(entry, "problems", problems ? problems : json_array());
+    if (cause)
+        json_object_set_new(entry, "error", json_of_bytes(memory, with_original_paths(memory, cause)));
+    return entry;
+}
+
+json_t *describe_reading(const struct capture *capture, const char *cause)
+{
+    return describe(capture->memory, capture->location, capture->facts.rank,
+                    problems_include_damage(capture->problem_log), problems_list(capture->problem_log, true), cause);
+}
+
+/* One that failed, or whose saved digest was read. */
+static void add_description(struct memory *memory, json_t *described, const struct capture_run *run)
+{
+    if (described)
+        json_array_append_new(described, describe(memory, run->location, run->rank,
+                                                  text_equal(json_text_at(run->summary, "status"), "partial"),
+                                                  json_incref(json_object_get(run->summary, "problems")),
+                                                  run->state == RUN_FAILED ? run->error : NULL));
+}
+
 static bool make_digest(struct memory *memory, const struct run_options *options,
-                        const struct capture_location *location, struct buffer *bytes, struct error *error)
+                        const struct capture_location *location, struct buffer *bytes, json_t *described,
+                        struct error *error)
 {
     struct capture capture;
     struct memory *own = memory_create_like(memory);
@@ -87,13 +120,15 @@ static bool make_digest(struct memory *memory, const struct run_options *options
             digest_encode(&profile, bytes);
         profile_free(&profile);
     }
+    if (described)
+        json_array_append_new(described, describe_reading(&capture, made ? NULL : error->text));
     capture_close(&capture);
     memory_destroy(own);
     return made;
 }
 
 bool load_jobs(struct memory *memory, const struct run_options *options, const struct capture_locations *locations,
-               struct jobs *jobs, struct error *error)
+               struct jobs *jobs, json_t *described, struct error *error)
 {
     struct run_options for_digests = *options;
     for_digests.only = DIGEST_KEY;
@@ -106,11 +141,14 @@ bool load_jobs(struct memory *memory, const struct run_options *options, const s
         struct capture_run *run = &runs.items[i];
         captures[i] =
             place_capture(memory, options, run->location, run->rank, (size_t)(run->location - locations->items));
-        /* It is reported when it is visited, and must not cost the others their jobs. */
+        bool is_saved = run->state == RUN_UP_TO_DATE && !options->marked_functions &&
+                        read_result(memory, options, run, &bytes, error);
+        if (is_saved || run->state == RUN_FAILED)
+            add_description(memory, described, run);
+        /* It must not cost the others their jobs. */
         if (run->state == RUN_FAILED)
             continue;
-        gathered = ((run->state == RUN_UP_TO_DATE && read_result(memory, options, run, &bytes, error)) ||
-                    make_digest(memory, options, run->location, &bytes, error)) &&
+        gathered = (is_saved || make_digest(memory, options, run->location, &bytes, described, error)) &&
                    digest_decode(&bytes, &store, &captures[i], error);
         json_decref(run->summary);
     }

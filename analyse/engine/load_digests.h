@@ -15,9 +15,13 @@ void add_sources(json_t *provenance, const struct job *job, const struct capture
 
 /*
  * The jobs of the locations that --ranks leaves, without writing anything: what has no current digest is analysed in
- * this process, as far as the digest needs. One that cannot be opened is absent from its job.
+ * this process, as far as the digest needs. One that cannot be opened is absent from its job. Unless
+ * `described` is NULL, each capture is added to it, as describe_reading gives it.
  */
 bool load_jobs(struct memory *memory, const struct run_options *options, const struct capture_locations *locations,
-               struct jobs *jobs, struct error *error);
+               struct jobs *jobs, json_t *described, struct error *error);
+
+/* Its path, rank, status, and problems or error. `cause` is NULL if it was read. */
+json_t *describe_reading(const struct capture *capture, const char *cause);
 
 #endif

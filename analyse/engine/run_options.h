@@ -17,6 +17,7 @@ struct run_options {
     struct stretch time;
     const char *selection_text; /* tells one --steps or --time from another; "" without them */
     struct peaks peaks;
+    const char *const *marked_functions; /* as in struct facts. No saved digest will do for them */
     unsigned threads;
     size_t memory;
     const char *scratch;

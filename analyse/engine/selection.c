@@ -9,6 +9,7 @@ bool open_with_options(struct capture *capture, struct memory *memory, const str
         return false;
     capture->facts.steps = options->steps;
     capture->facts.time = options->time;
+    capture->facts.marked_functions = options->marked_functions;
     capture->facts.peaks = options->peaks;
     capture->facts.traits |= *options->selection_text ? TRAIT_SELECTION : 0;
     return true;

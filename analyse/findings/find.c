@@ -3,17 +3,18 @@
 #include "analyse/base/number.h"
 #include "analyse/findings/advice.h"
 #include "analyse/findings/finder.h"
+#include "analyse/findings/gains.h"
 #include "analyse/findings/leaks.h"
 #include "analyse/findings/verdict.h"
 #include "analyse/findings/wording.h"
 #include "analyse/model/accounts.h"
 #include "analyse/model/passes.h"
 #include "analyse/model/sort.h"
+#include "analyse/replay/replay.h"
 
 static void (*const FINDERS[])(struct diagnosis *diagnosis) = {
-    find_uneven_load,         find_slow_kernels,          find_slow_links, find_late_start,
-    find_late_profiled_ranks, find_late_unprofiled_ranks, find_rank_costs,
-    find_unbalanced_stages, find_advice,
+    find_uneven_load,           find_slow_kernels, find_slow_links,        find_late_start, find_late_profiled_ranks,
+    find_late_unprofiled_ranks, find_rank_costs,   find_unbalanced_stages, find_advice,
 };
 
 static bool has_left_out(const struct profile *profile, enum step_fate fate)
@@ -77,8 +78,10 @@ static struct diagnosis find_all(const struct job *job, struct finding_table *fi
         totals[i] = diagnosis.ranks[i].total;
     if (diagnosis.rank_count) {
         diagnosis.step_ms = lower_median(job->memory, totals, diagnosis.rank_count);
+        prepare_gains(&diagnosis);
         for (size_t i = 0; i < COUNT_OF(FINDERS); i++)
             FINDERS[i](&diagnosis);
+        replay_gains(&diagnosis);
     }
     for (row_id row = 0; row < findings->count; row++) {
         findings->ms[row] = round_to(findings->ms[row], 6);
@@ -111,6 +114,7 @@ void list_findings(const struct job *job, struct finding_table *findings)
     find_leak(&diagnosis);
     memory_free(job->memory, diagnosis.ranks);
     memory_free(job->memory, diagnosis.links);
+    critical_path_free(&diagnosis.path);
 }
 
 void rank_findings(struct profile *profile)

@@ -28,27 +28,8 @@ bool has_shapes(const struct diagnosis *diagnosis, string_id shapes)
     return strpbrk(finding_text(diagnosis, shapes), "0123456789") != NULL;
 }
 
-/* For want of metadata: the rank has its own number in the group, and is in no group of another size. */
-static bool is_whole_job(const struct diagnosis *diagnosis, const struct rank_means *rank, string_id group)
-{
-    const struct group_membership_table *memberships = rank->profile->group_membership;
-    int64_t world = rank->profile->account->world[0];
-    row_id membership = 0;
-    while (membership < memberships->count && memberships->group_hash[membership] != group)
-        membership++;
-    if (membership == memberships->count || memberships->member[membership] != rank->rank)
-        return false;
-    if (world || !memberships->size[membership])
-        return !world || world == memberships->size[membership];
-    for (row_id other = 0; other < memberships->count; other++)
-        if (memberships->size[other] != memberships->size[membership])
-            return false;
-    return memberships->size[membership] >= diagnosis->job->world;
-}
-
 int64_t peer_rank(const struct diagnosis *diagnosis, const struct rank_means *rank, string_id group, uint32_t member,
                   int64_t listed)
 {
-    int64_t known = listed != NO_INTEGER ? listed : job_global_rank(diagnosis->job, group, member);
-    return known == NO_RANK && is_whole_job(diagnosis, rank, group) ? member : known;
+    return listed != NO_INTEGER ? listed : MAX(job_peer_key(diagnosis->job, rank->member, group, member), NO_RANK);
 }

@@ -15,6 +15,7 @@
  * Where one location holds most of the excess, the finding names it. Collectives without peers (level 0) show a wait
  * only as a longer collective, so there the suspect must also stall in one location.
  */
+#include "analyse/findings/gains.h"
 #include "analyse/findings/wait_graph.h"
 #include "analyse/model/sort.h"
 
@@ -274,7 +275,16 @@ static void judge_profiled_rank(struct wait_graph *graph, uint32_t late, const s
     add_excess(&finding, rank, &excess);
     if (is_awaited)
         count_waiters(graph, late, waiting.ms, &finding);
-    finding_add(diagnosis->findings, finding);
+    row_id row = finding_add(diagnosis->findings, finding);
+    if (excess.compute > 0)
+        add_cause(diagnosis, row, (struct change){KERNEL_WORK, .saved_ms = excess.compute, .rank = rank->member});
+    if (excess.idle > 0 && knows_locations(rank))
+        add_slow_host_causes(diagnosis, row, rank,
+                             (struct comparable_ranks){baseline->ranks, baseline->count, baseline->do_same_work},
+                             finding.detail);
+    else if (excess.idle > 0)
+        add_cause(diagnosis, row,
+                  (struct change){HOST_WORK | 1U << WORK_UNKNOWN, .saved_ms = excess.idle, .rank = rank->member});
 }
 
 void find_late_profiled_ranks(struct diagnosis *diagnosis)

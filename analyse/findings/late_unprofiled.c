@@ -6,6 +6,7 @@
  * step. A wait for rank 4 may be the doing of rank 4's own tensor peer. So a rank is a culprit only for waits that come
  * before the step has used a second group; the other waits are reported without one.
  */
+#include "analyse/findings/gains.h"
 #include "analyse/findings/wait_graph.h"
 #include "analyse/model/sort.h"
 
@@ -53,7 +54,11 @@ static void add_finding(struct diagnosis *diagnosis, enum finding_kind kind, con
     finding.absence = is_unselected(diagnosis->job, absentee->rank)                              ? PEER_UNSELECTED
                       : absentee->rank != NO_RANK && has_capture(diagnosis->job, absentee->rank) ? PEER_UNUSABLE
                                                                                                  : PEER_NOT_PROFILED;
-    finding_add(diagnosis->findings, finding);
+    const struct peer_wait_table *waits = worst->waiter->profile->peer_wait;
+    int64_t peer = job_peer_key(diagnosis->job, worst->waiter->member, waits->group_hash[worst->longest],
+                                waits->member[worst->longest]);
+    add_cause(diagnosis, finding_add(diagnosis->findings, finding),
+              (struct change){1U << WORK_ABSENT_PEER, .has_peer = true, .peer = peer});
 }
 
 /* Sends and receives are left out: without the peer's data, its delay cannot be told from the pipeline's bubble. */

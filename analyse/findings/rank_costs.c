@@ -1,5 +1,6 @@
 /* The findings that name no culprit. Each is reported once, for the rank that it costs most. */
 #include "analyse/findings/finder.h"
+#include "analyse/findings/gains.h"
 
 struct cost {
     enum finding_kind kind;
@@ -10,6 +11,8 @@ struct cost {
     unsigned stages; /* the bits of the idle stages that it sums */
     enum slowdown_kind slowdown;
     enum evidence evidence;
+    unsigned work;  /* the bits of the kinds of work that cause it */
+    bool is_excess; /* only the measured time of that work does, and not all of it */
 };
 
 static row_id slowdown_row(const struct rank_means *rank, const struct cost *cost)
@@ -127,20 +130,42 @@ static double explained_kernel_loss(const struct diagnosis *diagnosis, const str
 }
 
 static const struct cost COSTS[] = {
-    {FINDING_HOST_BOUND, 0.1, own_idle_ms, .stages = HOST_STAGES, .evidence = EVIDENCE_IDLE},
-    {FINDING_DEVICE_GAPS, 0.05, own_idle_ms, .stages = 1U << STAGE_DEVICE, .evidence = EVIDENCE_IDLE},
-    {FINDING_UNEXPLAINED_IDLE, 0.1, own_idle_ms, .stages = 1U << STAGE_UNKNOWN, .evidence = EVIDENCE_IDLE},
+    {FINDING_HOST_BOUND, 0.1, own_idle_ms, .stages = HOST_STAGES, .evidence = EVIDENCE_IDLE,
+     .work = 1U << WORK_HOST | 1U << WORK_LAUNCH},
+    {FINDING_DEVICE_GAPS, 0.05, own_idle_ms, .stages = 1U << STAGE_DEVICE, .evidence = EVIDENCE_IDLE,
+     .work = 1U << WORK_LATENCY},
+    {FINDING_UNEXPLAINED_IDLE, 0.1, own_idle_ms, .stages = 1U << STAGE_UNKNOWN, .evidence = EVIDENCE_IDLE,
+     .work = 1U << WORK_UNKNOWN},
     {FINDING_DEVICES_TAKE_TURNS, 0.1, idle_ms, .stages = 1U << STAGE_OTHER_DEVICE, .evidence = EVIDENCE_IDLE},
-    {FINDING_GC_PAUSE, 0.01, idle_ms, .stages = 1U << STAGE_GC, .evidence = EVIDENCE_IDLE},
-    {FINDING_PIPELINE_BUBBLE, 0.1, bubble_ms, .explained = explained_bubble},
-    {FINDING_EXPOSED_COMMUNICATION, 0.15, communication_ms, .explained = explained_communication},
-    {FINDING_AI_CPU_KERNELS, 0.01, slowdown_ms, .slowdown = SLOWDOWN_AI_CPU, .evidence = EVIDENCE_KERNELS},
+    {FINDING_GC_PAUSE, 0.01, idle_ms, .stages = 1U << STAGE_GC, .evidence = EVIDENCE_IDLE, .work = 1U << WORK_GC},
+    {FINDING_PIPELINE_BUBBLE, 0.1, bubble_ms, .explained = explained_bubble, .work = 1U << WORK_BUBBLE},
+    {FINDING_EXPOSED_COMMUNICATION, 0.15, communication_ms, .explained = explained_communication,
+     .work = COMMUNICATION_WORK},
+    {FINDING_AI_CPU_KERNELS, 0.01, slowdown_ms, .slowdown = SLOWDOWN_AI_CPU, .evidence = EVIDENCE_KERNELS,
+     .work = 1U << WORK_AI_CPU},
     {FINDING_FUSED_WAIT, 0.05, slowdown_ms, .slowdown = SLOWDOWN_FUSED_WAIT, .evidence = EVIDENCE_KERNELS},
-    {FINDING_KERNEL_BOUND, 0.1, kernel_loss_ms, .explained = explained_kernel_loss, .evidence = EVIDENCE_KERNELS},
-    {FINDING_FREQUENCY_DROP, 0.01, slowdown_ms, .slowdown = SLOWDOWN_FREQUENCY},
-    {FINDING_NETWORK_CONGESTION, 0, slowdown_ms, .slowdown = SLOWDOWN_NETWORK},
-    {FINDING_MEMORY_BANDWIDTH, 0.02, slowdown_ms, .slowdown = SLOWDOWN_MEMORY},
+    {FINDING_KERNEL_BOUND, 0.1, kernel_loss_ms, .explained = explained_kernel_loss, .evidence = EVIDENCE_KERNELS,
+     .work = KERNEL_WORK, .is_excess = true},
+    {FINDING_FREQUENCY_DROP, 0.01, slowdown_ms, .slowdown = SLOWDOWN_FREQUENCY, .work = 1U << WORK_KERNEL,
+     .is_excess = true},
+    {FINDING_NETWORK_CONGESTION, 0, slowdown_ms, .slowdown = SLOWDOWN_NETWORK, .work = COMMUNICATION_WORK,
+     .is_excess = true},
+    {FINDING_MEMORY_BANDWIDTH, 0.02, slowdown_ms, .slowdown = SLOWDOWN_MEMORY, .work = HOST_WORK, .is_excess = true},
 };
+
+/* A remedy is for the program, so it holds on all ranks; but what a late rank's host does is that finding's. */
+static void add_causes(struct diagnosis *diagnosis, row_id row, const struct cost *cost)
+{
+    for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++) {
+        double excess = cost->is_excess ? cost->measure(rank, cost) : 0;
+        bool is_late = cost->measure == own_idle_ms && rank->late_idle_ms > 0;
+        string_id kernel = diagnosis->findings->kernel[row];
+        if (kernel != NO_STRING && excess > 0 && kernel != *rank->profile->leading_kernel->type)
+            continue;
+        if (cost->work && rank->is_main && !is_late && (excess > 0 || !cost->is_excess))
+            add_cause(diagnosis, row, (struct change){cost->work, kernel, .saved_ms = excess, .rank = rank->member});
+    }
+}
 
 static void add_finding(struct diagnosis *diagnosis, const struct cost *cost, const struct rank_means *worst,
                         size_t affected)
@@ -154,7 +179,7 @@ static void add_finding(struct diagnosis *diagnosis, const struct cost *cost, co
     finding.detail = slowdown_row(worst, cost);
     if (cost->kind == FINDING_KERNEL_BOUND)
         finding.kernel = *worst->profile->leading_kernel->type;
-    finding_add(diagnosis->findings, finding);
+    add_causes(diagnosis, finding_add(diagnosis->findings, finding), cost);
 }
 
 void find_rank_costs(struct diagnosis *diagnosis)

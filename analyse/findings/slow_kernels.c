@@ -4,6 +4,7 @@
  * 1.5 times as slow and cost 3.7 ms.
  */
 #include "analyse/findings/finder.h"
+#include "analyse/findings/gains.h"
 #include "analyse/findings/samples.h"
 
 /* A kernel is slow by this factor if it costs this share of the step... */
@@ -21,7 +22,7 @@ struct type_time {
 };
 
 struct slow_rank {
-    struct type_time worst;
+    struct type_time worst, *times; /* the second has the slow types */
     size_t types;
 };
 
@@ -50,17 +51,17 @@ static struct slow_rank judge_kernels(struct memory *memory, struct rank_means *
         time->usual_ms += calls_a_step * usual[row];
         time->least_ms += calls_a_step * groups->shortest_ms[row];
     }
-    struct slow_rank slow = {.types = 0};
+    struct slow_rank slow = {.times = times};
     for (const struct type_time *time = times; time < times + types.count; time++) {
         if (!is_slow(time, rank->total))
             continue;
-        slow.types++;
+        times[slow.types++] = *time;
         rank->slow_kernel_ms += time->ms - time->usual_ms;
         if (time->ms - time->usual_ms > slow.worst.ms - slow.worst.usual_ms)
             slow.worst = *time;
     }
     key_map_free(&types);
-    memory_free(memory, times);
+    slow.times = memory_resize(memory, times, slow.types, sizeof *times);
     return slow;
 }
 
@@ -74,7 +75,10 @@ static void add_finding(struct diagnosis *diagnosis, const struct rank_means *ra
     finding.usual_ms = worst->usual_ms;
     finding.occurrences = worst->calls;
     finding.affected = (uint32_t)slow->types;
-    finding_add(diagnosis->findings, finding);
+    row_id row = finding_add(diagnosis->findings, finding);
+    for (const struct type_time *time = slow->times; time < slow->times + slow->types; time++)
+        add_cause(diagnosis, row,
+                  (struct change){KERNEL_WORK, time->type, .factor = time->usual_ms / time->ms, .rank = rank->member});
 }
 
 void find_slow_kernels(struct diagnosis *diagnosis)
@@ -109,6 +113,8 @@ void find_slow_kernels(struct diagnosis *diagnosis)
     sort_items(memory, order, count);
     for (size_t i = 0; i < MIN(count, MOST_CULPRITS) && slow[order[i].row].types; i++)
         add_finding(diagnosis, &ranks[order[i].row], &slow[order[i].row]);
+    for (size_t i = 0; i < count; i++)
+        memory_free(memory, slow[i].times);
     samples_free(&samples);
     memory_free(memory, slow);
     memory_free(memory, order);

@@ -4,6 +4,7 @@
  * the part of that which no compute hides. A link that has no other to compare with is held against HCCL's estimate.
  */
 #include "analyse/findings/finder.h"
+#include "analyse/findings/gains.h"
 #include "analyse/findings/samples.h"
 
 #define SLOW_LINK 1.25
@@ -69,7 +70,12 @@ static void add_finding(struct diagnosis *diagnosis, const struct link_speed *li
     finding.found_ms = link->ms;
     finding.usual_ms = link->usual_ms;
     finding.occurrences = link->transfers;
-    finding_add(diagnosis->findings, finding);
+    row_id row = finding_add(diagnosis->findings, finding);
+    for (const struct link_speed *way = diagnosis->links; way < diagnosis->links + diagnosis->link_count; way++)
+        if (way == link || (way->is_slow && way->from == link->to && way->to == link->from))
+            add_cause(diagnosis, row,
+                      (struct change){1U << WORK_LINK, .factor = way->usual_ms / way->ms, .rank = way->sender->member,
+                                      .has_peer = true, .peer = way->to});
 }
 
 void find_slow_links(struct diagnosis *diagnosis)

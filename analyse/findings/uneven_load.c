@@ -7,6 +7,7 @@
  * one.
  */
 #include "analyse/findings/finder.h"
+#include "analyse/findings/gains.h"
 
 /* A rank is underloaded with less than this part of the work of the busiest of its stage. */
 #define UNDERLOADED_PART (1.0 / 3)
@@ -79,6 +80,16 @@ static double shortfall_ms(const struct rank_means *rank, const struct rank_mean
     return busiest->parts[PART_COMPUTE] * window_part(rank, busiest) - rank->parts[PART_COMPUTE];
 }
 
+/* Gives every rank of the stage the same time in kernels. */
+static void even_out(struct diagnosis *diagnosis, row_id row, const struct rank_means *busiest, double mean_ms)
+{
+    for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++)
+        if (is_at(rank, busiest->stage_of_pipeline) && rank->parts[PART_COMPUTE] > 0)
+            add_cause(diagnosis, row,
+                      (struct change){KERNEL_WORK, .rank = rank->member,
+                                      .factor = mean_ms * window_part(rank, busiest) / rank->parts[PART_COMPUTE]});
+}
+
 static void add_finding(struct diagnosis *diagnosis, const struct rank_means *busiest)
 {
     const struct rank_means *worst = NULL;
@@ -101,7 +112,8 @@ static void add_finding(struct diagnosis *diagnosis, const struct rank_means *bu
         finding.found_ms = worst->parts[PART_COMPUTE];
         finding.usual_ms = busiest->parts[PART_COMPUTE];
         finding.detail = (uint32_t)(busiest - diagnosis->ranks);
-        finding_add(diagnosis->findings, finding);
+        even_out(diagnosis, finding_add(diagnosis->findings, finding), busiest,
+                 busiest->parts[PART_COMPUTE] - shortfalls / (double)at_stage);
     }
 }
 

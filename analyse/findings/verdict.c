@@ -223,6 +223,25 @@ static const char *state_chip_use(const struct diagnosis *diagnosis)
     return format_text(diagnosis, "%s%s%s", bound, *use ? " " : "", use);
 }
 
+/* A step of the job may be longer than the verdict's, which then gains in proportion. */
+static const char *state_remainder(struct diagnosis *diagnosis)
+{
+    size_t count = diagnosis->replayed_findings;
+    diagnosis->remaining_ms = NO_REAL;
+    if (!count)
+        return "";
+    double total = headline_account(diagnosis)->total;
+    diagnosis->remaining_ms = MAX(total - diagnosis->gain_of_all_ms * MIN(total / diagnosis->path.replayed_ms, 1), 0);
+    const char *findings =
+        count < diagnosis->findings->count
+            ? format_text(diagnosis, "the %s that can be replayed", format_count(diagnosis, (int64_t)count, "finding"))
+        : count > 1 ? format_text(diagnosis, "all %zu findings", count)
+                    : "the one finding";
+    return format_text(diagnosis, " Fixing %s would leave %s%s.", findings,
+                       gives_only_bounds(&diagnosis->path) ? "at least " : "",
+                       format_ms(diagnosis, diagnosis->remaining_ms));
+}
+
 static void feature(struct diagnosis *diagnosis, uint32_t index)
 {
     size_t *featured = diagnosis->featured, at = 0;
@@ -285,9 +304,9 @@ void write_verdict(struct diagnosis *diagnosis)
     const char *cautions = state_cautions(diagnosis);
     const char *server = server_of(diagnosis->job) ? state_server(diagnosis) : NULL;
     bool is_server_alone = server && diagnosis->job->server == diagnosis->job->ranks;
-    diagnosis->verdict =
-        format_text(diagnosis, "%s%s%s", cautions, is_server_alone ? server : give_verdict(diagnosis, &survey),
-                    diagnosis->rank_count ? state_classes(diagnosis, headline_account(diagnosis)) : "");
+    diagnosis->verdict = format_text(
+        diagnosis, "%s%s%s%s", cautions, is_server_alone ? server : give_verdict(diagnosis, &survey),
+        state_remainder(diagnosis), diagnosis->rank_count ? state_classes(diagnosis, headline_account(diagnosis)) : "");
     diagnosis->verdict = format_text(diagnosis, "%s%s", diagnosis->verdict, state_leak(diagnosis));
     if (diagnosis->rank_count)
         diagnosis->verdict = format_text(diagnosis, "%s%s", diagnosis->verdict, state_chip_use(diagnosis));

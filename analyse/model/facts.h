@@ -52,10 +52,11 @@ struct facts {
     bool lacks_queue_file;        /* torch.op_mark, which is also absent where the task queue was off */
     struct device_facts *devices; /* by id */
     size_t device_count;
-    json_t *metadata;    /* profiler_metadata.json, or an empty object */
-    json_t *clocks;      /* how raw stamps were converted, for the record */
-    struct ranges steps; /* from --steps */
-    struct stretch time; /* from --time */
+    json_t *metadata;                    /* profiler_metadata.json, or an empty object */
+    json_t *clocks;                      /* how raw stamps were converted, for the record */
+    struct ranges steps;                 /* from --steps */
+    struct stretch time;                 /* from --time */
+    const char *const *marked_functions; /* the texts of --what-if function:, with NULL behind them; may be NULL */
     struct peaks peaks;
 };
 

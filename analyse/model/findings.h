@@ -2,7 +2,7 @@
 #ifndef MODEL_FINDINGS_H
 #define MODEL_FINDINGS_H
 
-#include "analyse/model/job.h"
+#include "analyse/model/path.h"
 #include "schemas/accounting.h"
 
 #define MOST_REMARKS 12
@@ -48,6 +48,11 @@ struct diagnosis {
     struct link_speed *links;
     size_t link_count;
     struct finding_table *findings; /* the costliest first; its strings are in the job's pool */
+    struct critical_path path;
+    struct gains *gains;      /* of findings/gains.c, while the finders run */
+    double gain_of_all_ms;    /* what a step gains without the causes of all findings; NO_REAL if that is unknown */
+    size_t replayed_findings; /* how many findings that covers */
+    double remaining_ms;      /* of the verdict's step then */
     const char *verdict, *data;
     const char *server;      /* its headline figures; NULL without one, or if they are the verdict */
     struct remarks cautions; /* damage and filters, which are shown first */

@@ -29,6 +29,34 @@ int64_t job_global_rank(const struct job *job, string_id group_hash, uint32_t lo
     return group && local < group->size ? group->members[local] : NO_RANK;
 }
 
+/* For want of metadata: the rank has its own number in the group, and is in no group of another size. */
+static bool is_whole_job(const struct job *job, const struct job_rank *rank, string_id group)
+{
+    const struct group_membership_table *memberships = rank->profile.group_membership;
+    int64_t world = rank->profile.account->world[0];
+    row_id membership = 0;
+    while (membership < memberships->count && memberships->group_hash[membership] != group)
+        membership++;
+    if (membership == memberships->count || memberships->member[membership] != rank->rank)
+        return false;
+    if (world || !memberships->size[membership])
+        return !world || world == memberships->size[membership];
+    for (row_id other = 0; other < memberships->count; other++)
+        if (memberships->size[other] != memberships->size[membership])
+            return false;
+    return memberships->size[membership] >= job->world;
+}
+
+int64_t job_peer_key(const struct job *job, const struct job_rank *rank, string_id group_hash, uint32_t local)
+{
+    int64_t known = job_global_rank(job, group_hash, local);
+    if (known != NO_RANK)
+        return known;
+    return is_whole_job(job, rank, group_hash)
+               ? local
+               : NO_RANK - 1 - (int64_t)(key_of_pair(group_hash, local) & INT64_MAX / 2);
+}
+
 const char *job_filters(const struct job *job)
 {
     struct strings *strings = job->strings;

@@ -142,6 +142,11 @@ const struct job_group *job_find_group(const struct job *job, string_id hash);
 
 /* The global rank behind a group-local one, or NO_RANK. */
 int64_t job_global_rank(const struct job *job, string_id group_hash, uint32_t local);
+/*
+ * The same as one rank's records tell it, which may go without metadata. For an unknown rank it is a number below
+ * NO_RANK that stands for this member of this group; it depends on string ids, so it must not decide an order.
+ */
+int64_t job_peer_key(const struct job *job, const struct job_rank *rank, string_id group_hash, uint32_t local);
 
 /* A job that declares no pipeline has one stage, number 0. */
 struct stage {

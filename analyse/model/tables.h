@@ -13,9 +13,10 @@
 #include "analyse/model/table.h"
 #include "schemas/advice.h"
 #include "schemas/codes.h"
-#include "schemas/page.h"
 #include "schemas/kernels.h"
 #include "schemas/memory_use.h"
+#include "schemas/page.h"
+#include "schemas/path.h"
 #include "schemas/serving.h"
 
 #define I64(name, ...) COLUMN(int64_t, name)

@@ -81,7 +81,7 @@ static row_id path_through_line(struct walk *walk, struct open_span *span)
     if (has_trait(walk->profile, TRAIT_KINETO))
         return below->path;
     if (!walk->host)
-        walk->host = host_activity_of(walk->profile, walk->profile->op->thread[op]);
+        walk->host = host_activity_of(walk->profile, walk->profile->op->thread[op], ALL_TIME);
     span->line = source_line_of(walk->host, op);
     return span->line == NO_STRING || span->line == below->line ? below->path : path_to(walk, below->path, span->line);
 }

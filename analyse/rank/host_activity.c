@@ -105,7 +105,7 @@ string_id source_line_of(struct host_activity *activity, row_id op)
 }
 
 /* Operators have a namespace. What has none is a range that the user or PyTorch named, and is looked into. */
-static void add_ops(struct host_activity *activity)
+static void add_ops(struct host_activity *activity, struct interval window)
 {
     const struct profile *profile = activity->profile;
     const struct op_table *ops = profile->op;
@@ -115,9 +115,9 @@ static void add_ops(struct host_activity *activity)
     for (row_id step = 0; step < profile->step->count; step++)
         for (row_id op = profile->step->op[step]; op != NO_ROW && !is_open[op]; op = profile->op_node->parent[op])
             is_open[op] = true;
-    for (row_id op = 0; op < ops->count; op++) {
+    for (row_id op = 0; op < ops->count && ops->start[op] <= window.end; op++) {
         row_id parent = profile->op_node->parent[op];
-        if (is_open[op] || (parent != NO_ROW && !is_open[parent]))
+        if (is_open[op] || ops->end[op] < window.start || (parent != NO_ROW && !is_open[parent]))
             continue;
         uint32_t *is_range = key_map_at(&range_names, ops->name[op]);
         if (*is_range == KEY_ABSENT)
@@ -129,11 +129,13 @@ static void add_ops(struct host_activity *activity)
     key_map_free(&range_names);
 }
 
-static void add_functions(struct host_activity *activity)
+static void add_functions(struct host_activity *activity, struct interval window)
 {
     const struct profile *profile = activity->profile;
     const struct frame_table *frames = profile->frame;
     for (row_id frame = frames->count; frame--;) {
+        if (frames->start[frame] > window.end || frames->end[frame] < window.start)
+            continue;
         string_id *name = key_map_at(&activity->function_names, frames->name[frame]);
         if (*name == KEY_ABSENT)
             *name = name_user_function(profile, frames->name[frame]);
@@ -143,13 +145,13 @@ static void add_functions(struct host_activity *activity)
     }
 }
 
-struct host_activity *host_activity_of(const struct profile *profile, uint32_t main_thread)
+struct host_activity *host_activity_of(const struct profile *profile, uint32_t main_thread, struct interval window)
 {
     const struct key_map empty = {.memory = profile->memory};
     struct host_activity *activity = ALLOCATE(profile->memory, struct host_activity, 1);
     *activity = (struct host_activity){profile, main_thread, empty, empty, empty, NULL, 0};
-    add_ops(activity);
-    add_functions(activity);
+    add_ops(activity, window);
+    add_functions(activity, window);
     for (size_t i = 0; i < activity->thread_numbers.count; i++) {
         track_close_until(profile->memory, &activity->threads[i].ops, INT64_MAX);
         track_close_until(profile->memory, &activity->threads[i].functions, INT64_MAX);
@@ -180,6 +182,17 @@ struct host_moment host_moment_at(struct host_activity *activity, uint32_t threa
     if (thread != activity->main_thread)
         fill_moment(tracks_of(activity, activity->main_thread), time, &moment);
     return moment;
+}
+
+struct intervals gc_pauses_of(const struct profile *profile)
+{
+    const struct gc_pause_table *pauses = profile->gc_pause;
+    struct intervals set = {.memory = profile->memory};
+    row_id *order = rows_by_integer(profile->memory, pauses->start, pauses->count);
+    for (size_t i = 0; i < pauses->count; i++)
+        intervals_add(&set, pauses->start[order[i]], pauses->end[order[i]]);
+    memory_free(profile->memory, order);
+    return set;
 }
 
 static void track_free(struct memory *memory, struct track *track)

@@ -278,17 +278,6 @@ static void find_wait_sites(struct charger *charger, int64_t time, int64_t end)
     }
 }
 
-static struct intervals pauses_of(const struct profile *profile)
-{
-    const struct gc_pause_table *pauses = profile->gc_pause;
-    struct intervals set = {.memory = profile->memory};
-    row_id *order = rows_by_integer(profile->memory, pauses->start, pauses->count);
-    for (size_t i = 0; i < pauses->count; i++)
-        intervals_add(&set, pauses->start[order[i]], pauses->end[order[i]]);
-    memory_free(profile->memory, order);
-    return set;
-}
-
 /* Reads the causes in their final order, so that a place's first row is its largest. */
 static void sum_by_place(struct profile *profile)
 {
@@ -341,10 +330,10 @@ static void charge_idle_time(struct profile *profile)
     if (!profile->step_account->count)
         return;
     struct charger charger = {profile,
-                              host_activity_of(profile, profile->account->thread[0]),
+                              host_activity_of(profile, profile->account->thread[0], ALL_TIME),
                               byte_map_empty(profile->memory),
                               {.memory = profile->memory},
-                              pauses_of(profile),
+                              gc_pauses_of(profile),
                               no_rows(profile->memory, profile->call->count),
                               .step_names = {.memory = profile->memory},
                               .shift = profile->account->shift[0],

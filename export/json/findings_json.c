@@ -3,8 +3,8 @@
 #include "analyse/base/json.h"
 #include "analyse/base/number.h"
 #include "analyse/model/sort.h"
-#include "export/json/memory_json.h"
 #include "export/json/kernels_json.h"
+#include "export/json/memory_json.h"
 #include "export/json/requests_json.h"
 
 #define MOST_PLACES 8
@@ -112,6 +112,7 @@ static json_t *describe_finding(const struct diagnosis *diagnosis, row_id row)
     if (findings->shared_ms[row] > 0)
         json_object_set_new(entry, "shared_ms", ms_of(findings->shared_ms[row]));
     json_object_set_new(entry, "gain_ms", ms_of(findings->gain_ms[row]));
+    json_object_set_new(entry, "gain_basis", json_string(GAIN_BASES[findings->gain_basis[row]].name));
     json_object_set_new(entry, "text", json_string(finding_text(diagnosis, findings->text[row])));
     json_object_set_new(entry, "next", json_string(finding_text(diagnosis, findings->next[row])));
     return entry;
@@ -181,10 +182,11 @@ static json_t *describe_job(const struct diagnosis *diagnosis)
         focus = diagnosis->featured[i] == diagnosis->focus ? i : focus;
     }
     bool has_marks = diagnosis->rank_count && diagnosis->ranks[diagnosis->focus].profile->account->has_marks[0];
-    return json_pack("{ss ss so so so so sb sI so}", "verdict", diagnosis->verdict, "data", diagnosis->data, "cautions",
-                     list_remarks(&diagnosis->cautions), "limits", list_remarks(&diagnosis->limits), "fine",
+    return json_pack("{ss ss so so so so sb sI so so}", "verdict", diagnosis->verdict, "data", diagnosis->data,
+                     "cautions", list_remarks(&diagnosis->cautions), "limits", list_remarks(&diagnosis->limits), "fine",
                      list_remarks(&diagnosis->ruled_out), "left_out_steps", list_left_out_steps(diagnosis->job),
-                     "step_marks", has_marks, "focus", (json_int_t)focus, "ranks", ranks);
+                     "step_marks", has_marks, "focus", (json_int_t)focus, "ranks", ranks, "remaining_ms",
+                     ms_of(diagnosis->remaining_ms));
 }
 
 static json_t *costliest_first(struct memory *memory, json_t *findings)

@@ -105,7 +105,7 @@ static void print_breakdown(FILE *out, const json_t *answer, int decimals)
     fputc('\n', out);
 }
 
-static void print_name(struct memory *memory, FILE *out, const char *name)
+void print_name(struct memory *memory, FILE *out, const char *name)
 {
     struct buffer shown = {.memory = memory};
     escape_terminal(&shown, name);
@@ -161,12 +161,28 @@ static void print_host_places(struct memory *memory, FILE *out, const json_t *an
     }
 }
 
+/* A bound that only repeats the finding's time says nothing. */
+static const char *state_gain(struct memory *memory, const json_t *finding)
+{
+    double gain = json_real_at(finding, "gain_ms", 0);
+    bool is_bound = !text_equal(json_text_at(finding, "gain_basis"), "replay");
+    if (is_bound && gain == json_real_at(finding, "ms", 0))
+        return "";
+    return memory_printf(memory, " Gain: %s%.*f ms.", is_bound ? "at most " : "",
+                         gain >= 1      ? 1
+                         : gain >= 0.01 ? 2
+                                        : 3,
+                         gain);
+}
+
 static void print_findings(struct memory *memory, FILE *out, const json_t *findings)
 {
     size_t count = json_array_size(findings);
     for (size_t i = 0; i < MIN(count, LISTED_FINDINGS); i++) {
         char number[] = {(char)('1' + i), '.', ' ', '\0'};
-        print_wrapped(memory, out, number, json_text_at(json_array_get(findings, i), "text"));
+        const json_t *finding = json_array_get(findings, i);
+        print_wrapped(memory, out, number,
+                      memory_printf(memory, "%s%s", json_text_at(finding, "text"), state_gain(memory, finding)));
     }
     if (count > LISTED_FINDINGS)
         fprintf(out, INDENT "The report has %zu more.\n", count - LISTED_FINDINGS);

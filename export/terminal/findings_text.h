@@ -15,4 +15,7 @@ void print_wrapped(struct memory *memory, FILE *out, const char *lead, const cha
 /* The same, with another indent for the further lines. */
 void print_indented(struct memory *memory, FILE *out, const char *lead, const char *indent, const char *text);
 
+/* Ends a row of a table with a name, escaped and cut to fit. */
+void print_name(struct memory *memory, FILE *out, const char *name);
+
 #endif

@@ -36,7 +36,7 @@ class Findings(CaptureTest):
 
         lines = self.analyse(copy, "-j", 3).stdout.splitlines()
         self.assertIn("spent waiting for rank 3", lines[0])
-        self.assertLessEqual(len(lines), 32)
+        self.assertLessEqual(len(lines), 34)
         self.assertEqual((job / REPORT).read_bytes(), (copy / REPORT).read_bytes())
 
     def test_a_late_rank_is_named_without_its_data(self):

@@ -19,7 +19,7 @@ READING = (*CAPTURE, "analyse/input/vendor_folders.h")
 WRITING = (*MODEL, "export/core")
 ALL_BELOW_ENGINE = (*CAPTURE, "analyse/input", "analyse/link", "analyse/rank", "analyse/vendor", "analyse/job",
                     "analyse/kernels", "analyse/memory",
-                    "analyse/findings", "analyse/diff", "analyse/query", "analyse/serving", "export")
+                    "analyse/replay", "analyse/findings", "analyse/diff", "analyse/query", "analyse/serving", "export")
 
 # What each folder may include besides itself. A folder stands for its subfolders too; the longest name counts.
 # FOLDER/* is each subfolder of FOLDER, on its own.
@@ -43,7 +43,9 @@ MAY_INCLUDE = {
     "analyse/page": (*MODEL, "analyse/rank/accounting.h"),
     "analyse/vendor": MODEL,
     "analyse/job": MODEL,
-    "analyse/findings": MODEL,
+    "analyse/path": (*MODEL, "analyse/rank"),
+    "analyse/replay": MODEL,
+    "analyse/findings": (*MODEL, "analyse/replay/replay.h"),
     "analyse/diff": MODEL,
     "analyse/query": (*MODEL, "analyse/rank/accounting.h", "analyse/kernels/labels.h"),
     "analyse/engine": ALL_BELOW_ENGINE,
