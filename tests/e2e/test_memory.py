@@ -5,7 +5,7 @@ import shutil
 import struct
 
 from memory_traces import KIB, MIB, Job
-from support import CaptureTest, only, output_of, read_csv
+from support import CaptureTest, capture_of, only, output_of, read_csv
 
 SMALL = ("--layers", 1, "--memory")
 LOG_LINE = "net/log.py:7 in note"
@@ -109,6 +109,19 @@ class Simulated(MemoryTest):
             record(2, f"{weight}))step>{tensor(4, 256, '0;-1')}]exp_avg>{tensor(5, 256 * 200)}]}}{bias}))"))
         self.assertEqual(shares(self.memory(job), "older"), {"parameters": 101 * MIB, "gradients": 100 * MIB,
                                                              "optimizer state": 200 * MIB, "other": (6144 - 401) * MIB})
+        only(job.rglob("torch.param_tensor_info")).write_bytes(record(1, f"weight){weight.replace('float;4', 'float')})"))
+        problem = only(only(self.summary("memory", job, status=3)["captures"])["problems"])
+        self.assertIn("torch.param_tensor_info", problem["file"])
+
+    def test_the_finding_names_the_rank_that_leaks(self):
+        healthy, leaking = (self.simulate(*SMALL, "--ranks", 2, "--tp", 1, "--steps", 3, *switches, name=name)
+                            for name, switches in (("job", ()), ("other", ("--leak-mib", 2))))
+        self.assertIn("and no leak", only(self.summary(healthy, "-o", self.folder / "out")["answers"])["fine"][-1])
+        shutil.rmtree(capture_of(healthy, 1))
+        shutil.move(str(capture_of(leaking, 1)), healthy)
+        finding = only(each for each in self.summary(healthy)["findings"] if each["kind"] == "memory_leak")
+        self.assertEqual((finding["rank"], finding["bytes_per_step"]), (1, 2 * MIB))
+        self.assertIn("On rank 1 ", self.analyse("memory", healthy).stdout)
 
     def test_a_capture_without_memory_says_how_to_get_it(self):
         job = self.simulate("--layers", 1)
@@ -162,6 +175,31 @@ class Scripted(MemoryTest):
         for name, (job, size, operator) in scripts.items():
             with self.subTest(name):
                 self.assertEqual(leaks(self.of(job)), [(size, operator, LOG_LINE)])
+
+    def test_a_leak_names_the_module_around_what_is_kept(self):
+        def layers(leaking):
+            def run(job, _):
+                with job.frame("nn.Module: Net_0"):
+                    for layer in range(3):
+                        with job.frame(f"nn.Module: Block_{layer}"):
+                            result = job.make("aten::gelu", MIB // 2)
+                        if layer not in leaking:
+                            job.free(result)
+            return run
+
+        for leaking, module in ((1,), "Net_0/Block_1"), ((0, 2), "Net_0"):
+            leak = only(self.of(Job().run(4, layers(leaking)))["leaks"])
+            self.assertEqual((leak["bytes_per_step"], leak["module"]), (len(leaking) * MIB // 2, module))
+
+    def test_what_the_engine_allocates_behind_a_node_has_the_forward_line(self):
+        job = Job()
+        with job.frame("net/model.py(12): forward"):
+            job.make("aten::linear", MIB, **{"Sequence number": 1, "Fwd thread id": 0})
+        with job.range("cpu_op", "autograd::engine::evaluate_function: LinearBackward0"):
+            with job.range("cpu_op", "LinearBackward0", **{"Sequence number": 1, "Fwd thread id": 1}):
+                pass
+            job.make("aten::sum", MIB)
+        self.assertEqual(shares(self.of(job), "line"), {"net/model.py:12 in forward": 2 * MIB})
 
     def test_what_only_looks_like_a_leak(self):
         def queue(length):

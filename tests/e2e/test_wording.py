@@ -45,6 +45,11 @@ class Wording(CaptureTest):
         self.simulate(*SMALL, "--ranks", 4, "--tp", 1, "--pp", 4, "--slow-kernel", "MatMulV2:1.5:2")
         self.expect("pipeline")
 
+    def test_a_leak(self):
+        self.simulate(*SMALL, "--memory", "--stacks", "--steps", 4, "--leak-mib", 8)
+        self.expect("leak")
+        self.expect("memory", verb=("memory",))
+
     def test_a_slow_host(self):
         self.simulate(*SMALL, "--slow-host", 20, "--stacks")
         self.expect("slow_host")
