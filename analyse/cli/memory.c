@@ -39,8 +39,8 @@ static int list(struct memory_list *listing, bool as_json, struct error *error)
         error_set(error, "no memory record in %s is in %s", input->settings.folder, selection_name(&input->settings));
         return EXIT_FAILED;
     }
-    json_t *result = json_pack("{si sO ss? sO}", "schema", 1, "ranks", listing->ranks, "note", is_empty ? NO_MEMORY : NULL,
-                               "captures", input->captures);
+    json_t *result = json_pack("{si sO ss? sO}", "schema", 1, "ranks", listing->ranks, "note",
+                               is_empty ? NO_MEMORY : NULL, "captures", input->captures);
     if (as_json) {
         json_dumpf(result, stdout, JSON_INDENT(1));
         fputc('\n', stdout);

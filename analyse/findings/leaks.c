@@ -37,7 +37,8 @@ const char *state_leak(const struct diagnosis *diagnosis)
     struct memory *memory = diagnosis->job->memory;
     return format_text(
         diagnosis, " %s leaks %s of memory a step, %s %s.", name_leaker(diagnosis, rank),
-        word_bytes(memory, (int64_t)leaked_bytes(rank)), leaks->count > 1 ? format_text(diagnosis, "from %u places such as", leaks->count) : "from",
+        word_bytes(memory, (int64_t)leaked_bytes(rank)),
+        leaks->count > 1 ? format_text(diagnosis, "from %u places such as", leaks->count) : "from",
         word_site(memory, finding_text(diagnosis, *leaks->operator), finding_text(diagnosis, *leaks->line)));
 }
 
@@ -46,14 +47,17 @@ static string_id word_leak(const struct diagnosis *diagnosis, const struct job_r
     const struct memory_leak_table *leaks = rank->profile.memory_leak;
     struct memory *memory = diagnosis->job->memory;
     double bytes = leaked_bytes(rank);
-    const char *site = word_site(memory, finding_text(diagnosis, *leaks->operator), finding_text(diagnosis, *leaks->line));
+    const char *site =
+        word_site(memory, finding_text(diagnosis, *leaks->operator), finding_text(diagnosis, *leaks->line));
     return format_id(
-        diagnosis, "%s leaks %s a step, which is %s in 1000 steps. In %u steps, %s allocates memory that stays alive.%s%s",
+        diagnosis,
+        "%s leaks %s a step, which is %s in 1000 steps. In %u steps, %s allocates memory that stays alive.%s%s",
         name_leaker(diagnosis, rank), word_bytes(memory, (int64_t)bytes),
         word_bytes(memory, (int64_t)MIN(1000 * bytes, (double)(INT64_MAX / 2))), *leaks->steps, site,
-        leaks->count > 1 ? format_text(diagnosis, " That is the largest of %u places, with %s a step; npuanalyse memory lists them.", leaks->count,
-                                       word_bytes(memory, *leaks->bytes_per_step))
-                         : "",
+        leaks->count > 1
+            ? format_text(diagnosis, " That is the largest of %u places, with %s a step; npuanalyse memory lists them.",
+                          leaks->count, word_bytes(memory, *leaks->bytes_per_step))
+            : "",
         leakers > 1 ? format_text(diagnosis, " Of the %u ranks that leak, none leaks more.", leakers) : "");
 }
 

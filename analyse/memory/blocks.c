@@ -20,7 +20,7 @@ struct describer {
     struct profile *profile;
     struct key_map op_kinds, lines, constructors;
     struct key_map stated_categories; /* by address */
-    row_id *forward_ops; /* by op: of a backward operator; NULL until one is asked for */
+    row_id *forward_ops;              /* by op: of a backward operator; NULL until one is asked for */
 };
 
 enum op_kind { OP_RANGE, OP_COMPUTES, OP_ONLY_ALLOCATES };
@@ -158,7 +158,7 @@ static void describe_operator(struct describer *describer, row_id op, struct mem
 {
     const struct profile *profile = describer->profile;
     row_id outermost = outermost_operator(describer, op);
-    block->operator = profile->op->name[working_operator(describer, op)];
+    block->operator= profile->op->name[working_operator(describer, op)];
     block->phase = profile->op_phase->phase[op];
     block->module = profile->op_phase->module[op];
     block->line = line_of_op(describer, op, block->phase);
@@ -173,7 +173,8 @@ static void describe_operator(struct describer *describer, row_id op, struct mem
         block->category = HELD_OTHER;
 }
 
-/* A release may be lost, or made by a thread that is not profiled. The block has gone once its address is used again. */
+/* A release may be lost, or made by a thread that is not profiled. The block has gone once its address is used again.
+ */
 static void find_ends(struct profile *profile)
 {
     const struct memory_event_table *events = profile->memory_event;
@@ -204,7 +205,7 @@ static struct memory_block_row describe_block(struct describer *describer, row_i
                                      .end = ended == NO_ROW ? NO_INTEGER : events->time[ended],
                                      .ended = ended,
                                      .device = events->device[event],
-                                     .operator = blocks->name[row],
+                                     .operator= blocks->name[row],
                                      .module = NO_ROW,
                                      .step = step_number_at(profile, events->time[event]),
                                      .is_workspace = events->is_workspace[event]};

@@ -85,9 +85,10 @@ static void add_block(struct profile *profile, struct byte_map *rows, row_id blo
     struct byte_entry *row = byte_map_at(rows, key, sizeof key);
     if (row->value == NO_ROW)
         row->value = peak_holder_add(
-            holders, (struct peak_holder_row){blocks->device[block], 0, 0, blocks->category[block],
-                                              blocks->operator[block], blocks->line[block], module_path(profile, module),
-                                              module == NO_ROW ? NO_STRING : profile->module->type[module]});
+            holders,
+            (struct peak_holder_row){blocks->device[block], 0, 0, blocks->category[block], blocks->operator[block],
+                                     blocks->line[block], module_path(profile, module),
+                                     module == NO_ROW ? NO_STRING : profile->module->type[module]});
     holders->bytes[row->value] += bytes;
     holders->blocks[row->value]++;
 }
@@ -115,8 +116,8 @@ static void divide_older(struct profile *profile, uint32_t device, int64_t older
     for (size_t category = 0; category < MEMORY_CATEGORY_COUNT; category++)
         if (held[category])
             peak_share_add(profile->peak_share,
-                           (struct peak_share_row){device, SHARE_OLDER, intern(profile, MEMORY_CATEGORIES[category].name),
-                                                   held[category]});
+                           (struct peak_share_row){device, SHARE_OLDER,
+                                                   intern(profile, MEMORY_CATEGORIES[category].name), held[category]});
     finish_shares(profile, first);
     key_map_free(&is_mentioned);
 }

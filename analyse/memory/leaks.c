@@ -1,8 +1,8 @@
 /*
  * Finds the sites whose live memory rises from step to step. A site is an operator at a line, on one device.
  *
- * A site leaks if blocks that it allocated in three or more steps are all alive when the last step ends, and it is still
- * adding to them. With K for such a block and r for one that was released:
+ * A site leaks if blocks that it allocated in three or more steps are all alive when the last step ends, and it is
+ * still adding to them. With K for such a block and r for one that was released:
  *
  *     K K K K K   a leak                         K K K r r   warm-up: it has stopped
  *     r K r K r K a leak in every other step     r r r r K   the last step's gradients
@@ -32,7 +32,7 @@ struct search {
     int64_t horizon; /* what is released from then on counts as kept */
     bool is_training;
     struct step_tally *tallies; /* by step, for the site at hand */
-    double *values;        /* room for one of each step */
+    double *values;             /* room for one of each step */
 };
 
 static bool is_kept(const struct search *search, row_id block)
@@ -156,7 +156,7 @@ static void examine_site(struct search *search, const struct sort_item *items, s
     const struct memory_block_table *blocks = search->profile->memory_block;
     row_id block = items[0].row;
     struct memory_leak_row leak = {
-        .device = blocks->device[block], .operator = blocks->operator[block], .line = blocks->line[block]};
+        .device = blocks->device[block], .operator= blocks->operator[block], .line = blocks->line[block]};
     measure_kept(search, fill_tallies(search, items, count), &leak);
     if (!leak.steps && may_grow(search, block))
         measure_growth(search, &leak);
@@ -244,7 +244,8 @@ static void order_leaks(struct memory_leak_table *leaks)
         leaks->count--;
 }
 
-/* One forward pass through equal layers repeats as steps do, and keeps much of what it allocates for the backward pass. */
+/* One forward pass through equal layers repeats as steps do, and keeps much of what it allocates for the backward pass.
+ */
 static bool may_be_layers(const struct search *search)
 {
     const struct memory_block_table *blocks = search->profile->memory_block;
@@ -286,7 +287,8 @@ void memory_find_leaks(struct profile *profile)
         return;
     /* Behind the last step a job tears down, and releases what it leaked too. Behind a selection it goes on. */
     struct search search = {profile, steps->count,
-                            steps->count && !has_trait(profile, TRAIT_SELECTION) ? steps->end[steps->count - 1] : INT64_MAX,
+                            steps->count && !has_trait(profile, TRAIT_SELECTION) ? steps->end[steps->count - 1]
+                                                                                 : INT64_MAX,
                             .is_training = passes->count && memchr(passes->phase, PHASE_BACKWARD, passes->count)};
     enum leak_check outcome = !profile->memory_block->count                         ? LEAKS_NEED_BLOCKS
                               : steps->count < LEAK_STEPS || may_be_layers(&search) ? LEAKS_NEED_STEPS

@@ -80,8 +80,8 @@ static void follow_names(struct profile *profile)
     enter_phase(profile->memory_pass, times[0], current);
     for (row_id block = 1; block <= blocks->count; block++) {
         enum work_phase told = block < blocks->count        ? key_map_get(&phases, blocks->name[block])
-                          : current == PHASE_OPTIMIZER ? PHASE_FORWARD
-                                                       : PHASE_OTHER;
+                               : current == PHASE_OPTIMIZER ? PHASE_FORWARD
+                                                            : PHASE_OTHER;
         if (told == PHASE_OTHER)
             continue;
         row_id first = current == PHASE_OPTIMIZER ? last_telling + 1 : block;

@@ -41,7 +41,8 @@ static void survey_framework(const struct profile *profile, struct device_uses *
     for (row_id event = 0; event < events->count && !has_device; event++)
         has_device = events->device[event] != NO_ID;
     for (row_id event = 0; event < events->count; event++) {
-        bool is_wanted = (events->device[event] != NO_ID || !has_device) && is_selected_time(profile, events->time[event]);
+        bool is_wanted =
+            (events->device[event] != NO_ID || !has_device) && is_selected_time(profile, events->time[event]);
         struct device_use *use = is_wanted ? use_of(uses, events->device[event]) : NULL;
         if (use && events->is_workspace[event]) {
             use->workspace = MAX(use->workspace, events->reserved[event]);
@@ -59,7 +60,8 @@ static void survey_readings(const struct profile *profile, struct device_uses *u
                             const uint32_t *devices, const int64_t *times, const int64_t *bytes)
 {
     for (row_id row = 0; row < table->count; row++) {
-        struct device_use *use = bytes[row] > 0 && keeps_host_time(profile, times[row]) ? use_of(uses, devices[row]) : NULL;
+        struct device_use *use =
+            bytes[row] > 0 && keeps_host_time(profile, times[row]) ? use_of(uses, devices[row]) : NULL;
         if (use && use->peak == NO_ROW)
             widen(use, times[row]);
     }
@@ -83,7 +85,7 @@ static void describe_moment(struct profile *profile, row_id event, struct memory
         peak->has_operators |= profile->allocation->op[block] != NO_ROW;
         if (profile->allocation->allocated[block] != event)
             continue;
-        peak->operator = blocks->operator[block];
+        peak->operator= blocks->operator[block];
         peak->line = blocks->line[block];
         peak->phase = blocks->phase[block];
     }

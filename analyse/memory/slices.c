@@ -70,7 +70,8 @@ static row_id read_part(const struct profile *profile, row_id first, struct gaug
     const struct module_memory_table *rows = profile->module_memory;
     row_id row = first;
     gauge_reset(gauge, gauge->window);
-    for (; row < rows->count && rows->device[row] == rows->device[first] && rows->module[row] == rows->module[first]; row++)
+    for (; row < rows->count && rows->device[row] == rows->device[first] && rows->module[row] == rows->module[first];
+         row++)
         gauge_add(gauge, rows->time[row], rows->reserved[row]);
     gauge_finish(gauge);
     return row;
@@ -194,9 +195,9 @@ void add_slices(struct profile *profile, struct interval window, struct memory_p
     row_id first = slices->count;
     double width = ((double)window.end - (double)window.start + 1) / MEMORY_SLICES;
     for (size_t slice = 0; slice < MEMORY_SLICES; slice++)
-        memory_slice_add(slices, (struct memory_slice_row){peak->device, window.start + (int64_t)(width * (double)slice),
-                                                           .allocated = NO_INTEGER, .reserved = NO_INTEGER,
-                                                           .cann = NO_INTEGER});
+        memory_slice_add(
+            slices, (struct memory_slice_row){peak->device, window.start + (int64_t)(width * (double)slice),
+                                              .allocated = NO_INTEGER, .reserved = NO_INTEGER, .cann = NO_INTEGER});
     struct gauge gauge = {window, .outside = NO_INTEGER};
     peak->cann = follow_cann(profile, peak->device, &gauge, slices->cann + first);
     peak->process = follow_process(profile, peak->device, &gauge, slices->process + first);

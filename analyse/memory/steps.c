@@ -10,7 +10,8 @@
  *
  * that is E, H or o. The last step ends with the last block, so whichever is taken, the steps begin at the E's, and the
  * first takes in the warm-up. A single pass through a model repeats too, but its first and last operators do not, so
- * those are required to; a backward pass in the last step may stand in for the first. Distances are counted and not compared in order, because two threads may allocate.
+ * those are required to; a backward pass in the last step may stand in for the first. Distances are counted and not
+ * compared in order, because two threads may allocate.
  */
 #include "analyse/memory/blocks.h"
 
@@ -19,7 +20,7 @@
 
 struct block_kind {
     uint32_t count;
-    row_id last, distance; /* from the one before the last */
+    row_id last, distance;    /* from the one before the last */
     row_id shortest, longest; /* of the distances but the first, which may hold warm-up */
 };
 

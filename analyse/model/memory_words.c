@@ -13,7 +13,7 @@ const char *word_bytes(struct memory *memory, int64_t bytes)
     return memory_printf(memory, amount < 1000 ? "%.4g %s" : "%.0f %s", amount, is_small ? "KiB" : "MiB");
 }
 
-const char *word_site(struct memory *memory, const char *operator, const char *line)
+const char *word_site(struct memory *memory, const char *operator, const char * line)
 {
     return memory_printf(memory, "%s%s%s", *operator ? operator : "code outside any operator", *line ? " at " : "",
                          path_name(line));

@@ -28,13 +28,13 @@ static json_t *list_holders(const struct profile *profile, uint32_t device)
     json_t *list = json_array();
     for (row_id row = 0; row < holders->count; row++)
         if (holders->device[row] == device)
-            json_array_append_new(
-                list, json_pack("{sI ss? ss? ss? ss so}", "bytes", (json_int_t)holders->bytes[row], "operator",
-                                text_or_null(profile, holders->operator[row]), "line",
-                                text_or_null(profile, holders->line[row]), "module",
-                                text_or_null(profile, holders->module[row]), "category",
-                                MEMORY_CATEGORIES[holders->category[row]].name, "blocks",
-                                holders->blocks[row] ? json_integer(holders->blocks[row]) : json_null()));
+            json_array_append_new(list,
+                                  json_pack("{sI ss? ss? ss? ss so}", "bytes", (json_int_t)holders->bytes[row],
+                                            "operator", text_or_null(profile, holders->operator[row]), "line",
+                                            text_or_null(profile, holders->line[row]), "module",
+                                            text_or_null(profile, holders->module[row]), "category",
+                                            MEMORY_CATEGORIES[holders->category[row]].name, "blocks",
+                                            holders->blocks[row] ? json_integer(holders->blocks[row]) : json_null()));
     return list;
 }
 
@@ -106,15 +106,17 @@ void list_memory(const struct profile *profile, size_t capture, json_t *ranks)
     const struct memory_peak_table *peaks = profile->memory_peak;
     for (row_id row = 0; row < peaks->count; row++) {
         uint32_t device = peaks->device[row];
-        const char *categories = peaks->older[row] == NO_INTEGER ? NULL : peaks->has_operators[row] ? "operators" : "names";
+        const char *categories = peaks->older[row] == NO_INTEGER ? NULL
+                                 : peaks->has_operators[row]     ? "operators"
+                                                                 : "names";
         json_t *entry = json_pack(
             "{so sI so so so so so so so so ss? so so}", "rank", integer_or_null(profile->facts->rank), "capture",
             (json_int_t)capture, "device", device == NO_ID ? json_null() : json_integer(device), "peak_bytes",
             integer_or_null(peaks->allocated[row]), "older_bytes", integer_or_null(peaks->older[row]), "reserved_bytes",
             integer_or_null(peaks->most_reserved[row]), "workspace_bytes", integer_or_null(peaks->workspace[row]),
-            "cann_bytes", integer_or_null(peaks->cann[row]), "process_bytes", integer_or_null(peaks->process[row]), "peak",
-            describe_moment(profile, row), "categories_from", categories, "at_peak", list_holders(profile, device), "by",
-            list_shares(profile, device));
+            "cann_bytes", integer_or_null(peaks->cann[row]), "process_bytes", integer_or_null(peaks->process[row]),
+            "peak", describe_moment(profile, row), "categories_from", categories, "at_peak",
+            list_holders(profile, device), "by", list_shares(profile, device));
         add_leaks(entry, profile, row);
         json_object_set_new(entry, "over_time", list_slices(profile, row));
         json_array_append_new(ranks, entry);

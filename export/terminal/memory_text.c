@@ -68,7 +68,8 @@ static void print_shares(const struct page *page, enum share_kind kind, int64_t 
     const json_t *shares = shares_of(page->rank, kind);
     size_t count = json_array_size(shares);
     size_t listed = kind == SHARE_CATEGORY || count <= LISTED_SHARES + 1 ? count : LISTED_SHARES;
-    while (kind != SHARE_CATEGORY && listed && figure(json_array_get(shares, listed - 1), "bytes") < whole / LEAST_SHARE)
+    while (kind != SHARE_CATEGORY && listed &&
+           figure(json_array_get(shares, listed - 1), "bytes") < whole / LEAST_SHARE)
         listed--;
     int64_t rest = 0;
     for (size_t i = 0; i < count; i++) {
@@ -81,7 +82,7 @@ static void print_shares(const struct page *page, enum share_kind kind, int64_t 
         if (kind == SHARE_CATEGORY && text_equal(name, MEMORY_CATEGORIES[HELD_OLDER].name))
             print_shares(page, SHARE_OLDER, whole, "  ");
     }
-    if (listed && listed < count)
+    if (listed && rest >= (int64_t)KIB)
         print_row(page, rest, whole, TEXT("%sall others", indent));
 }
 
@@ -151,8 +152,8 @@ static void print_curve(const struct page *page, const char *key, const char *na
 
 static void print_curves(const struct page *page)
 {
-    static const char *const KEYS[MEMORY_CATEGORY_COUNT] = {"older",       "parameters",  "optimizer_state", "gradients",
-                                                            "activations", "temporaries", "other"};
+    static const char *const KEYS[MEMORY_CATEGORY_COUNT] = {
+        "older", "parameters", "optimizer_state", "gradients", "activations", "temporaries", "other"};
     fprintf(page->out, "\n%12s%12s  over time, from the least to the most\n", "least MiB", "most MiB");
     print_curve(page, "allocated", "allocated");
     for (size_t category = 0; figure(page->rank, "older_bytes") >= 0 && category < MEMORY_CATEGORY_COUNT; category++)
@@ -171,12 +172,14 @@ static const char *name_rank(const struct page *page, const json_t *rank)
 
 static const char *word_moment(const struct page *page, const json_t *peak)
 {
-    const char *phase = json_text_at(peak, "phase"), *operator = json_text_at(peak, "operator");
-    const char *step = figure(peak, "step") < 0 ? "" : TEXT(" %s step %" PRId64, *phase ? "of" : "in", figure(peak, "step"));
+    const char *phase = json_text_at(peak, "phase"), *operator= json_text_at(peak, "operator");
+    const char *step =
+        figure(peak, "step") < 0 ? "" : TEXT(" %s step %" PRId64, *phase ? "of" : "in", figure(peak, "step"));
     bool is_pass = text_equal(phase, "forward") || text_equal(phase, "backward");
     bool is_estimate = text_equal(json_text_at(page->rank, "categories_from"), "names");
-    return TEXT("%s%s%s", *phase ? TEXT(" in %sthe %s%s", is_estimate ? "what seems " : "", phase, is_pass ? " pass" : "") : "", step,
-                *operator ? TEXT(", reached by %s", word_site(page->memory, operator, json_text_at(peak, "line"))) : "");
+    return TEXT(
+        "%s%s%s", *phase ? TEXT(" in %sthe %s%s", is_estimate ? "what seems " : "", phase, is_pass ? " pass" : "") : "",
+        step, *operator? TEXT(", reached by %s", word_site(page->memory, operator, json_text_at(peak, "line"))) : "");
 }
 
 static void print_headline(const struct page *page)
@@ -192,7 +195,8 @@ static void print_headline(const struct page *page)
     }
     print_wrapped(page->memory, page->out, "",
                   TEXT("On %s, the peak is %s allocated%s.%s%s", name_rank(page, rank), BYTES(bytes),
-                       word_moment(page, peak), older > 0 ? TEXT(" %s of it is older than the capture.", BYTES(older)) : "",
+                       word_moment(page, peak),
+                       older > 0 ? TEXT(" %s of it is older than the capture.", BYTES(older)) : "",
                        reserved > bytes ? TEXT(" The allocator had reserved %s then, so %s was cached or fragmented.",
                                                BYTES(reserved), BYTES(reserved - bytes))
                                         : ""));
@@ -231,8 +235,8 @@ static void print_limits(const struct page *page)
         const char *text;
     } limits[] = {
         {figure(rank, "peak_bytes") < 0, " Profile with profile_memory=True to see what holds the memory."},
-        {figure(rank, "peak_bytes") >= 0 && !has_blocks,
-         " Only totals are recorded. What holds them, and what leaks, takes the framework's rows of operator_memory.csv."},
+        {figure(rank, "peak_bytes") >= 0 && !has_blocks, " Only totals are recorded. What holds them, and what leaks, "
+                                                         "takes the framework's rows of operator_memory.csv."},
         {lacks_steps, " It takes three or more steps to show a leak."},
         {lacks_steps && !figure(rank, "steps"), " No whole one is marked, and the allocations show none."},
         {lacks_steps && has_found_steps && figure(rank, "steps") >= LEAK_STEPS,
@@ -256,8 +260,8 @@ static void print_ranks(FILE *out, const json_t *ranks)
 {
     static const char *const KEYS[] = {"peak_bytes", "older_bytes", "reserved_bytes", "cann_bytes", "process_bytes"};
     size_t count = json_array_size(ranks);
-    fprintf(out, "\n%6s%8s%12s%12s%12s%12s%12s%13s\n", "rank", "device", "peak MiB", "older", "reserved", "CANN", "process",
-            "leak a step");
+    fprintf(out, "\n%6s%8s%12s%12s%12s%12s%12s%13s\n", "rank", "device", "peak MiB", "older", "reserved", "CANN",
+            "process", "leak a step");
     for (size_t i = 0; i < MIN(count, LISTED_RANKS); i++) {
         const json_t *rank = json_array_get(ranks, i);
         print_figure(out, 6, 0, rank, "rank");
@@ -265,7 +269,9 @@ static void print_ranks(FILE *out, const json_t *ranks)
         for (size_t key = 0; key < COUNT_OF(KEYS); key++)
             print_mib(out, figure(rank, KEYS[key]));
         fputc(' ', out);
-        print_mib(out, text_equal(json_text_at(rank, "leak_search"), LEAK_CHECKS[LEAKS_SOUGHT].name) ? leaked_bytes(rank) : -1);
+        print_mib(out, text_equal(json_text_at(rank, "leak_search"), LEAK_CHECKS[LEAKS_SOUGHT].name)
+                           ? leaked_bytes(rank)
+                           : -1);
         fputc('\n', out);
     }
     if (count > LISTED_RANKS)
@@ -282,8 +288,9 @@ void print_memory(struct memory *memory, FILE *out, const json_t *answer)
     }
     for (size_t i = 1; i < json_array_size(ranks); i++) {
         const json_t *rank = json_array_get(ranks, i);
-        if (leaked_bytes(rank) != leaked_bytes(page.rank) ? leaked_bytes(rank) > leaked_bytes(page.rank)
-                                                          : figure(rank, "peak_bytes") > figure(page.rank, "peak_bytes"))
+        if (leaked_bytes(rank) != leaked_bytes(page.rank)
+                ? leaked_bytes(rank) > leaked_bytes(page.rank)
+                : figure(rank, "peak_bytes") > figure(page.rank, "peak_bytes"))
             page.rank = rank;
     }
     print_headline(&page);

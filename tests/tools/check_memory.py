@@ -34,29 +34,31 @@ def stated_peak(levels: Path) -> tuple[int, int] | None:
     return total, total - sum(round(float(block["Size(KB)"]) * 1024) for block in alive)
 
 
-def faults_of(program: str, case: Path) -> list[str]:
+def faults_of(program: str, case: Path) -> tuple[list[str], int]:
+    """Also returns how many peaks the tables state."""
     run = subprocess.run([program, "memory", case / "input", "--json"], capture_output=True, text=True)
     if run.returncode not in (0, 3):
-        return [run.stderr]
+        return [run.stderr], 0
     ranks = json.loads(run.stdout)["ranks"]
     ours = [(rank["peak_bytes"], rank["older_bytes"]) for rank in ranks]
     stated = [peak for peak in map(stated_peak, case.rglob("memory_record.csv")) if peak]
     return ([f"a leak: {rank['leaks']}" for rank in ranks if rank["leaks"]] +
-            [f"the tables have {peak}, and we {ours}" for peak in stated if peak not in ours])
+            [f"the tables have {peak}, and we {ours}" for peak in stated if peak not in ours]), len(stated)
 
 
 def main() -> int:
     program, *archives = sys.argv[1:]
-    failed = 0
+    failed = peaks = 0
     for path in archives:
         with tempfile.TemporaryDirectory() as folder, tarfile.open(path) as archive:
             archive.extractall(folder)
-            faults = faults_of(program, next(Path(folder).iterdir()))
+            faults, stated = faults_of(program, next(Path(folder).iterdir()))
         failed += bool(faults)
+        peaks += stated
         for fault in faults:
             print(f"{Path(path).name}: {fault}")
-    print(f"Memory: {len(archives) - failed} of {len(archives)} agree.")
-    return 1 if failed else 0
+    print(f"Memory: {len(archives) - failed} of {len(archives)} agree, with {peaks} peaks in the vendor's tables.")
+    return 1 if failed or not peaks else 0
 
 
 if __name__ == "__main__":

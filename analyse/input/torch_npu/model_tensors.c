@@ -8,7 +8,17 @@
 #define KEY_BYTES 8
 #define MOST_FIELDS 2
 
-enum descriptor_part { IDENTITY, STORAGE, ELEMENT_TYPE, ELEMENT_BYTES, SIZES, STRIDES, DEVICE_TYPE, DEVICE, PART_TOTAL };
+enum descriptor_part {
+    IDENTITY,
+    STORAGE,
+    ELEMENT_TYPE,
+    ELEMENT_BYTES,
+    SIZES,
+    STRIDES,
+    DEVICE_TYPE,
+    DEVICE,
+    PART_TOTAL
+};
 
 struct tensor_reader {
     struct profile *profile;
