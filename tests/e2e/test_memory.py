@@ -75,8 +75,8 @@ class Simulated(MemoryTest):
 
     def test_an_amount_that_is_no_number_is_damage(self):
         path = self.folder / "operator_memory.csv"
-        path.write_text("Name,Size(KB),Allocation Time(us),Release Time(us),Allocation Total Allocated(MB),Device Type\n"
-                        "aten::mm,1024,1000,,5,NPU:0\naten::add,1024 KB,2000,,6,NPU:0\n")
+        path.write_text("Name,Size(KB),Allocation Time(us),Release Time(us),Allocation Total Allocated(MB),"
+                        "Device Type\naten::mm,1024,1000,,5,NPU:0\naten::add,1024 KB,2000,,6,NPU:0\n")
         answer = self.summary("memory", path, status=3)
         self.assertEqual(only(answer["ranks"])["peak_bytes"], 5 * MIB)
         self.assertEqual([problem["count"] for problem in only(answer["captures"])["problems"]], [1])
@@ -109,7 +109,8 @@ class Simulated(MemoryTest):
             record(2, f"{weight}))step>{tensor(4, 256, '0;-1')}]exp_avg>{tensor(5, 256 * 200)}]}}{bias}))"))
         self.assertEqual(shares(self.memory(job), "older"), {"parameters": 101 * MIB, "gradients": 100 * MIB,
                                                              "optimizer state": 200 * MIB, "other": (6144 - 401) * MIB})
-        only(job.rglob("torch.param_tensor_info")).write_bytes(record(1, f"weight){weight.replace('float;4', 'float')})"))
+        without_size = weight.replace("float;4", "float")
+        only(job.rglob("torch.param_tensor_info")).write_bytes(record(1, f"weight){without_size})"))
         problem = only(only(self.summary("memory", job, status=3)["captures"])["problems"])
         self.assertIn("torch.param_tensor_info", problem["file"])
 

@@ -1,7 +1,7 @@
 """Checks npuanalyse memory on cases and real exports: check_memory.py NPUANALYSE ARCHIVE...
 
-None of them leaks. Where the vendor's tables are at hand, the peak is the largest total of memory_record.csv, and what is
-older than the capture is that less the blocks of operator_memory.csv that are alive then.
+None of them leaks. Where the vendor's tables are at hand, the peak is the largest total of memory_record.csv, and what
+is older than the capture is that less the blocks of operator_memory.csv that are alive then.
 """
 
 import csv
