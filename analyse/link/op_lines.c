@@ -41,7 +41,7 @@ static string_id line_in_stack(const struct profile *profile, string_id *lines, 
     return lines[stack];
 }
 
-/* Of each backward operator, and of the engine's range around it. The caller frees them. */
+/* Of each backward operator, and of the engine's range around it, which may lack the number. The caller frees them. */
 static row_id *find_forward_ops(const struct profile *profile)
 {
     const struct backward_link_table *links = profile->backward_link;
@@ -49,7 +49,7 @@ static row_id *find_forward_ops(const struct profile *profile)
     for (row_id link = 0; link < links->count; link++) {
         row_id backward = links->backward[link], parent = profile->op_node->parent[backward];
         forward_ops[backward] = links->forward[link];
-        if (parent != NO_ROW && profile->op->sequence[parent] == profile->op->sequence[backward])
+        if (parent != NO_ROW && starts_with(text_of(profile, profile->op->name[parent]), "autograd::engine"))
             forward_ops[parent] = links->forward[link];
     }
     return forward_ops;

@@ -18,9 +18,8 @@
 /* The answers about each name and stack are kept, because there are few. */
 struct describer {
     struct profile *profile;
-    struct key_map op_kinds, lines, constructors;
+    struct key_map op_kinds, constructors;
     struct key_map stated_categories; /* by address */
-    row_id *forward_ops;              /* by op: of a backward operator; NULL until one is asked for */
 };
 
 enum op_kind { OP_RANGE, OP_COMPUTES, OP_ONLY_ALLOCATES };
@@ -57,62 +56,6 @@ static row_id outermost_operator(struct describer *describer, row_id op)
     for (row_id caller; (caller = calling_operator(describer, op)) != NO_ROW;)
         op = caller;
     return op;
-}
-
-/* The forward operator of the backward operator around `op`, or NO_ROW. */
-static row_id forward_operator(struct describer *describer, row_id op)
-{
-    const struct profile *profile = describer->profile;
-    if (!describer->forward_ops) {
-        describer->forward_ops = no_rows(profile->memory, profile->op->count);
-        for (row_id link = 0; link < profile->backward_link->count; link++) {
-            row_id backward = profile->backward_link->backward[link], parent = profile->op_node->parent[backward];
-            describer->forward_ops[backward] = profile->backward_link->forward[link];
-            /* The engine's range around it also sums a gradient down to its parameter's shape. */
-            if (parent != NO_ROW && starts_with(text_of(profile, profile->op->name[parent]), "autograd::engine"))
-                describer->forward_ops[parent] = profile->backward_link->forward[link];
-        }
-    }
-    while (op != NO_ROW && describer->forward_ops[op] == NO_ROW)
-        op = profile->op_node->parent[op];
-    return op == NO_ROW ? NO_ROW : describer->forward_ops[op];
-}
-
-/* Where all code is installed, the innermost frame that is not PyTorch's stands for the user's. */
-static row_id telling_frame(const struct profile *profile, row_id node)
-{
-    const struct stack_node_table *nodes = profile->stack_node;
-    if (nodes->user_node[node] != NO_ROW)
-        return nodes->user_node[node];
-    for (; node != NO_ROW; node = nodes->parent[node]) {
-        const char *file = text_of(profile, nodes->file[node]);
-        if (*file && !strstr(file, "torch/") && !strstr(file, "torch_npu/"))
-            break;
-    }
-    return node;
-}
-
-static string_id line_of_stack(struct describer *describer, row_id stack)
-{
-    const struct profile *profile = describer->profile;
-    const struct stack_node_table *nodes = profile->stack_node;
-    if (stack == NO_ROW)
-        return NO_STRING;
-    string_id *line = key_map_at(&describer->lines, stack);
-    if (*line == KEY_ABSENT) {
-        row_id node = telling_frame(profile, stack);
-        *line = node == NO_ROW ? NO_STRING
-                               : strings_printf(profile->strings, "%s:%lld in %s", text_of(profile, nodes->file[node]),
-                                                (long long)nodes->line[node], text_of(profile, nodes->function[node]));
-    }
-    return *line;
-}
-
-/* A backward operator has no stack, or that of loss.backward(), so the line of its forward operator says more. */
-static string_id line_of_op(struct describer *describer, row_id op, enum work_phase phase)
-{
-    row_id forward = phase == PHASE_BACKWARD ? forward_operator(describer, op) : NO_ROW;
-    return line_of_stack(describer, describer->profile->op_stack->node[forward == NO_ROW ? op : forward]);
 }
 
 /* Whether a module was being built, or moved to the device. */
@@ -161,7 +104,7 @@ static void describe_operator(struct describer *describer, row_id op, struct mem
     block->operator= profile->op->name[working_operator(describer, op)];
     block->phase = profile->op_phase->phase[op];
     block->module = profile->op_phase->module[op];
-    block->line = line_of_op(describer, op, block->phase);
+    block->line = profile->op_line->line[op];
     if (block->end != NO_INTEGER && block->end <= profile->op->end[outermost] &&
         kind_of_op(describer, outermost) != OP_RANGE)
         block->category = HELD_TEMPORARIES;
@@ -229,7 +172,7 @@ void memory_describe_blocks(struct profile *profile)
 {
     struct memory_block_table *blocks = profile->memory_block;
     struct key_map empty = {.memory = profile->memory};
-    struct describer describer = {profile, empty, empty, empty, empty, NULL};
+    struct describer describer = {profile, empty, empty, empty};
     const struct model_tensor_table *tensors = profile->model_tensor;
     for (row_id row = 0; row < tensors->count; row++)
         if (tensors->category[row] != HELD_GRADIENTS)
@@ -239,8 +182,6 @@ void memory_describe_blocks(struct profile *profile)
     for (row_id block = 0; block < profile->allocation->count; block++)
         memory_block_add(blocks, describe_block(&describer, block, blocks->ended[block]));
     key_map_free(&describer.op_kinds);
-    key_map_free(&describer.lines);
     key_map_free(&describer.stated_categories);
     key_map_free(&describer.constructors);
-    memory_free(profile->memory, describer.forward_ops);
 }
