@@ -7,13 +7,14 @@ bench-collect: | bench-analyse
 endif
 bench: bench-analyse
 
-$(BUILD)/tests/scan_trace: $(call objects,tests/bench/scan_trace.c) $(ANALYSE_ARCHIVE)
+BENCH_TOOLS = $(BUILD)/tests/scan_trace $(BUILD)/tests/repeat_collectives
+$(BENCH_TOOLS): $(BUILD)/tests/%: $(call objects,tests/bench/%.c) $(ANALYSE_ARCHIVE)
 	@mkdir -p $(@D)
 	$(LINK) $^ $(ANALYSE_LIBS) -o $@
 
-bench-analyse: all $(BUILD)/tests/scan_trace
+bench-analyse: all $(BENCH_TOOLS)
 	BUILD=$(BUILD) $(PYTHON) -B tests/bench/bench.py
 
 # Needs about 25 GB of disk.
-bench-large: all
-	BUILD=$(BUILD) $(PYTHON) -B tests/bench/bench.py large
+bench-large: all $(BENCH_TOOLS)
+	BUILD=$(BUILD) $(PYTHON) -B tests/bench/bench.py large merge

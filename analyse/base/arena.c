@@ -13,7 +13,9 @@ static void make_room(struct arena *arena, size_t bytes)
         return;
     /* Few blocks, and little of the last one unused. */
     arena->capacity = MAX(bytes, MIN(MAX(2 * arena->capacity, 4 * KIB), MAX(4 * MIB, arena->total / 16)));
-    struct arena_block *block = memory_alloc(arena->memory, sizeof *block + arena->capacity + ARENA_OVERREAD, 1);
+    size_t size = sizeof(struct arena_block) + arena->capacity + ARENA_OVERREAD;
+    struct arena_block *block =
+        arena->is_cold ? memory_alloc_cold(arena->memory, size) : memory_alloc(arena->memory, size, 1);
     block->older = arena->newest;
     arena->newest = block;
     arena->used = 0;
@@ -46,5 +48,5 @@ void arena_free(struct arena *arena)
         arena->newest = block->older;
         memory_free(arena->memory, block);
     }
-    *arena = (struct arena){.memory = arena->memory};
+    *arena = (struct arena){arena->memory, .is_cold = arena->is_cold};
 }

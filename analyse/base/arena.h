@@ -9,6 +9,7 @@
 
 struct arena {
     struct memory *memory;
+    bool is_cold; /* as in memory_alloc_cold */
     struct arena_block *newest;
     size_t used, capacity; /* of the newest block */
     size_t total;

@@ -192,6 +192,16 @@ void *memory_alloc(struct memory *memory, size_t count, size_t size)
     return allocate(memory, block_bytes(memory, count, size), sizeof(struct block), ZEROED, false);
 }
 
+void *memory_alloc_cold(struct memory *memory, size_t size)
+{
+    size_t bytes = block_bytes(memory, size, 1);
+    pthread_mutex_lock(&memory->lock);
+    bool has_room = bytes + memory->allowance / 2 <= room_left(memory);
+    pthread_mutex_unlock(&memory->lock);
+    return has_room || bytes < MAPPED_FROM ? memory_alloc(memory, size, 1)
+                                           : enlist(memory, map_scratch(memory, bytes), bytes, HOME_SCRATCH, false);
+}
+
 void *memory_alloc_resident(struct memory *memory, size_t bytes)
 {
     return allocate(memory, block_bytes(memory, bytes, 1), sizeof(struct block), UNSET, true);

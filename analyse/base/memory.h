@@ -32,6 +32,8 @@ void memory_destroy(struct memory *memory);
 /* Zeroed. */
 void *memory_alloc(struct memory *memory, size_t count, size_t size);
 #define ALLOCATE(memory, type, count) ((type *)memory_alloc(memory, count, sizeof(type)))
+/* For what piles up and is seldom read. It spills early, and so leaves room for the work on it. Zeroed. */
+void *memory_alloc_cold(struct memory *memory, size_t size);
 /* For buffers that are reused all the time: charged, but never spilled, also after a resize. Not zeroed. */
 void *memory_alloc_resident(struct memory *memory, size_t bytes);
 /* Keeps the contents, as far as they fit. A block that only grows gets zeros. A NULL block allocates. */

@@ -360,7 +360,7 @@ static void fit_by_channels(struct matcher *matcher, void (*visit)(struct matche
 void match_collectives(struct job *job)
 {
     struct memory *memory = job->memory;
-    struct matcher matcher = {job, {.memory = memory}, {.memory = memory}, .routes = {.memory = memory}};
+    struct matcher matcher = {job, {memory, .is_cold = true}, {memory, .is_cold = true}, .routes = {.memory = memory}};
     size_t total = 0;
     for (struct job_rank *rank = job->ranks; rank < job->ranks + job->rank_count; rank++) {
         row_id count = rank_rows(rank, TABLE_collective);

@@ -108,7 +108,7 @@ static const struct facts *restore_facts(const struct profile *profile)
 
 struct digest_store digest_store_create(struct memory *memory)
 {
-    return (struct digest_store){strings_create(memory), {.memory = memory}, {.memory = memory}};
+    return (struct digest_store){strings_create(memory), {memory, .is_cold = true}, {memory, .is_cold = true}};
 }
 
 static struct table *unpack_within(void *room, const struct packed_table *packed, const struct profile *profile,

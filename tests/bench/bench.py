@@ -1,6 +1,6 @@
 """The benchmarks of npuanalyse. docs/performance.md says what they measure, and holds their figures.
 
-usage: bench.py [headline] [questions] [traces] [limits] [shapes] [cluster] [large]
+usage: bench.py [headline] [questions] [traces] [limits] [shapes] [cluster] [large] [merge]
 PEER is a command in which {dir} and {export} stand for a copy of the capture and for text or db.
 """
 
@@ -15,6 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 import shapes
+from long_jobs import repeat_collectives
 from measure import bytes_below, floor_seconds, measure, median_run, remove
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -215,6 +216,19 @@ def cluster():
         print(f"    the merge alone: {describe(merge)}\n    with nothing to do: {describe(rerun)}", flush=True)
 
 
+def long_merges():
+    print("\nThe merge of 256 simulated ranks whose collectives are repeated, with --memory 256M")
+    folder = capture("ranks-256", "--ranks 256 --tp 8 --pp 16 --layers 1".split())
+    for times in (100, 1000):
+        analyse(folder)
+        size = repeat_collectives(BUILD, OUT, times)
+        for mode in ("db", "text"):
+            run = measure([BUILD / "bin/npuanalyse", folder, "-o", OUT, "--merge", "--force", "--export", mode,
+                           "--memory", "256M", "--quiet"])
+            print(f"{times:,} times, {size / MB:,.0f} MB of summaries, {mode}: {describe(run)}, "
+                  f"{bytes_below(OUT / 'cluster_analysis_output') / MB:,.0f} MB written", flush=True)
+
+
 def large():
     base = typical(benchmark_capture())
     folder = capture("ten-times", [*FULL.split(), "--steps", "80"])
@@ -225,7 +239,7 @@ def large():
 
 def main():
     parts = {"headline": headline, "questions": questions, "traces": traces, "limits": limits,
-             "shapes": awkward_shapes, "cluster": cluster, "large": large}
+             "shapes": awkward_shapes, "cluster": cluster, "large": large, "merge": long_merges}
     if not set(sys.argv[1:]) <= parts.keys():
         raise SystemExit(__doc__)
     WORK.mkdir(parents=True, exist_ok=True)
