@@ -12,6 +12,8 @@ $(BENCH_TOOLS): $(BUILD)/tests/%: $(call objects,tests/bench/%.c) $(ANALYSE_ARCH
 	@mkdir -p $(@D)
 	$(LINK) $^ $(ANALYSE_LIBS) -o $@
 
+test-e2e: $(BUILD)/tests/repeat_collectives
+
 bench-analyse: all $(BENCH_TOOLS)
 	BUILD=$(BUILD) $(PYTHON) -B tests/bench/bench.py
 
