@@ -2,9 +2,7 @@
 
 import csv
 import json
-import sqlite3
 from collections import Counter
-from contextlib import closing
 
 from gpu_traces import Trace
 from support import CaptureTest, only, read_csv
@@ -121,6 +119,17 @@ class Formulas(KernelTest):
         self.assertEqual(use["formula_share"], 300 / 400)
         self.assertRegex(use["text"], r"^MFU is at least 0\.09\d%, by FLOPs for 75% of cube time")
 
+    def test_a_range_of_mfu_flops_counts_once(self):
+        path = only(self.unpack("synth-mstx-gc").with_name("expected").glob("*/*/trace_view.json"))
+        events = json.loads(path.read_text())
+        ranges = [event for event in events if event["name"] == "forward" and event["args"].get("domain") == "model"]
+        for event in ranges:
+            event["name"], event["args"]["domain"] = "1234567-npu_fusion_attention", "mfu_flops"
+        marked = self.folder / "trace_view.json"
+        marked.write_text(json.dumps(events))
+        self.assertEqual(by_name(self.kernels(marked, "--by", "phase"))["forward"]["flops"], 1234567 * len(ranges))
+        self.assertIsNone(by_name(self.kernels(marked))["RmsNorm"]["flops"])
+
 
 class Bounds(KernelTest):
     def test_what_bounds_a_kernel(self):
@@ -144,6 +153,11 @@ class Bounds(KernelTest):
         self.assertIn("is lost in divide, which is bound by the scalar pipe, on 20 of 40 cores.",
                       summary["answers"][0]["verdict"])
         self.assertIn("as many blocks as there are cores", finding["next"])
+
+    def test_without_counters_only_a_far_roof_is_a_finding(self):
+        for us, kinds in (1400, []), (4000, ["kernel_bound"]):
+            table = self.table(kernel("MatMulV2", "4096,4096;4096,4096", "4096,4096", us=us), name=str(us))
+            self.assertEqual([finding["kind"] for finding in self.summary(table)["findings"]], kinds)
 
     def test_an_efficient_kernel_is_none(self):
         summary = self.summary(self.table(kernel("MatMulV2", "4096,4096;4096,8192", "4096,8192", aic_mac=0.95)))

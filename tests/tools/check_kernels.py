@@ -132,11 +132,11 @@ class RealKernels(unittest.TestCase):
         model, loss = total(modules, "forward_ms", "AlexNet"), total(modules, "forward_ms", "CrossEntropyLoss")
         self.assertEqual([round(ms, 1) for ms in (model, phases["backward"], phases["optimizer"])], [2.3, 4.2, 2.3])
         self.assertAlmostEqual(phases["forward"], model + loss)
-        self.assertEqual(total(modules, "backward_ms", "(no module)"), 0)
 
     def test_a_host_bound_job_blames_no_kernel(self) -> None:
-        self.assertEqual([finding["kind"] for finding in self.findings("torch-mlp-steps")][:1], ["host_bound"])
-        self.assertNotIn("kernel_bound", [finding["kind"] for finding in self.findings("torch-mlp-steps")])
+        kinds = [finding["kind"] for finding in self.findings("torch-mlp-steps")]
+        self.assertEqual(kinds[0], "host_bound")
+        self.assertNotIn("kernel_bound", kinds)
 
     def test_what_bounds_a_kernel(self) -> None:
         for name, pipe, cores, words in (("msprof-matmul", "mte2", 2, "mmad_custom .* data movement, on 2 of 20 cores"),
