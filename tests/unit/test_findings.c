@@ -65,9 +65,9 @@ static void run_passes(struct profile *profile)
 {
     loss_add(profile->loss, (struct loss_row){0});
     void (*const passes[])(struct profile *) = {
-        link_step_extents,  link_directions,    link_task_syncs, link_stacks,        link_tensors,
-        link_step_contents, rank_step_bounds,   rank_task_roles, rank_step_accounts, rank_idle_causes,
-        rank_peers,         rank_kernel_groups, rank_slowdowns,  rank_curves,        rank_findings};
+        link_step_extents, link_directions,      link_task_syncs,    link_stacks,      link_tensors, link_step_contents,
+        rank_step_bounds,  rank_task_roles,      rank_step_accounts, rank_idle_causes, rank_peers,   link_modules,
+        kernels_op_phases, kernels_task_origins, rank_kernel_groups, rank_slowdowns,   rank_curves,  rank_findings};
     for (size_t i = 0; i < COUNT_OF(passes); i++)
         passes[i](profile);
 }
@@ -223,6 +223,7 @@ static struct profile busy_rank(struct memory *memory, struct strings *strings, 
 {
     struct profile profile = empty_profile(memory, strings);
     string_id name = strings_printf(strings, "<script>%09000d", 0);
+    identity_add(profile.identity, (struct identity_row){0});
     account_add(profile.account, (struct account_row){.has_marks = true});
     for (int64_t step = 0; step < 100; step++)
         step_account_add(profile.step_account,
@@ -249,6 +250,7 @@ TEST(the_report_stays_small_and_names_stay_text)
     enum { WORLD = 1024, JOBS = 3000 };
     struct memory *memory = memory_create(NULL);
     struct job job = {memory, strings_create(memory), .name = "a", .rank_count = WORLD};
+    job.hosts = ALLOCATE(memory, struct job_host, 1);
     job.ranks = ALLOCATE(memory, struct job_rank, WORLD);
     for (int64_t rank = 0; rank < WORLD; rank++)
         job.ranks[rank] = (struct job_rank){rank, .output = "", .profile = busy_rank(memory, job.strings, rank, WORLD)};
