@@ -113,12 +113,15 @@ static double explained_communication(const struct diagnosis *diagnosis, const s
     return MAX(congested, is_named_as_delaying(diagnosis, rank) ? 0 : delay_by_others(diagnosis));
 }
 
-/* A kernel that reaches half of its limit is as good as most. Kernels side by side lose no more than they cover. */
+/*
+ * Most kernels keep a pipe busy for half of their time, and reach a quarter of a roof. Kernels side by side lose no
+ * more than they cover.
+ */
 static double kernel_loss_ms(const struct rank_means *rank, const struct cost *cost)
 {
     (void)cost;
     const struct leading_kernel_table *leader = rank->profile->leading_kernel;
-    if (!leader->count || *leader->lost_ms < *leader->ms / 2)
+    if (!leader->count || *leader->lost_ms < *leader->ms * (*leader->pipe ? 0.5 : 0.75))
         return 0;
     return *leader->lost_ms * MIN(rank->parts[PART_COMPUTE] / *leader->ms, 1);
 }

@@ -372,8 +372,10 @@ static void detail_kernel_bound(struct draft *draft)
     const struct leading_kernel_table *leader = view->leading_kernel;
     const char *name = plain_kernel_name(view, STRING(*leader->type));
     draft->title = TEXT("lost in %s, which is bound by %s", name, STRING(*leader->cause));
-    draft->text = TEXT("the kernel %s %s. It takes %s, %s more than at the chip's nearest limit.", name,
-                       STRING(*leader->detail), MS_A_STEP(*leader->ms), MS(*leader->lost_ms));
+    double factor = *leader->ms / (*leader->ms - *leader->lost_ms);
+    draft->text =
+        TEXT("the kernel %s %s. It takes %s, %s times as long as at the chip's nearest limit.", name,
+             STRING(*leader->detail), MS_A_STEP(*leader->ms), factor < 100 ? TEXT("%.1f", factor) : "over 100");
     draft->next = advise_on_leading_kernel(view);
 }
 

@@ -72,7 +72,8 @@ class Formulas(KernelTest):
             (convolution, kernel("Conv2D", "4,16,8,8;32,16,3,3", "4,32,6,6", formats="NCHW")),
             (convolution, kernel("Conv2DBackpropInput", "4;32,16,3,3;4,32,6,6", "4,16,8,8", formats="NCHW")),
             (convolution, kernel("Conv2DBackpropFilter", "4,16,8,8;4;4,32,6,6", "32,16,3,3", formats="NCHW")),
-            (attention, kernel("FlashAttentionScore", f"{heads};{heads};{heads}", f"{statistics};{statistics};{heads}")),
+            (attention, kernel("FlashAttentionScore", f"{heads};{heads};{heads}",
+                               f"{statistics};{statistics};{heads}")),
             (attention / 2, kernel("FlashAttentionScore", "512,2,512;512,2,128;512,2,128;2048,2048",
                                    f"{statistics};{statistics};512,2,512")),
             (2.5 * attention, kernel("FlashAttentionScoreGrad", f"{heads};{heads};{heads};{heads};{statistics}",
@@ -164,8 +165,8 @@ class Bounds(KernelTest):
         self.assertEqual(summary["findings"], [])
         self.assertRegex(summary["answers"][0]["verdict"],
                          r"Most is spent in MatMulV2, which is bound by compute, on all 20 cores\. Hardware "
-                         rf"utilisation is {100 * 2**38 / 1e9 / TFLOPS:.0f}%, by FLOPs for 100% of cube time and a roof "
-                         r"of 295 TFLOP/s\.")
+                         rf"utilisation is {100 * 2**38 / 1e9 / TFLOPS:.0f}%, by FLOPs for 100% of cube time and a "
+                         r"roof of 295 TFLOP/s\.")
 
     def test_options_override_the_roofs_and_outdate_results(self):
         table = self.table(kernel("MatMulV2", "1000,1000;1000,1000", "1000,1000"))
@@ -219,7 +220,7 @@ class Groupings(KernelTest):
             at = at or next(clock)
             if module:
                 trace.range("python_function", f"nn.Module: {module}", at, 6)
-            trace.range("cpu_op", name, at + 1, 4, {"Sequence number": sequence, "Fwd thread id": 0} if sequence else {})
+            trace.range("cpu_op", name, at + 1, 4, sequence and {"Sequence number": sequence, "Fwd thread id": 0})
             queued = max(queued, at + 5)
             trace.launch(at + 2, ("kernel", f"kernel{us}", 7, queued, us, {}))
             queued += us
@@ -265,8 +266,8 @@ class Diffs(KernelTest):
                          [100, 120, {"vec": 0.3, "scalar": 0.9}, {"vec": 0.8, "scalar": 0.2}])
         self.assertIn("a call: 100.0 -> 120.0 us, vec 30% -> 80%, scalar 90% -> 20%\n",
                       self.analyse("diff", base, new).stdout)
-        for limit, status in (("Add_0=19%", 4), ("Add_0=21%", 0), ("Add_0=19us", 4), ("Add_0=0.021ms", 0), ("Norm=0", 0),
-                              ("Sub=5%", 1), ("Add_0", 2), ("=5%", 2), ("Add_0=5M", 2)):
+        for limit, status in (("Add_0=19%", 4), ("Add_0=21%", 0), ("Add_0=19us", 4), ("Add_0=0.021ms", 0),
+                              ("Norm=0", 0), ("Sub=5%", 1), ("Add_0", 2), ("=5%", 2), ("Add_0=5M", 2)):
             self.analyse("diff", base, new, "--fail-kernel", limit, status=status)
         result = self.summary("diff", base, new, "--fail-kernel=Add_0=5%", "--fail-kernel=Norm=5%", status=4)
         self.assertEqual(result["failures"],
