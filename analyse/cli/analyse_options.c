@@ -15,8 +15,7 @@ static const char OPTIONS[] =
     "  -o OUT             write below OUT in the same layout, and leave DIR untouched\n"
     "  --ranks 0-7,12     only these ranks\n"
     "  --steps 3-5        only these profiler steps\n"
-    "  --time 0.5-2       only these seconds after each capture's start; either end may be left out\n"
-    PEAK_HELP
+    "  --time 0.5-2       only these seconds after each capture's start; either end may be left out\n" PEAK_HELP
     "  -j N               threads and processes in all (default: the cores that this job may use)\n"
     "  --memory 2G        memory in all; the rest spills to disk (default: 3/4 of the job's limit)\n"
     "  --scratch FOLDER   where to spill and unpack (default: $SLURM_TMPDIR, $TMPDIR or /var/tmp)\n"

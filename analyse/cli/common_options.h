@@ -22,9 +22,9 @@ struct common_options {
     {"peak-bandwidth", .value = &(common).peak_bandwidth}, {"peak_bandwidth", .value = &(common).peak_bandwidth}
 /* clang-format on */
 
-#define PEAK_HELP                                                                                               \
+#define PEAK_HELP                                                                                             \
     "  --peak-tflops 350  a device's compute roof in 16 bits, in TFLOP/s (default: by its cores and clock)\n" \
-    "  --peak-bandwidth 1600\n"                                                                                 \
+    "  --peak-bandwidth 1600\n"                                                                               \
     "                     a device's memory roof, in GB/s (default: that of the chips with those cores)\n"
 
 #define COMMON_HELP                                                                                    \

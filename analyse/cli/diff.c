@@ -89,7 +89,8 @@ struct diff_request {
     bool quiet;
 };
 
-static bool parse_diff(struct memory *memory, struct diff_request *request, int count, char *const *words, struct error *error)
+static bool parse_diff(struct memory *memory, struct diff_request *request, int count, char *const *words,
+                       struct error *error)
 {
     const char *top = DEFAULT_TOP, *peak = NULL;
     struct repeated_values kernels = {0};

@@ -132,7 +132,8 @@ static void judge(const struct diff_limit *limit, json_t *pair)
     double delta = json_real_at(step, "delta_ms", 0),
            percent = 100 * delta / MAX(json_real_at(step, "base_ms", 0), 1e-6);
     json_object_set_new(step, "percent", json_real(round_to(percent, 3)));
-    json_object_set_new(pair, "failed", json_boolean(limit->text && (limit->is_percent ? percent : delta) > limit->value));
+    json_object_set_new(pair, "failed",
+                        json_boolean(limit->text && (limit->is_percent ? percent : delta) > limit->value));
 }
 
 static json_t *describe_kind(struct step_kind kind)
@@ -312,8 +313,9 @@ static json_t *list_failures(const struct answer *answer, const struct diff_limi
         has_failed |= json_is_true(json_object_get(json_array_get(answer->pairs, i), "failed"));
     json_t *failures = json_array();
     if (has_failed)
-        json_array_append_new(failures, json_string(memory_printf(
-                                            answer->memory, "the step grew by more than --fail-above %s", limits->step.text)));
+        json_array_append_new(failures,
+                              json_string(memory_printf(answer->memory, "the step grew by more than --fail-above %s",
+                                                        limits->step.text)));
     for (size_t i = 0; i < limits->other_count; i++)
         if (!apply_limit(answer->memory, &limits->others[i], answer->pairs, failures, error)) {
             json_decref(failures);
@@ -362,7 +364,8 @@ json_t *compare_runs(const struct comparison *comparison, const struct diff_run 
     }
     if (!pair_jobs(comparison->memory, jobs, &pairs, error))
         return NULL;
-    struct answer answer = {comparison->memory, comparison, runs, &limits->step, json_array(), json_array(), json_array()};
+    struct answer answer = {comparison->memory, comparison,   runs,        &limits->step,
+                            json_array(),       json_array(), json_array()};
     json_t *headline = compare_pairs(&answer, &pairs);
     json_t *failures = headline ? list_failures(&answer, limits, headline, error) : NULL;
     json_t *result = failures ? conclude(&answer, headline, failures) : NULL;

@@ -129,12 +129,13 @@ struct capture_costs comparison_measure(struct comparison *comparison, const str
 {
     const struct step_account_table *steps = profile->step_account;
     const struct step_time_by_name_table *rows = profile->step_time_by_name;
-    struct capture_costs costs = {.numbers = ALLOCATE(comparison->memory, int64_t, steps->count),
-                                  .outlines = ALLOCATE(comparison->memory, struct step_outline, steps->count),
-                                  .samples = ALLOCATE(comparison->memory, struct cost_sample,
-                                                      (size_t)steps->count * FIGURES_OF_A_STEP + rows->count),
-                                  .peak_bytes = profile->memory_peak->count ? *profile->memory_peak->allocated : NO_INTEGER,
-                                  .is_on_gpu = has_trait(profile, TRAIT_GPU)};
+    struct capture_costs costs = {
+        .numbers = ALLOCATE(comparison->memory, int64_t, steps->count),
+        .outlines = ALLOCATE(comparison->memory, struct step_outline, steps->count),
+        .samples =
+            ALLOCATE(comparison->memory, struct cost_sample, (size_t)steps->count * FIGURES_OF_A_STEP + rows->count),
+        .peak_bytes = profile->memory_peak->count ? *profile->memory_peak->allocated : NO_INTEGER,
+        .is_on_gpu = has_trait(profile, TRAIT_GPU)};
     struct buffer key = {.memory = comparison->memory};
     for (row_id step = 0; step < steps->count; step++)
         measure_step(comparison, &costs, &key, steps, step);

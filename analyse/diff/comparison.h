@@ -32,7 +32,7 @@ struct capture_costs {
     struct cost_sample *samples;
     size_t step_count, sample_count;
     int64_t peak_bytes; /* the most that the framework had allocated on a device, or NO_INTEGER */
-    unsigned knows; /* the bit 1 << kind for each enum cost_kind that says more than "unknown" */
+    unsigned knows;     /* the bit 1 << kind for each enum cost_kind that says more than "unknown" */
     bool is_on_gpu;
 };
 

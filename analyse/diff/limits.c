@@ -18,7 +18,8 @@ static bool is_named(const char *name, const char *wanted, bool takes_part)
 {
     if (takes_part)
         return strstr(name, wanted);
-    return ends_with(name, wanted) && (strlen(name) == strlen(wanted) || name[strlen(name) - strlen(wanted) - 1] == '_');
+    return ends_with(name, wanted) &&
+           (strlen(name) == strlen(wanted) || name[strlen(name) - strlen(wanted) - 1] == '_');
 }
 
 static double ms_a_call(const json_t *kernels, const char *wanted, bool takes_part, const char *calls_key,
@@ -81,5 +82,6 @@ bool apply_limit(struct memory *memory, const struct diff_limit *limit, json_t *
     if (!is_judged && limit->kind == LIMIT_KERNEL)
         return error_set(error, "--fail-kernel %s: the runs do not both have such a kernel in most of their steps",
                          limit->text);
-    return is_judged || error_set(error, "--fail-memory needs the allocations of both runs; collect with profile_memory");
+    return is_judged ||
+           error_set(error, "--fail-memory needs the allocations of both runs; collect with profile_memory");
 }

@@ -102,9 +102,10 @@ json_t *manifest_create(struct capture *capture, const struct run_options *optio
 {
     json_t *provenance = provenance_create(*options->selection_text);
     provenance_add(provenance, capture_content_hash(capture, 1));
-    json_t *manifest = json_pack("{si ss so ss so s[] s{} s{} s{}}", "format", MANIFEST_FORMAT, "version", NPUPROF_VERSION,
-                     "inputs", json_of_content_hash(capture->fingerprint), "steps", options->selection_text,
-                     "provenance", provenance, "outputs", "files", "digests", "summary");
+    json_t *manifest =
+        json_pack("{si ss so ss so s[] s{} s{} s{}}", "format", MANIFEST_FORMAT, "version", NPUPROF_VERSION, "inputs",
+                  json_of_content_hash(capture->fingerprint), "steps", options->selection_text, "provenance",
+                  provenance, "outputs", "files", "digests", "summary");
     if (options->peaks.tflops || options->peaks.gb_per_s)
         json_object_set_new(manifest, "peaks", json_string(name_peaks(&options->peaks).text));
     return manifest;
@@ -146,7 +147,8 @@ bool manifest_is_of_run(const json_t *manifest, uint64_t fingerprint, const stru
     return json_integer_at(manifest, "format", 0) == MANIFEST_FORMAT &&
            text_equal(json_text_at(manifest, "version"), NPUPROF_VERSION) &&
            content_hash_of_json(json_object_get(manifest, "inputs")) == fingerprint &&
-           text_equal(json_text_at(manifest, "steps"), options->selection_text) && manifest_has_peaks(manifest, options);
+           text_equal(json_text_at(manifest, "steps"), options->selection_text) &&
+           manifest_has_peaks(manifest, options);
 }
 
 bool manifest_describes(const json_t *manifest, struct capture *capture, const struct run_options *options)

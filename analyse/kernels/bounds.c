@@ -1,8 +1,8 @@
 /*
  * A kernel is bound by compute if it reaches 80% of the compute roof, or its cube or vector unit is that busy. Failing
- * that, it is bound by memory if the same holds for the memory roof, or for a pipe that loads or stores. Otherwise it is
- * bound by latency: its pipes wait for each other, or for the scalar unit. Without counters only the roofs can tell, so
- * the nearer one counts from 50% on.
+ * that, it is bound by memory if the same holds for the memory roof, or for a pipe that loads or stores. Otherwise it
+ * is bound by latency: its pipes wait for each other, or for the scalar unit. Without counters only the roofs can tell,
+ * so the nearer one counts from 50% on.
  */
 #include "analyse/kernels/bounds.h"
 

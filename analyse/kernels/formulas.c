@@ -35,8 +35,8 @@ static struct matrix matrix_of(struct operand operand)
 {
     struct matrix matrix = {{{inner_size(operand, 1), 1}, {inner_size(operand, 0), 1}}, 1};
     for (uint32_t side = 0; side < 2 && is_in_blocks(operand); side++)
-        matrix.sides[side] = (struct side){matrix.sides[side].length * inner_size(operand, 2 + side),
-                                           matrix.sides[side].length};
+        matrix.sides[side] =
+            (struct side){matrix.sides[side].length * inner_size(operand, 2 + side), matrix.sides[side].length};
     matrix.batch = operand.elements / matrix.sides[0].length / matrix.sides[1].length;
     return matrix;
 }
@@ -211,7 +211,9 @@ static double bytes_in(const struct profile *profile, row_id list, bool of_outpu
     double bytes = 0;
     for (uint32_t i = 0; i < (of_outputs ? profile->tensor_list->outputs : profile->tensor_list->inputs)[list]; i++) {
         struct operand operand = (of_outputs ? output_of : input_of)(profile, list, i);
-        bytes += !operand.dims ? 0 : element_bytes(operand.dtype) ? operand.elements * element_bytes(operand.dtype) : NO_REAL;
+        bytes += !operand.dims                  ? 0
+                 : element_bytes(operand.dtype) ? operand.elements * element_bytes(operand.dtype)
+                                                : NO_REAL;
     }
     return bytes;
 }
@@ -222,7 +224,8 @@ static double count_bytes(const struct profile *profile, struct text_span type, 
     if (list == NO_ROW || has_any_word(type, "scatter$ ^scatter ^indexput inplaceindex ^viewcopy cache ^MoeDistribute"))
         return NO_REAL;
     double written = bytes_in(profile, list, true), bytes = written;
-    if (has_any_word(type, "^gather ^index$ ^embedding$ ^slice ^stridedslice$ ^stridedsliced$ ^stridedslicev ^asstrided"))
+    if (has_any_word(type,
+                     "^gather ^index$ ^embedding$ ^slice ^stridedslice$ ^stridedsliced$ ^stridedslicev ^asstrided"))
         bytes += written;
     else if (!has_any_word(type, "^zeroslike ^oneslike ^fill"))
         bytes += bytes_in(profile, list, false);

@@ -85,9 +85,10 @@ string_id *label_modules(const struct profile *profile)
         if (is_inside && places[module].twins > 1)
             own = text_of(profile, strings_printf(profile->strings, "%s#%u", type, places[module].ordinal));
         depths[module] = parent == NO_ROW ? 0 : depths[parent] + 1;
-        labels[module] = depths[module] >= DEEPEST_MODULE
-                             ? above
-                             : strings_printf(profile->strings, "%s%s%s", text_of(profile, above), above ? "/" : "", own);
+        labels[module] =
+            depths[module] >= DEEPEST_MODULE
+                ? above
+                : strings_printf(profile->strings, "%s%s%s", text_of(profile, above), above ? "/" : "", own);
         paths[module] = is_wrapper_module(type) ? above : labels[module];
     }
     memory_free(profile->memory, depths);

@@ -2,8 +2,8 @@
  * Gives each kernel its layer, in every pass.
  *
  * With modules, the layers are the outermost ones that have callees and a sibling of their class. Without, each layer
- * has an anchor in either direction: its attention, and the gradient of that. As in link/step_contents.c, a layer begins
- * as far before its anchor as the first two have the same kernels there. The backward pass counts down:
+ * has an anchor in either direction: its attention, and the gradient of that. As in link/step_contents.c, a layer
+ * begins as far before its anchor as the first two have the same kernels there. The backward pass counts down:
  *
  *     e  n A o  n A o  h  h' o' A' n'  o' A' n'  e'
  *        0      1            1         0

@@ -8,8 +8,8 @@
 #define HIGH_INTENSITY 100
 
 /*
- * Pipes count only on the cores in use, and the scalar pipe does no work of the kernel's own. So a vector pipe at 43% on
- * half the cores is 21%.
+ * Pipes count only on the cores in use, and the scalar pipe does no work of the kernel's own. So a vector pipe at 43%
+ * on half the cores is 21%.
  */
 static double efficiency_of(const struct profile *view, row_id row, double core_share)
 {

@@ -30,7 +30,7 @@ struct phaser {
     struct key_map threads;         /* whether each began with a node */
     bool *has_node;                 /* by operator: whether the backward pass runs a node for it */
     row_id stretch;                 /* its first operator */
-    enum work_phase before;              /* what came before it */
+    enum work_phase before;         /* what came before it */
     row_id latest_module, recomputing_op;
 };
 
@@ -162,7 +162,8 @@ static struct op_phase_row place_op(struct phaser *phaser, row_id op)
     if (kind == OP_REDUCER || (follows_nodes && kind != OP_STEP))
         return (struct op_phase_row){PHASE_BACKWARD, NO_ROW};
     /* An optimizer may run the forward pass itself, as a closure. Its own work has gradients off. */
-    if (module != NO_ROW || (around.phase == PHASE_OPTIMIZER && kind == OP_DISPATCHED && profile->op->sequence[op] >= 0))
+    if (module != NO_ROW ||
+        (around.phase == PHASE_OPTIMIZER && kind == OP_DISPATCHED && profile->op->sequence[op] >= 0))
         return (struct op_phase_row){PHASE_FORWARD, module};
     return (struct op_phase_row){around.phase & BY_STRETCH ? BY_STRETCH : around.phase, NO_ROW};
 }

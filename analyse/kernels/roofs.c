@@ -1,5 +1,6 @@
 /*
- * A raw capture states its cores and their clock. Tables do not, but the vendor computed two of their columns from them:
+ * A raw capture states its cores and their clock. Tables do not, but the vendor computed two of their columns from
+ * them:
  *
  *     core time = cycles / blocks / clock, if all blocks run at once
  *     cube utilisation = cycles / (cores x clock x duration)
@@ -35,9 +36,9 @@ static const struct known_chip {
 #define END_OF_CHIPS (KNOWN_CHIPS + COUNT_OF(KNOWN_CHIPS))
 
 struct evidence_of_kernels {
-    double mhz;                      /* the highest */
-    double cores_by_mhz, surest;     /* their product, and the cycles that it rests on */
-    double time_on_20, time_on_24;   /* of kernels with just enough blocks for so many cube cores, or twice as many */
+    double mhz;                    /* the highest */
+    double cores_by_mhz, surest;   /* their product, and the cycles that it rests on */
+    double time_on_20, time_on_24; /* of kernels with just enough blocks for so many cube cores, or twice as many */
     bool has_vector_cores;
 };
 
@@ -49,7 +50,8 @@ static void weigh_kernel(const struct profile *profile, const struct counter_col
         return;
     double ns = (double)(profile->task->end[task] - profile->task->start[task]);
     double blocks = profile->kernel->blocks[profile->task->kernel[task]], filled = blocks / (1 + side);
-    double time = counter_of(profile, task, columns->time[side]), cycles = counter_of(profile, task, columns->cycles[side]);
+    double time = counter_of(profile, task, columns->time[side]),
+           cycles = counter_of(profile, task, columns->cycles[side]);
     double mhz = 1e3 * cycles / blocks / time, occupancy = counter_of(profile, task, columns->cube_occupancy);
     /* With more blocks than cores it is a half or less, and no chip with two sides is that slow. */
     if (time >= SHORTEST_CORE_TIME_NS && mhz < FASTEST_MHZ && (mhz > 1000 || !columns->has_two_sides))
@@ -80,7 +82,8 @@ static void take_clock(struct roof_row *roof, double mhz, enum roof_source sourc
     roof->mhz_from = source;
 }
 
-/* A newer chip's core time includes more than its cycles, and the clock comes out low. Clocks are multiples of 50 MHz. */
+/* A newer chip's core time includes more than its cycles, and the clock comes out low. Clocks are multiples of 50 MHz.
+ */
 static double clock_of(const struct evidence_of_kernels *evidence)
 {
     double mhz = 10 * round(evidence->mhz / 10), cores = evidence->cores_by_mhz / mhz;
@@ -194,9 +197,9 @@ double tflops_of_cores(const struct roof_row *roof)
 /* Only for the 910B and the A3 is the rate in 32 bits known. A GPU has the one roof that an option gives it. */
 double speed_of_precision(const struct profile *profile, const struct roof_row *roof, enum precision precision)
 {
-    static const double SPEEDS[PRECISION_COUNT] = {[PRECISION_UNKNOWN] = NO_REAL, [PRECISION_16_BITS] = 1,
-                                                   [PRECISION_FP32] = 0.25,       [PRECISION_HF32] = 0.5,
-                                                   [PRECISION_INT8] = 2,          [PRECISION_INT4] = 4};
+    static const double SPEEDS[PRECISION_COUNT] = {
+        [PRECISION_UNKNOWN] = NO_REAL, [PRECISION_16_BITS] = 1, [PRECISION_FP32] = 0.25,
+        [PRECISION_HF32] = 0.5,        [PRECISION_INT8] = 2,    [PRECISION_INT4] = 4};
     if (has_trait(profile, TRAIT_GPU))
         return 1;
     bool is_like_910b = !roof->cube_cores || (roof->cube_cores >= 20 && roof->cube_cores <= 25);

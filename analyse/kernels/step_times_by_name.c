@@ -93,7 +93,8 @@ static void charge_kernel(struct ledger *ledger, row_id task, row_id step, int64
         {COST_CLASS, class_of(ledger, origin.call, kernel)},
         {COST_KERNEL, kernel == NO_ROW ? ledger->undescribed : profile->kernel->name[kernel]}};
     struct step_time_by_name_row cost = {step, .time = time, .calls = begins,
-                                         .duration = begins ? profile->task->end[task] - profile->task->start[task] : 0};
+                                         .duration =
+                                             begins ? profile->task->end[task] - profile->task->start[task] : 0};
     row_id by_kernel = NO_ROW;
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         cost.kind = (uint8_t)names[i][0];
@@ -150,10 +151,11 @@ static void charge_stated_kernels(struct ledger *ledger)
         int64_t calls = stated_calls(profile, kernel);
         for (row_id step = 0; step < steps && is_accounted_device(profile, kernels->device[kernel]); step++)
             for (unsigned kind = COST_KERNEL; kind <= COST_SHAPE; kind++)
-                charge_whole(ledger, (struct step_time_by_name_row){
-                                   step, kind, kind == COST_OPERATOR ? ledger->no_operator : kernels->type[kernel],
-                                   .time = (int64_t)MIN(stated_time_a_step(profile, kernel), 0x1p62),
-                                   .calls = calls / steps + (step < calls % steps)});
+                charge_whole(ledger,
+                             (struct step_time_by_name_row){
+                                 step, kind, kind == COST_OPERATOR ? ledger->no_operator : kernels->type[kernel],
+                                 .time = (int64_t)MIN(stated_time_a_step(profile, kernel), 0x1p62),
+                                 .calls = calls / steps + (step < calls % steps)});
     }
 }
 
@@ -180,7 +182,7 @@ static void charge_operator(struct ledger *ledger, row_id op, row_id step)
     int64_t time = ledger->self_times[op];
     charge_whole(ledger, (struct step_time_by_name_row){step, COST_HOST, name, .time = time, .calls = 1});
     charge_whole(ledger, (struct step_time_by_name_row){step, COST_HOST_CALL, call ? call : name, .time = time,
-                                                  .calls = is_outermost});
+                                                        .calls = is_outermost});
 }
 
 /* The host runs ahead of the device, so an operator belongs to the step whose mark holds it. */
@@ -200,9 +202,9 @@ static void charge_operators(struct ledger *ledger)
     }
     for (row_id mark = 0; has_steps_without_ops(profile) && !profile->op->count && mark < marks->count; mark++)
         if (accounts[mark] != NO_ROW)
-            charge_whole(ledger,
-                   (struct step_time_by_name_row){accounts[mark], COST_HOST, ledger->between_operators,
-                                                  .time = marks->host_end[mark] - marks->host_start[mark], .calls = 1});
+            charge_whole(ledger, (struct step_time_by_name_row){accounts[mark], COST_HOST, ledger->between_operators,
+                                                                .time = marks->host_end[mark] - marks->host_start[mark],
+                                                                .calls = 1});
     memory_free(profile->memory, accounts);
     step_finder_free(&finder);
 }

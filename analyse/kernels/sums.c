@@ -16,7 +16,7 @@ struct known {
 /* Only doubles, so that two are added member by member. */
 struct figures {
     double calls, ns, counted_ns, estimates, phase_ns[PHASE_COUNT], bound_ns[BOUND_COUNT];
-    struct known flops, bytes, roofed_flops; /* the last has the time at the roof */
+    struct known flops, bytes, roofed_flops;             /* the last has the time at the roof */
     struct known pipes[PIPE_COUNT], cores, device_cores; /* each times ns */
     double with_flops, with_bytes, fused_with_collectives;
 };
@@ -115,7 +115,8 @@ static void charge_groupings(struct summer *summer, row_id task, string_id type,
     bool is_stated = task == NO_ROW;
     row_id kernel = is_stated ? NO_ROW : profile->task->kernel[task];
     row_id module = is_stated ? NO_ROW : profile->task_origin->module[task];
-    struct shapes shapes = wanted[BY_SHAPE] && !is_stated ? shapes_of_task(&summer->labeller, task) : (struct shapes){0};
+    struct shapes shapes =
+        wanted[BY_SHAPE] && !is_stated ? shapes_of_task(&summer->labeller, task) : (struct shapes){0};
     const string_id names[GROUPING_COUNT] = {
         [BY_TYPE] = type,
         [BY_NAME] = kernel == NO_ROW ? type : profile->kernel->name[kernel],
@@ -127,7 +128,8 @@ static void charge_groupings(struct summer *summer, row_id task, string_id type,
     own->figures.fused_with_collectives = communicates(summer, type);
     for (enum grouping grouping = BY_TYPE; grouping < GROUPING_COUNT; grouping++)
         if (wanted[grouping])
-            charge(summer, grouping, names[grouping], grouping == BY_SHAPE && shapes.source ? shapes.text : NO_STRING, own);
+            charge(summer, grouping, names[grouping], grouping == BY_SHAPE && shapes.source ? shapes.text : NO_STRING,
+                   own);
 }
 
 static void sum_tasks(struct summer *summer)
@@ -244,8 +246,13 @@ static void list_groups(struct summer *summer, enum grouping grouping, struct ke
 void sum_kernels(const struct profile *view, const struct sum_request *request, struct kernel_use_table *uses)
 {
     const struct key_map empty = {.memory = view->memory};
-    struct summer summer = {view,           request, labeller_for(view), label_modules(view), intern(view, NO_MODULE),
-                            .layers = empty, .fused_types = empty};
+    struct summer summer = {view,
+                            request,
+                            labeller_for(view),
+                            label_modules(view),
+                            intern(view, NO_MODULE),
+                            .layers = empty,
+                            .fused_types = empty};
     for (enum work_phase phase = PHASE_OTHER; phase < PHASE_COUNT; phase++)
         summer.phases[phase] = intern(view, PHASES[phase].name);
     for (enum grouping grouping = BY_TYPE; grouping < GROUPING_COUNT; grouping++)

@@ -1,8 +1,8 @@
 /*
  * Gives each kernel its FLOPs and bytes. A range of the domain mfu_flops knows the operator's arguments, so it counts
  * first; then the kernel's own shapes; then those of its operator, as at level 0 and on a GPU. What a range or an
- * operator counts goes to the longest of its kernels that multiply, and the others of those get 0, so that a cast beside
- * a product has no rate and the sum stays right.
+ * operator counts goes to the longest of its kernels that multiply, and the others of those get 0, so that a cast
+ * beside a product has no rate and the sum stays right.
  */
 #include "analyse/kernels/formulas.h"
 #include "analyse/kernels/roofs.h"
@@ -200,7 +200,8 @@ static void hold_against_chip(const struct counter *counter, row_id task)
     if (works->source[task] != COUNT_ESTIMATE)
         return;
     struct roof_row roof = roof_of_device(profile, profile->task->device[task]);
-    if (works->flops[task] > 1e3 * ns * tflops_of_cores(&roof) * speed_of_precision(profile, &roof, works->precision[task])) {
+    if (works->flops[task] >
+        1e3 * ns * tflops_of_cores(&roof) * speed_of_precision(profile, &roof, works->precision[task])) {
         works->flops[task] = works->bytes[task] = NO_REAL;
         works->source[task] = COUNT_NONE;
     }
@@ -209,12 +210,10 @@ static void hold_against_chip(const struct counter *counter, row_id task)
 void kernels_task_work(struct profile *profile)
 {
     const struct key_map empty = {.memory = profile->memory};
-    struct counter counter = {profile,
-                              empty,
-                              empty,
-                              (struct task_work_table *)table_create(profile->memory, &TABLE_SCHEMAS[TABLE_task_work]),
-                              empty,
-                              .yes = intern(profile, "YES")};
+    struct counter counter = {
+        profile, empty,
+        empty,   (struct task_work_table *)table_create(profile->memory, &TABLE_SCHEMAS[TABLE_task_work]),
+        empty,   .yes = intern(profile, "YES")};
     table_reserve(&profile->task_work->any, profile->task->count);
     for (row_id task = 0; task < profile->task->count; task++)
         task_work_add(profile->task_work, task_computes(profile, task)

@@ -62,12 +62,12 @@ const char *describe_utilisation(const struct profile *view, const char *whose)
         return "";
     bool is_model = !isnan(*use->model_share), is_whole = *use->formula_share >= 0.995;
     double share = is_model ? *use->model_share : *use->hardware_share;
-    return TEXT("%s%s is %s%s%s, by FLOPs for %.0f%% of cube time and %s roof of %.0f TFLOP/s.",
-                is_model ? "MFU" : "Hardware utilisation", whose ? TEXT(" on %s", whose) : "", is_whole ? "" : "at least ", percent(view, share),
-                *use->hardware_share > 1.1 * share ? TEXT(" (%s with recomputation)", percent(view, *use->hardware_share))
-                                                   : "",
-                100 * *use->formula_share, *view->roof->tflops_from == ROOF_ASSUMED ? "an assumed" : "a",
-                *view->roof->tflops);
+    return TEXT(
+        "%s%s is %s%s%s, by FLOPs for %.0f%% of cube time and %s roof of %.0f TFLOP/s.",
+        is_model ? "MFU" : "Hardware utilisation", whose ? TEXT(" on %s", whose) : "", is_whole ? "" : "at least ",
+        percent(view, share),
+        *use->hardware_share > 1.1 * share ? TEXT(" (%s with recomputation)", percent(view, *use->hardware_share)) : "",
+        100 * *use->formula_share, *view->roof->tflops_from == ROOF_ASSUMED ? "an assumed" : "a", *view->roof->tflops);
 }
 
 static const char *describe_cores(const struct profile *view, const struct kernel_use_table *uses, row_id row)
@@ -88,7 +88,9 @@ static const char *describe_rate(const struct profile *view, const struct kernel
         return TEXT("it reaches %.1f TFLOP/s, %s of the compute roof", uses->tflops[row], percent(view, compute));
     if (memory > 1)
         return TEXT("it moves %.0f GB/s, partly from the cache", uses->gb_per_s[row]);
-    return isnan(memory) ? "" : TEXT("it moves %.0f GB/s, %s of the memory roof", uses->gb_per_s[row], percent(view, memory));
+    return isnan(memory)
+               ? ""
+               : TEXT("it moves %.0f GB/s, %s of the memory roof", uses->gb_per_s[row], percent(view, memory));
 }
 
 const char *name_bound(const struct profile *view, const struct kernel_use_table *uses, row_id row)

@@ -82,8 +82,8 @@ string_id *name_module_classes(const struct profile *profile)
     for (row_id module = 0; module < modules->count; module++) {
         row_id parent = modules->parent[module];
         shown[module] = !is_wrapper_module(text_of(profile, modules->type[module])) ? module
-                        : parent == NO_ROW                                   ? NO_ROW
-                                                                             : shown[parent];
+                        : parent == NO_ROW                                          ? NO_ROW
+                                                                                    : shown[parent];
         row_id part = shown[module];
         for (size_t i = 0; i < MODULES_NAMED && part != NO_ROW; i++) {
             names[module] = strings_printf(profile->strings, "%s%s%s", text_of(profile, modules->type[part]),

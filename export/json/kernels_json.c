@@ -49,21 +49,21 @@ static json_t *describe_row(const struct profile *view, const struct kernel_use_
     json_t *object = identify(view);
     json_object_update_new(
         object,
-        json_pack("{sI ss ss? sI so so so so so so so}", "entry", (json_int_t)entry, "name", text_of(view, uses->name[row]),
-                  "shapes", text_or_null(text_of(view, uses->shapes[row])), "calls", (json_int_t)uses->calls[row],
-                  "total_ms", real_or_null(uses->total_ms[row]), "ms_a_step",
+        json_pack("{sI ss ss? sI so so so so so so so}", "entry", (json_int_t)entry, "name",
+                  text_of(view, uses->name[row]), "shapes", text_or_null(text_of(view, uses->shapes[row])), "calls",
+                  (json_int_t)uses->calls[row], "total_ms", real_or_null(uses->total_ms[row]), "ms_a_step",
                   real_or_null(view->account->has_marks[0] && view->step_account->count ? uses->ms[row] : NO_REAL),
                   "us_a_call", rounded(1e3 * uses->total_ms[row] / (double)uses->calls[row], 3), "forward_ms",
                   real_or_null(uses->forward_ms[row]), "backward_ms", real_or_null(uses->backward_ms[row]),
                   "recomputation_ms", real_or_null(uses->recomputation_ms[row]), "optimizer_ms",
                   real_or_null(uses->optimizer_ms[row])));
-    json_object_update_new(
-        object, json_pack("{so sb so so so so so}", "flops", rounded(uses->flops[row], 0), "flops_estimated",
-                          uses->is_estimate[row], "bytes", rounded(uses->bytes[row], 0), "tflops",
-                          rounded(uses->tflops[row], 4), "compute_roof_share",
-                          rounded(uses->tflops[row] / uses->peak_tflops[row], 4), "gb_per_s",
-                          rounded(uses->gb_per_s[row], 2), "memory_roof_share",
-                          rounded(uses->gb_per_s[row] / *view->roof->gb_per_s, 4)));
+    json_object_update_new(object,
+                           json_pack("{so sb so so so so so}", "flops", rounded(uses->flops[row], 0), "flops_estimated",
+                                     uses->is_estimate[row], "bytes", rounded(uses->bytes[row], 0), "tflops",
+                                     rounded(uses->tflops[row], 4), "compute_roof_share",
+                                     rounded(uses->tflops[row] / uses->peak_tflops[row], 4), "gb_per_s",
+                                     rounded(uses->gb_per_s[row], 2), "memory_roof_share",
+                                     rounded(uses->gb_per_s[row] / *view->roof->gb_per_s, 4)));
     json_object_update_new(object, json_pack("{ss? ss? so so so}", "bound", name_or_null(BOUNDS, uses->bound[row]),
                                              "busiest_pipe", name_or_null(PIPES, uses->pipe[row]), "pipes",
                                              describe_pipes(uses, row), "cores", rounded(uses->cores[row], 2),
@@ -76,9 +76,9 @@ static json_t *describe_roof(const struct profile *view)
     const struct roof_table *roof = view->roof;
     return json_pack("{so so so so ss? so ss? ss}", "cube_cores", count_or_null(*roof->cube_cores), "vector_cores",
                      count_or_null(*roof->vector_cores), "mhz", real_or_null(*roof->mhz), "tflops",
-                     rounded(*roof->tflops, 3), "tflops_from", name_or_null(ROOF_SOURCES, *roof->tflops_from), "gb_per_s",
-                     real_or_null(*roof->gb_per_s), "gb_per_s_from", name_or_null(ROOF_SOURCES, *roof->bandwidth_from),
-                     "text", describe_roofs(view));
+                     rounded(*roof->tflops, 3), "tflops_from", name_or_null(ROOF_SOURCES, *roof->tflops_from),
+                     "gb_per_s", real_or_null(*roof->gb_per_s), "gb_per_s_from",
+                     name_or_null(ROOF_SOURCES, *roof->bandwidth_from), "text", describe_roofs(view));
 }
 
 static json_t *describe_use(const struct profile *view)
@@ -120,13 +120,14 @@ void list_kernels(const struct profile *view, const struct kernel_use_table *use
     bool has_steps = view->account->has_marks[0] && view->step_account->count;
     bool is_of_kernels = uses->grouping[0] <= BY_SHAPE && !uses->communicates[0];
     json_t *device = identify(view);
-    json_object_update_new(
-        device, json_pack("{sI sI so so ss? sb sb ss?}", "capture", (json_int_t)capture, "calls",
-                          (json_int_t)MIN(calls, 0x1p62), "total_ms", rounded(total, 6), "steps",
-                          count_or_null(has_steps ? view->step_account->count : 0), "class",
-                          has_steps ? name_or_null(STEP_CLASSES, view->step_account->class[0]) : NULL, "phases_inferred",
-                          has_inferred_phases(view), "only_totals", (view->account->gaps[0] & GAP_TIMELINE) != 0, "longest_row",
-                          is_of_kernels ? describe_longest(view, uses) : NULL));
+    json_object_update_new(device,
+                           json_pack("{sI sI so so ss? sb sb ss?}", "capture", (json_int_t)capture, "calls",
+                                     (json_int_t)MIN(calls, 0x1p62), "total_ms", rounded(total, 6), "steps",
+                                     count_or_null(has_steps ? view->step_account->count : 0), "class",
+                                     has_steps ? name_or_null(STEP_CLASSES, view->step_account->class[0]) : NULL,
+                                     "phases_inferred", has_inferred_phases(view), "only_totals",
+                                     (view->account->gaps[0] & GAP_TIMELINE) != 0, "longest_row",
+                                     is_of_kernels ? describe_longest(view, uses) : NULL));
     add_chip_use(device, view);
     json_array_append_new(devices, device);
 }

@@ -64,7 +64,8 @@ static void print_calls(const struct diff_printer *printer, const json_t *row)
     const json_t *base = json_object_get(row, "base_pipes"), *new = json_object_get(row, "new_pipes");
     if (!figure(row, "base_us_a_call") || !figure(row, "new_us_a_call"))
         return;
-    fprintf(printer->out, "%52sa call: %.1f -> %.1f us", "", figure(row, "base_us_a_call"), figure(row, "new_us_a_call"));
+    fprintf(printer->out, "%52sa call: %.1f -> %.1f us", "", figure(row, "base_us_a_call"),
+            figure(row, "new_us_a_call"));
     for (const struct enumerator *pipe = PIPES + 1; json_is_object(base) && json_is_object(new) && pipe->name; pipe++)
         if (fabs(figure(new, pipe->name) - figure(base, pipe->name)) >= VISIBLE_PIPE_CHANGE)
             fprintf(printer->out, ", %s %.0f%% -> %.0f%%", pipe->name, 100 * figure(base, pipe->name),
@@ -248,8 +249,9 @@ static void print_pair(struct diff_printer *printer, const json_t *pair)
     }
     const json_t *peaks = json_object_get(pair, "memory");
     if (json_is_object(peaks))
-        fprintf(printer->out, "Peak memory went from %.1f MiB to %.1f MiB: %+.1f MiB (%+.1f%%).\n", mib_at(peaks, "base_bytes"),
-                mib_at(peaks, "new_bytes"), mib_at(peaks, "delta_bytes"), figure(peaks, "percent"));
+        fprintf(printer->out, "Peak memory went from %.1f MiB to %.1f MiB: %+.1f MiB (%+.1f%%).\n",
+                mib_at(peaks, "base_bytes"), mib_at(peaks, "new_bytes"), mib_at(peaks, "delta_bytes"),
+                figure(peaks, "percent"));
     if (is_across)
         fputs("A GPU and an NPU have no kernel in common, so work is matched by its class and by what the program "
               "called.\n",

@@ -33,16 +33,17 @@ static const char *name_device(struct memory *memory, const json_t *devices, siz
     bool shares_capture = json_integer_at(json_array_get(devices, index - 1), "capture", -1) == capture ||
                           json_integer_at(json_array_get(devices, index + 1), "capture", -1) == capture;
     bool has_rank = has(device, "rank");
-    return memory_printf(memory, "%s %" PRId64 "%s", has_rank ? "rank" : "capture",
-                         has_rank ? json_integer_at(device, "rank", 0) : capture,
-                         shares_capture ? memory_printf(memory, ", device %" PRId64, json_integer_at(device, "device", 0))
-                                        : "");
+    return memory_printf(
+        memory, "%s %" PRId64 "%s", has_rank ? "rank" : "capture",
+        has_rank ? json_integer_at(device, "rank", 0) : capture,
+        shares_capture ? memory_printf(memory, ", device %" PRId64, json_integer_at(device, "device", 0)) : "");
 }
 
 static void print_heading(const struct sheet *sheet)
 {
     FILE *out = sheet->out;
-    fprintf(out, "\n%11s%6s%s%8s%11s", "total ms", "share", sheet->has_steps ? "  ms a step" : "", "calls", "us a call");
+    fprintf(out, "\n%11s%6s%s%8s%11s", "total ms", "share", sheet->has_steps ? "  ms a step" : "", "calls",
+            "us a call");
     if (sheet->has_phases)
         fprintf(out, "%11s%11s%s", "forward", "backward", sheet->has_recomputation ? " recomputed" : "");
     if (sheet->has_rates)
@@ -64,7 +65,10 @@ static void print_rates(struct sheet *sheet, const json_t *row)
     fprintf(out, " %8s %5s", has(row, "tflops") ? rate : "-",
             isnan(compute) ? "-" : memory_printf(sheet->memory, "%.0f%%", 100 * compute));
     print_figure(out, 7, 0, row, "gb_per_s");
-    fprintf(out, " %5s", isnan(memory) ? "-" : memory > 1 ? "cache" : memory_printf(sheet->memory, "%.0f%%", 100 * memory));
+    fprintf(out, " %5s",
+            isnan(memory) ? "-"
+            : memory > 1  ? "cache"
+                          : memory_printf(sheet->memory, "%.0f%%", 100 * memory));
     sheet->has_estimates |= is_estimate;
     sheet->has_cache_hits |= memory > 1;
 }
@@ -105,14 +109,16 @@ static void print_row(struct sheet *sheet, const json_t *row)
 
 static void print_rows(struct sheet *sheet, const json_t *rows, size_t most_rows)
 {
-    static const char *const SUMS[] = {"total_ms", "ms_a_step", "calls", "forward_ms", "backward_ms", "recomputation_ms"};
+    static const char *const SUMS[] = {"total_ms",   "ms_a_step",   "calls",
+                                       "forward_ms", "backward_ms", "recomputation_ms"};
     size_t count = json_array_size(rows), shown = count > most_rows + 1 ? most_rows : count;
     print_heading(sheet);
     for (size_t i = 0; i < shown; i++)
         print_row(sheet, json_array_get(rows, i));
     if (shown == count)
         return;
-    json_t *rest = json_pack("{ss}", "name", memory_printf(sheet->memory, "%zu others, which --top shows", count - shown));
+    json_t *rest =
+        json_pack("{ss}", "name", memory_printf(sheet->memory, "%zu others, which --top shows", count - shown));
     for (size_t key = 0; key < COUNT_OF(SUMS); key++) {
         double sum = 0;
         for (size_t i = shown; i < count; i++)
@@ -162,9 +168,11 @@ static void print_devices(const struct sheet *sheet, const json_t *devices, size
     size_t count = json_array_size(devices);
     struct buffer text = {.memory = sheet->memory};
     for (size_t i = 0; i < MIN(count, MOST_DEVICES_LISTED); i++)
-        buffer_add_text(&text, memory_printf(sheet->memory, "%s%s %.1f", i ? "; " : "", name_device(sheet->memory, devices, i),
-                                             json_real_at(json_array_get(devices, i), "total_ms", 0)));
-    buffer_add_text(&text, memory_printf(sheet->memory, "%s. The table is of %s, the longest; --ranks chooses, and --json has all.",
+        buffer_add_text(&text,
+                        memory_printf(sheet->memory, "%s%s %.1f", i ? "; " : "", name_device(sheet->memory, devices, i),
+                                      json_real_at(json_array_get(devices, i), "total_ms", 0)));
+    buffer_add_text(&text, memory_printf(sheet->memory,
+                                         "%s. The table is of %s, the longest; --ranks chooses, and --json has all.",
                                          count > MOST_DEVICES_LISTED ? "; and more" : "",
                                          name_device(sheet->memory, devices, longest)));
     print_wrapped(sheet->memory, sheet->out, "Kernel time in ms: ", buffer_text(&text));
@@ -175,8 +183,8 @@ static void print_lead(const struct sheet *sheet)
 {
     int64_t calls = json_integer_at(sheet->device, "calls", 0), steps = json_integer_at(sheet->device, "steps", 0);
     const char *class = json_text_at(sheet->device, "class");
-    fprintf(sheet->out, "%" PRId64 " kernel%s %.3f ms in all, without collectives.", calls, calls == 1 ? " takes" : "s take",
-            json_real_at(sheet->device, "total_ms", 0));
+    fprintf(sheet->out, "%" PRId64 " kernel%s %.3f ms in all, without collectives.", calls,
+            calls == 1 ? " takes" : "s take", json_real_at(sheet->device, "total_ms", 0));
     if (steps)
         fprintf(sheet->out, " A step is the mean of %" PRId64 " whole %s%sstep%s.", steps, class, *class ? " " : "",
                 steps == 1 ? "" : "s");

@@ -149,7 +149,8 @@ class RealKernels(unittest.TestCase):
 
     def test_the_chip_follows_from_the_counters(self) -> None:
         """The first two are stated to be a 910B3. The last runs vector kernels in up to 56 blocks."""
-        for name, chip in ("msprof-matmul", (20, 1800)), ("torch-mlp-steps", (20, 1800)), ("triton-autotune", (28, 1650)):
+        for name, chip in (("msprof-matmul", (20, 1800)), ("torch-mlp-steps", (20, 1800)),
+                           ("triton-autotune", (28, 1650))):
             roofs = self.ask("kernels", self.case(name) / "input")["devices"][0]["roofs"]
             self.assertEqual((roofs["cube_cores"], roofs["mhz"]), chip)
 
