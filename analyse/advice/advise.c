@@ -132,6 +132,24 @@ static void add_to(struct intervals *set, const struct intervals *more)
     *set = both;
 }
 
+static void keep_spans(const struct advisor *advisor, enum rule_id rule, const struct intervals *lost)
+{
+    for (const struct interval *span = lost->items; lost->count && span < lost->items + lost->count; span++)
+        advice_span_add(advisor->profile->advice_span,
+                        (struct advice_span_row){(uint8_t)rule, span->start + advisor->shift, .end = span->end + advisor->shift});
+}
+
+static void keep_savings(struct advisor *advisor, enum rule_id rule)
+{
+    struct profile *profile = advisor->profile;
+    for (size_t type = 0; type < advisor->type_count; type++) {
+        if (advisor->saved[type] > 0)
+            advice_cause_add(profile->advice_cause, (struct advice_cause_row){(uint8_t)rule, advisor->types[type],
+                                                                              .ms = ms_per_step(profile, advisor->saved[type])});
+        advisor->saved[type] = 0;
+    }
+}
+
 /* Adds the rule's row, and returns the moments that it costs. */
 static struct intervals settle_rule(struct advisor *advisor, enum rule_id rule, struct places *places)
 {
@@ -142,7 +160,10 @@ static struct intervals settle_rule(struct advisor *advisor, enum rule_id rule, 
         struct intervals lost = settle_stakes(advisor, exposure, places);
         double time = (double)intervals_length(&lost);
         found.ms += time;
-        found.idle_ms += exposure == EXPOSURE_DELAY || exposure == EXPOSURE_IDLE ? time : 0;
+        if (exposure == EXPOSURE_DELAY || exposure == EXPOSURE_IDLE) {
+            found.idle_ms += time;
+            keep_spans(advisor, rule, &lost);
+        }
         found.compute_ms += exposure == EXPOSURE_COMPUTE ? time : 0;
         add_to(&all, &lost);
         intervals_free(&lost);
@@ -154,6 +175,7 @@ static struct intervals settle_rule(struct advisor *advisor, enum rule_id rule, 
     found.rule = found.shared_with = (uint8_t)rule;
     advice_add(profile->advice, found);
     keep_places(places, rule);
+    keep_savings(advisor, rule);
     return all;
 }
 
@@ -198,7 +220,7 @@ static void advisor_free(struct advisor *advisor)
         intervals_free(&advisor->exposed[exposure]);
         memory_free(memory, advisor->stakes[exposure].items);
     }
-    const void *blocks[] = {advisor->launchers, advisor->runs, advisor->types, advisor->converts, advisor->payloads, advisor->named_ops, advisor->named_around};
+    const void *blocks[] = {advisor->launchers, advisor->runs, advisor->types, advisor->converts, advisor->saved, advisor->payloads, advisor->named_ops, advisor->named_around};
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         memory_free(memory, blocks[i]);
     key_map_free(&advisor->threads);
@@ -233,5 +255,5 @@ static void advise_account(struct profile *profile)
 
 void advise(struct profile *profile)
 {
-    for_each_account(profile, advise_account, "advice advice_place");
+    for_each_account(profile, advise_account, "advice advice_place advice_cause advice_span");
 }

@@ -21,7 +21,14 @@ enum exposure {
     EXPOSURE_COUNT
 };
 
-enum origin_kind { ORIGIN_RUN, ORIGIN_SEQUENCE /* by its first run */, ORIGIN_CALL, ORIGIN_OP, ORIGIN_COLLECTIVE, ORIGIN_NEXT_OP };
+enum origin_kind {
+    ORIGIN_RUN,
+    ORIGIN_SEQUENCE, /* by its first run that is no conversion */
+    ORIGIN_CALL,
+    ORIGIN_OP,
+    ORIGIN_COLLECTIVE,
+    ORIGIN_NEXT_OP, /* the code before an operator */
+};
 
 /* What is to blame for a stake. */
 struct origin {
@@ -42,7 +49,6 @@ struct run {
     row_id task;
     uint32_t type;     /* its index in advisor.types */
     int64_t own_start; /* from when no kernel that began earlier runs beside it */
-    bool is_tunable;   /* whether the user can change how it uses the cores */
     bool is_fused;     /* by an earlier rule */
 };
 
@@ -77,6 +83,7 @@ struct advisor {
     const struct advice_rule *rule;
     struct advice_row found;
     struct stakes stakes[EXPOSURE_COUNT];
+    double *saved; /* for each type, what its kernels would lose */
 };
 
 /* Whether a name matches one of the globs in the first `length` bytes of a pattern. */
@@ -129,6 +136,8 @@ void check_pipes(struct advisor *advisor);
 /* The idle time between a kernel that matches and the next one. */
 void check_readbacks(struct advisor *advisor);
 /* Stakes a share of a kernel's time. */
+void stake_run(struct advisor *advisor, size_t run, double share, struct origin origin);
+/* The same, with the kernel itself to blame. */
 void stake_end_of_run(struct advisor *advisor, size_t run, double share);
 /* Gives up unless the capture lists its kernels. */
 bool has_runs(struct advisor *advisor);

@@ -49,7 +49,7 @@ static void stake_group(struct advisor *advisor, const struct group *group, stru
         struct run *run = &advisor->runs[group->runs[i]];
         run->is_fused = true;
         if (i != longest)
-            put_at_stake(advisor, EXPOSURE_COMPUTE, (struct interval){run->own_start, tasks->end[run->task]}, origin);
+            stake_run(advisor, group->runs[i], 1, origin);
         if (i)
             put_at_stake(advisor, EXPOSURE_DELAY, (struct interval){tasks->end[run[-1].task], tasks->start[run->task]},
                          origin);
@@ -116,6 +116,14 @@ static bool match_at(const struct advisor *advisor, const struct sequence *seque
     return (sequence->optional | ((1U << taken) - 1)) == (1U << sequence->count) - 1;
 }
 
+static row_id first_working_run(const struct advisor *advisor, const struct group *group)
+{
+    size_t i = 0;
+    while (i + 1 < group->count && advisor->converts[advisor->runs[group->runs[i]].type])
+        i++;
+    return group->runs[i];
+}
+
 void check_sequences(struct advisor *advisor)
 {
     struct memory *memory = advisor->profile->memory;
@@ -129,7 +137,7 @@ void check_sequences(struct advisor *advisor)
         unsigned openers = next_elements(&sequence, 0);
         for (size_t run = 0; run < advisor->run_count; run++)
             if (sequence.of_type[advisor->runs[run].type] & openers && match_at(advisor, &sequence, run, &group))
-                stake_group(advisor, &group, (struct origin){ORIGIN_SEQUENCE, group.runs[0]});
+                stake_group(advisor, &group, (struct origin){ORIGIN_SEQUENCE, first_working_run(advisor, &group)});
     }
     if (advisor->found.occurrences && sequence.count == 1)
         give_up(advisor, OUTCOME_UNMEASURED, "It is one kernel, and no other shows how fast its replacement is.");

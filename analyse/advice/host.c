@@ -42,11 +42,12 @@ static bool *named_apis(struct advisor *advisor)
         if (*known == KEY_ABSENT)
             *known = matches(advisor->rule->pattern, text_of(profile, apis->name[api]));
         names_any |= is_named[api] = *known;
-        has_acl |= apis->level[api] == LEVEL_ACL;
+        /* Level 0 can have the aclnn calls that launch, and no others. */
+        has_acl = has_acl || (apis->level[api] == LEVEL_ACL && !starts_with(text_of(profile, apis->name[api]), "aclnn"));
     }
     key_map_free(&by_name);
     if (!has_acl)
-        give_up(advisor, OUTCOME_UNCHECKED, "No ACL calls were recorded; collect at level 1.");
+        give_up(advisor, OUTCOME_UNCHECKED, "The calls of the runtime were not recorded; collect at level 1.");
     if (names_any && has_acl)
         return is_named;
     memory_free(profile->memory, is_named);

@@ -4,6 +4,8 @@
 #include "analyse/kernels/roofs.h"
 #include "analyse/rank/stated_accounts.h"
 
+#include <ctype.h>
+
 /* A shorter kernel takes about as long however it is tiled. In ns. */
 #define LEAST_TUNABLE 20000
 #define BUSY_PIPE 0.8
@@ -18,19 +20,22 @@ static uint32_t type_index(struct advisor *advisor, struct key_map *indexes, siz
     return index;
 }
 
-/* The user has no say in how an aclnn function tiles a dynamic kernel, or in how long one waits for peers. */
-static void find_tunable_runs(struct advisor *advisor)
+/*
+ * CANN tiles its prebuilt kernels itself. They are dynamic, and named after their aclnn function or else in CamelCase. A
+ * kernel with a collective inside waits for peers, however it is tiled.
+ */
+static bool is_tunable(const struct profile *profile, row_id kernel)
 {
-    const struct profile *profile = advisor->profile;
-    const struct kernel_table *kernels = profile->kernel;
-    string_id fixed = intern(profile, "static");
-    for (size_t i = 0; i < advisor->run_count; i++) {
-        struct run *run = &advisor->runs[i];
-        row_id kernel = profile->task->kernel[run->task];
-        run->is_tunable = duration_of(advisor, i) >= LEAST_TUNABLE &&
-                          (kernels->state[kernel] == fixed || !starts_with(text_of(profile, kernels->name[kernel]), "aclnn")) &&
-                          !is_fused_with_collective(text_of(profile, advisor->types[run->type]));
-    }
+    const char *name = text_of(profile, profile->kernel->name[kernel]);
+    bool is_prebuilt = !text_equal(text_of(profile, profile->kernel->state[kernel]), "static") &&
+                       (starts_with(name, "aclnn") || (isupper((unsigned char)*name) && !strchr(name, '_')));
+    return !is_prebuilt && !is_fused_with_collective(name);
+}
+
+static bool is_tunable_run(const struct advisor *advisor, size_t run)
+{
+    return duration_of(advisor, run) >= LEAST_TUNABLE &&
+           is_tunable(advisor->profile, advisor->profile->task->kernel[advisor->runs[run].task]);
 }
 
 void list_runs(struct advisor *advisor)
@@ -57,7 +62,7 @@ void list_runs(struct advisor *advisor)
             (struct run){task, *type, .own_start = MAX(tasks->start[task], busy_until)};
         busy_until = MAX(busy_until, tasks->end[task]);
     }
-    find_tunable_runs(advisor);
+    advisor->saved = ALLOCATE(profile->memory, double, advisor->type_count);
     advisor->converts = types_matching(advisor, ADVICE_RULES[RULE_conversions].pattern);
     key_map_free(&indexes);
     key_map_free(&by_name);
@@ -78,12 +83,17 @@ bool has_runs(struct advisor *advisor)
     return advisor->run_count;
 }
 
-void stake_end_of_run(struct advisor *advisor, size_t run, double share)
+void stake_run(struct advisor *advisor, size_t run, double share, struct origin origin)
 {
     int64_t end = advisor->profile->task->end[advisor->runs[run].task];
-    int64_t start = end - llround(share * (double)duration_of(advisor, run));
-    put_at_stake(advisor, EXPOSURE_COMPUTE, (struct interval){MAX(start, advisor->runs[run].own_start), end},
-                 (struct origin){ORIGIN_RUN, (row_id)run});
+    int64_t start = MAX(end - llround(share * (double)duration_of(advisor, run)), advisor->runs[run].own_start);
+    put_at_stake(advisor, EXPOSURE_COMPUTE, (struct interval){start, end}, origin);
+    advisor->saved[advisor->runs[run].type] += share * (double)duration_of(advisor, run);
+}
+
+void stake_end_of_run(struct advisor *advisor, size_t run, double share)
+{
+    stake_run(advisor, run, share, (struct origin){ORIGIN_RUN, (row_id)run});
 }
 
 /* Totals have no moments to stake, so they go into the rule's row as they are. */
@@ -143,10 +153,10 @@ void check_pipes(struct advisor *advisor)
         return;
     struct counter_columns columns = find_counter_columns(profile);
     struct roof_row roof = roof_of_device(profile, profile->account->device[0]);
-    if (columns.pipes[SIDE_CUBE][PIPE_SCALAR] == NO_ROW)
+    if (columns.pipes[SIDE_CUBE][PIPE_MTE2] == NO_ROW && columns.pipes[SIDE_VECTOR][PIPE_MTE2] == NO_ROW)
         give_up(advisor, OUTCOME_UNCHECKED, "The pipes were not measured; collect PipeUtilization.");
     for (size_t run = 0; advisor->found.outcome != OUTCOME_UNCHECKED && run < advisor->run_count; run++) {
-        if (!advisor->runs[run].is_tunable)
+        if (!is_tunable_run(advisor, run))
             continue;
         struct kernel_load load = load_of(profile, &columns, &roof, advisor->runs[run].task);
         enum pipe busiest = busiest_pipe(load.pipes);
@@ -176,7 +186,7 @@ void check_blocks(struct advisor *advisor)
         if (!cores || !blocks || blocks >= UINT16_MAX)
             continue;
         has_blocks = true;
-        if (blocks % cores == 0 || !advisor->runs[run].is_tunable)
+        if (blocks % cores == 0 || !is_tunable_run(advisor, run))
             continue;
         count_occurrence(advisor, duration_of(advisor, run));
         stake_end_of_run(advisor, run, 1 - (double)blocks / (double)(blocks + cores - blocks % cores));

@@ -20,6 +20,7 @@ struct places places_for(const struct advisor *advisor)
                            empty,
                            empty,
                            empty,
+                           empty,
                            empty};
 }
 
@@ -97,6 +98,30 @@ static string_id function_of_kernel(struct places *places, row_id kernel)
     return *function;
 }
 
+static struct place place_of_run(struct places *places, const struct run *run)
+{
+    const struct advisor *advisor = places->advisor;
+    const struct task_table *tasks = advisor->profile->task;
+    row_id call = tasks->call[run->task];
+    struct place place = place_of_op(places, advisor->types[run->type], call == NO_ROW ? NO_ROW : advisor->launchers[call]);
+    if (place.op == NO_STRING)
+        place.op = function_of_kernel(places, tasks->kernel[run->task]);
+    return place;
+}
+
+/* A line says it all. Without one, the first kernel is the best clue. */
+static struct place place_of_sequence(struct places *places, const struct run *first)
+{
+    const struct profile *profile = places->advisor->profile;
+    struct place place = place_of_run(places, first);
+    if (place.source != NO_STRING)
+        return (struct place){.source = place.source};
+    string_id *what = key_map_at(&places->sequences, place.what);
+    if (*what == KEY_ABSENT)
+        *what = strings_printf(profile->strings, "those that begin with %s", text_of(profile, place.what));
+    return (struct place){*what, place.op, NO_STRING};
+}
+
 static struct place place_of(struct places *places, struct origin origin)
 {
     const struct advisor *advisor = places->advisor;
@@ -105,15 +130,9 @@ static struct place place_of(struct places *places, struct origin origin)
     struct place place;
     switch (origin.kind) {
     case ORIGIN_RUN:
-        call = profile->task->call[advisor->runs[row].task];
-        place = place_of_op(places, advisor->types[advisor->runs[row].type],
-                            call == NO_ROW ? NO_ROW : advisor->launchers[call]);
-        if (place.op == NO_STRING)
-            place.op = function_of_kernel(places, profile->task->kernel[advisor->runs[row].task]);
-        return place;
+        return place_of_run(places, &advisor->runs[row]);
     case ORIGIN_SEQUENCE:
-        call = profile->task->call[advisor->runs[row].task];
-        return (struct place){.source = place_of_op(places, NO_STRING, call == NO_ROW ? NO_ROW : advisor->launchers[call]).source};
+        return place_of_sequence(places, &advisor->runs[row]);
     case ORIGIN_COLLECTIVE:
         call = profile->collective->call[row];
         return place_of_op(places, profile->collective->type[row], call == NO_ROW ? NO_ROW : advisor->launchers[call]);
@@ -160,7 +179,7 @@ void places_free(struct places *places)
 {
     table_destroy(&places->sums->any);
     byte_map_free(&places->rows);
-    struct key_map *maps[] = {&places->lines, &places->forward_ops, &places->is_operator, &places->functions};
+    struct key_map *maps[] = {&places->lines, &places->forward_ops, &places->is_operator, &places->functions, &places->sequences};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         key_map_free(maps[i]);
 }

@@ -9,7 +9,7 @@ struct places {
     const struct advisor *advisor;
     struct advice_place_table *sums; /* of the current rule, in ns */
     struct byte_map rows;
-    struct key_map lines, forward_ops, is_operator, functions;
+    struct key_map lines, forward_ops, is_operator, functions, sequences;
 };
 
 struct places places_for(const struct advisor *advisor);

@@ -103,7 +103,7 @@ static void stake_excess(struct advisor *advisor, const bool *is_suspect)
         class->time[is_suspect[i]] += payload->is_rdma ? 0 : (double)(payload->time.end - payload->time.start);
     }
     double excess = 0;
-    int64_t compared = 0;
+    int64_t compared = 0, estimated = 0;
     for (size_t i = 0; i < advisor->payload_count; i++) {
         const struct payload *payload = &advisor->payloads[i];
         row_id collective = collective_of(advisor, i);
@@ -121,11 +121,14 @@ static void stake_excess(struct advisor *advisor, const bool *is_suspect)
             excess += MAX((double)duration - estimate, 0);
         else
             continue;
+        estimated += !(class->time[0] > 0 && class->time[1] > 0);
         compared++;
         excess = MIN(excess, (double)(end - profile->collective->start[collective]));
         put_at_stake(advisor, EXPOSURE_COMMUNICATION, (struct interval){end - llround(excess), end},
                      (struct origin){ORIGIN_COLLECTIVE, collective});
     }
+    if (2 * estimated > compared)
+        advisor->found.note = intern(profile, "For want of aligned ones of their size, they are held against HCCL's estimate.");
     if (!compared)
         give_up(advisor, OUTCOME_UNMEASURED, "There are no other transfers of their size to compare them with.");
     key_map_free(&numbers);

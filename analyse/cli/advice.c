@@ -12,7 +12,7 @@ static const char HELP[] =
     "for the rank that it costs most, and --json for all. It writes no file.\n\n" COMMON_HELP;
 
 struct review {
-    struct verb_input input;
+    struct verb_input *input;
     json_t *checks;
 };
 
@@ -20,20 +20,15 @@ static void take_checks(void *context, const struct capture *capture, const stru
 {
     (void)capture;
     struct review *review = context;
-    list_checks(profile, json_array_size(review->input.captures), review->checks);
+    list_checks(profile, json_array_size(review->input->captures), review->checks);
 }
 
-static int answer(struct review *review, bool as_json, struct error *error)
+static int list(struct review *review, bool as_json, struct error *error)
 {
-    struct verb_input *input = &review->input;
+    struct verb_input *input = review->input;
     struct visit visit = {.kept_tables = LISTED_ADVICE_TABLES, .look = take_checks, .context = review};
-    for (size_t i = 0; i < input->runs.count; i++)
-        if (!verb_input_visit(input, &input->runs.items[i], &visit, error))
-            return EXIT_FAILED;
-    if (input->failed == input->visited) {
-        error_set(error, "no capture in %s can be read", input->settings.folder);
+    if (!verb_input_visit_all(input, &visit, error))
         return EXIT_FAILED;
-    }
     if (!json_array_size(review->checks)) {
         error_set(error, "%s has no whole step with work on an NPU%s%s", input->settings.folder,
                   *input->settings.selection_text ? " in " : "",
@@ -48,28 +43,18 @@ static int answer(struct review *review, bool as_json, struct error *error)
     } else {
         print_checks(input->memory, stdout, review->checks);
     }
-    return input->failed || input->damaged ? EXIT_PARTIAL : EXIT_COMPLETE;
+    return verb_input_status(input);
+}
+
+static int answer(struct verb_input *input, bool as_json, struct error *error)
+{
+    struct review review = {input, json_array()};
+    int status = list(&review, as_json, error);
+    json_decref(review.checks);
+    return status;
 }
 
 int run_advice(struct memory *memory, int count, char *const *words)
 {
-    struct common_options common = {0};
-    const struct option_row options[] = {COMMON_OPTIONS(common), {0}};
-    struct operands operands = {0};
-    struct error error;
-    if (!parse_arguments(count, words, options, 1, &operands, &error))
-        return usage_error(memory, "advice", &error);
-    if (common.help) {
-        fputs(HELP, stdout);
-        return EXIT_COMPLETE;
-    }
-    struct review review = {.checks = json_array()};
-    int status = EXIT_FAILED;
-    if (!verb_input_configure(&review.input, memory, &common, operands.items[0], &error))
-        status = usage_error(memory, "advice", &error);
-    else if (verb_input_find(&review.input, &error))
-        status = answer(&review, common.json, &error);
-    verb_input_close(&review.input);
-    json_decref(review.checks);
-    return status == EXIT_FAILED ? failure(memory, error.text) : status;
+    return run_plain_verb(memory, &(struct plain_verb){"advice", HELP, answer}, count, words);
 }

@@ -4,18 +4,23 @@
 #include "analyse/findings/finder.h"
 #include "analyse/findings/phrases.h"
 #include "analyse/model/advice.h"
+#include "analyse/model/chip_words.h"
 
 #include <ctype.h>
 
 /* Less than this share of a finding is not worth a clause. */
 #define NOTABLE_SHARE 0.05
+/* A cause must explain this share of a symptom for its remedy to be the symptom's. */
+#define EXPLAINING_SHARE (1 / 3.0)
 
-/* A late rank's idle time is that finding's. */
+/* A late rank's idle time is that finding's, and a kernel that a costlier rule removes needs no second remedy. */
 static bool costs_enough(const struct rank_means *rank, enum rule_id rule)
 {
+    const struct advice_table *advice = rank->profile->advice;
     double ms = advice_ms(rank->profile, rule);
-    return ms > 0 && ms >= LEAST_ADVICE_SHARE * rank->total && !rank->is_underloaded &&
-           !(rank->late_idle_ms > 0 && rank->profile->advice->idle_ms[rule] > ms / 2);
+    if (ms <= 0 || rank->is_underloaded || (rank->late_idle_ms > 0 && advice->idle_ms[rule] > ms / 2))
+        return false;
+    return ms - MIN(advice->shared_ms[rule], advice->compute_ms[rule]) >= LEAST_ADVICE_SHARE * rank->total;
 }
 
 static row_id first_place(const struct profile *profile, enum rule_id rule)
@@ -53,15 +58,6 @@ void find_advice(struct diagnosis *diagnosis)
     }
 }
 
-const char *name_share(const struct diagnosis *diagnosis, double shared_ms, double ms, const char *whole)
-{
-    if (shared_ms < NOTABLE_SHARE * ms)
-        return "";
-    if (shared_ms > (1 - NOTABLE_SHARE) * ms)
-        return format_text(diagnosis, " That is part of %s.", whole);
-    return format_text(diagnosis, " Of that, %s is part of %s.", format_ms(diagnosis, shared_ms), whole);
-}
-
 /* The time of the finding's kernels of a type that another finding is about. */
 static double time_in_named_kernels(const struct diagnosis *diagnosis, const struct profile *profile, enum rule_id rule,
                                     string_id *type)
@@ -95,18 +91,22 @@ static const char *name_shares(const struct diagnosis *diagnosis, row_id row, co
         {costliest_ms(diagnosis, FINDING_HOST_BOUND) >= 0, advice->idle_ms[rule], "the device's wait for the host"},
         {costliest_ms(diagnosis, FINDING_EXPOSED_COMMUNICATION) >= 0,
          ms - advice->idle_ms[rule] - advice->compute_ms[rule], "the communication that no compute hides"},
-        {kernels > 0, kernels, format_text(diagnosis, "the finding on %s", finding_text(diagnosis, type))},
+        {kernels > 0, kernels, format_text(diagnosis, "the finding on %s", plain_kernel_name(profile, finding_text(diagnosis, type)))},
         {costliest_ms(diagnosis, kind_of_rule(other)) >= 0, advice->shared_ms[rule],
          format_text(diagnosis, "what %s cost", ADVICE_RULES[other].subject)},
     };
-    const char *text = "";
+    const char *wholes = "", *parts = "";
     for (size_t i = 0; i < COUNT_OF(shares); i++) {
         if (!shares[i].is_reported)
             continue;
-        diagnosis->findings->shared_ms[row] = MAX(diagnosis->findings->shared_ms[row], shares[i].ms);
-        text = format_text(diagnosis, "%s%s", text, name_share(diagnosis, shares[i].ms, ms, shares[i].whole));
+        diagnosis->findings->shared_ms[row] = MAX(diagnosis->findings->shared_ms[row], MIN(shares[i].ms, ms));
+        if (shares[i].ms > (1 - NOTABLE_SHARE) * ms)
+            wholes = format_text(diagnosis, "%s%s of %s", wholes, *wholes ? ", and" : " That is part", shares[i].whole);
+        else if (shares[i].ms >= NOTABLE_SHARE * ms)
+            parts = format_text(diagnosis, *parts ? "%s, and %s of %s" : "%s Of that, %s is part of %s", parts,
+                                format_ms(diagnosis, shares[i].ms), shares[i].whole);
     }
-    return text;
+    return format_text(diagnosis, "%s%s%s%s", wholes, *wholes ? "." : "", parts, *parts ? "." : "");
 }
 
 static const char *name_places(const struct diagnosis *diagnosis, const struct profile *profile, row_id first, double ms)
@@ -157,4 +157,35 @@ void word_advice(const struct diagnosis *diagnosis, row_id row)
         findings->affected[row] > 1 ? format_text(diagnosis, " It affects %u %s.", findings->affected[row],
                                                   diagnosis->job->rank_count < diagnosis->rank_count ? "devices" : "ranks")
                                     : "");
+}
+
+/* The kind of finding that counts the same time without saying why, or FINDING_KIND_COUNT. */
+static enum finding_kind symptom_of(const struct diagnosis *diagnosis, row_id row)
+{
+    const struct finding_table *findings = diagnosis->findings;
+    if (findings->kind[row] == FINDING_UNBALANCED_STAGES)
+        return symptom_of_imbalance(&diagnosis->ranks[findings->measured_on[row]]);
+    if (!is_advice(findings->kind[row]) || is_ceiling(findings->kind[row]) || findings->evidence[row] == EVIDENCE_KERNELS)
+        return FINDING_KIND_COUNT;
+    return findings->evidence[row] == EVIDENCE_IDLE ? FINDING_HOST_BOUND : FINDING_EXPOSED_COMMUNICATION;
+}
+
+row_id main_cause_of(const struct diagnosis *diagnosis, row_id symptom)
+{
+    const struct finding_table *findings = diagnosis->findings;
+    for (row_id row = 0; row < findings->count; row++)
+        if (symptom_of(diagnosis, row) == findings->kind[symptom] &&
+            findings->ms[row] >= EXPLAINING_SHARE * findings->ms[symptom])
+            return row;
+    return NO_ROW;
+}
+
+void lend_remedies(const struct diagnosis *diagnosis)
+{
+    struct finding_table *findings = diagnosis->findings;
+    for (row_id row = 0; row < findings->count; row++) {
+        row_id cause = main_cause_of(diagnosis, row);
+        if (cause != NO_ROW)
+            findings->next[row] = findings->next[cause];
+    }
 }

@@ -12,12 +12,29 @@ void find_unbalanced_stages(struct diagnosis *diagnosis);
 void word_advice(const struct diagnosis *diagnosis, row_id row);
 void word_unbalanced_stages(const struct diagnosis *diagnosis, row_id row);
 
-/* A sentence on how much of a finding's time is part of something else, behind a space; or nothing. */
-const char *name_share(const struct diagnosis *diagnosis, double shared_ms, double ms, const char *whole);
+/*
+ * The finding here that explains a good part of one that only names a symptom, such as the data loader of the device's
+ * wait for the host; or NO_ROW. The findings must be in order.
+ */
+row_id main_cause_of(const struct diagnosis *diagnosis, row_id symptom);
+/* Gives each symptom the remedy of its main cause, once both are worded. */
+void lend_remedies(const struct diagnosis *diagnosis);
+
+/* What the wait of a lighter stage counts as. */
+static inline enum finding_kind symptom_of_imbalance(const struct rank_means *light)
+{
+    return light->has_peers ? FINDING_PIPELINE_BUBBLE : FINDING_EXPOSED_COMMUNICATION;
+}
 
 static inline bool is_advice(enum finding_kind kind)
 {
     return kind >= FINDING_ADVICE;
+}
+
+/* Whether the remedy removes only some of the finding's time. */
+static inline bool is_ceiling(enum finding_kind kind)
+{
+    return is_advice(kind) && ADVICE_RULES[kind - FINDING_ADVICE].is_ceiling;
 }
 
 static inline enum finding_kind kind_of_rule(enum rule_id rule)

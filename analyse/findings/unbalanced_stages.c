@@ -202,17 +202,18 @@ void word_unbalanced_stages(const struct diagnosis *diagnosis, row_id row)
     const struct rank_means *light = &diagnosis->ranks[findings->measured_on[row]];
     double spread = 0, ms = findings->ms[row];
     const char *heavy_name = name_stage(diagnosis, heavy, &spread), *light_name = name_stage(diagnosis, light, &spread);
-    double counted = costliest_ms(diagnosis, light->has_peers ? FINDING_PIPELINE_BUBBLE : FINDING_EXPOSED_COMMUNICATION);
+    double counted = costliest_ms(diagnosis, symptom_of_imbalance(light));
     findings->shared_ms[row] = MIN(MAX(counted, 0), ms);
     findings->title[row] = format_id(diagnosis, "spent waiting for a pipeline stage that has more work");
     findings->text[row] = format_id(
-        diagnosis, "The pipeline is unbalanced: %s computes %s against %s on %s.%s%s The lighter stage waits %s for it.%s",
+        diagnosis, "The pipeline is unbalanced: %s computes %s against %s on %s.%s%s The lighter stage waits %s for it%s.",
         heavy_name, format_ms_a_step(diagnosis, heavy, findings->found_ms[row]), format_ms(diagnosis, findings->usual_ms[row]),
         light_name, name_extra_work(diagnosis, row, heavy, light),
-        spread < ALIKE ? format_text(diagnosis, " No rank is at fault: those of each stage agree within %.1f%%.",
+        spread < ALIKE ? format_text(diagnosis, " No rank is at fault for this: those of each stage agree within %.1f%%.",
                                      ceil(1000 * spread) / 10)
                        : "",
         format_ms(diagnosis, ms),
-        name_share(diagnosis, findings->shared_ms[row], ms,
-                   light->has_peers ? "the wait for other stages" : "the communication that no compute hides"));
+        counted < ms       ? ""
+        : light->has_peers ? ", as part of its wait for other stages"
+                           : ", as part of the communication that no compute hides");
 }

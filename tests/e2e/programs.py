@@ -19,6 +19,8 @@ class Program:
         self.events = [{"ph": "M", "name": "process_name", "pid": pid, "tid": 0, "args": {"name": name}}
                        for pid, name in ((PYTHON, "Python"), (CANN, "CANN"), (HARDWARE, "Ascend Hardware"),
                                          (COMMUNICATION, "Communication"))]
+        self.events += [{"ph": "M", "name": "thread_name", "pid": COMMUNICATION, "tid": tid, "args": {"name": name}}
+                        for tid, name in enumerate(("Group 586 Communication", "Plane 0"))]
 
     def _span(self, name, pid, tid, start, end, arguments, **more):
         self.events.append({"ph": "X", "name": name, "pid": pid, "tid": tid, "ts": f"{ORIGIN + start}.000",
@@ -47,7 +49,8 @@ class Program:
         self.call("aclrtSynchronizeStream", max(self.device - self.host, 1))
 
     def kernel(self, kind, time, shapes="8", output="8", blocks=40, core="AI_VECTOR_CORE", state="dynamic",
-               operator="aten::op", line=None):
+               operator="aten::op", line=None, pipes=(0, 0)):
+        """`pipes` are the busy shares of the vector unit and of the loads."""
         with self.operator(operator, line):
             connection = self.call("launch", LAUNCH, "node")
         start, name, task = max(self.device, self.host), f"aclnnOp_{kind}AiCore_{kind}", len(self.rows)
@@ -59,7 +62,8 @@ class Program:
                           "OP State": state, "Accelerator Core": core, "Start Time(us)": f"{ORIGIN + start}.000",
                           "Duration(us)": time, "Block Num": blocks, "Input Shapes": f'"{shapes}"',
                           "Input Data Types": ";".join(["FLOAT16"] * inputs), "Input Formats": ";".join(["ND"] * inputs),
-                          "Output Shapes": f'"{output}"', "Output Data Types": "FLOAT16", "Output Formats": "ND"})
+                          "Output Shapes": f'"{output}"', "Output Data Types": "FLOAT16", "Output Formats": "ND",
+                          "aiv_vec_ratio": pipes[0], "aiv_mte2_ratio": pipes[1]})
 
     def product(self, m, k, n, time, **more):
         self.kernel("MatMulV2", time, f"{m},{k};{k},{n}", f"{m},{n}", core="AI_CORE", **{"blocks": 20, **more})
@@ -76,8 +80,11 @@ class Program:
                 ("Memcpy", size, time, "SDMA")]
         now = begin
         for name, size, time, transport in tasks:
+            task = len(self.events)
+            self._span(name, HARDWARE, 4, now, now + time, {"Task Type": "SDMA_SQE", "Physic Stream Id": 4,
+                                                            "Task Id": task, "connection_id": connection})
             self._span(name, COMMUNICATION, 1, now, now + time, {
-                "notify_id": "1", "stream id": 4, "task id": len(self.events), "task type": name, "src rank": 0,
+                "notify_id": "1", "stream id": 4, "task id": task, "task type": name, "src rank": 0,
                 "dst rank": 1, "transport type": transport, "size(Byte)": size, "link type": "ROCE" if rdma else "HCCS"})
             now += time
         self._span(f"hcom_allReduce__586_{connection}_1", COMMUNICATION, 0, begin, now,

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -17,6 +18,9 @@ BUILD = ROOT / os.environ.get("BUILD", "build")
 NPUANALYSE = BUILD / "bin" / "npuanalyse"
 TOOLS = ROOT / "tests" / "tools"
 CASES = ROOT / "testdata" / "cases"
+# The kinds of finding that are about how the program is written. A healthy job may have them.
+RULES = re.findall(r"^RULE\((\w+)", (ROOT / "schemas" / "advice.def").read_text(encoding="utf-8"), re.MULTILINE)
+ADVICE = (*RULES, "kernel_bound")
 
 
 class CaptureTest(unittest.TestCase):
@@ -52,6 +56,10 @@ class CaptureTest(unittest.TestCase):
 def only(paths):
     (path,) = paths
     return path
+
+
+def without_advice(summary):
+    return [finding for finding in summary["findings"] if finding["kind"] not in ADVICE]
 
 
 def capture_of(job, rank):

@@ -117,6 +117,19 @@ class Host(AdviceTest):
         self.assertEqual(checks["synchronisations"]["shared_ms"], 0)
         self.assertIn("That is part of what synchronisations cost.", self.findings["data_loader"]["text"])
 
+    def test_the_wait_behind_a_kernel_of_unknown_size(self):
+        program = running("")
+        program.kernel("NonZero", 20, line=12)
+        program.synchronise()
+        program.spend(300)
+        program.kernel("Index", 50)
+        self.expect(program, "data_dependent_shapes", 300 + LAUNCH, line=12)
+
+    def test_without_the_calls_of_the_runtime_none_is_ruled_out(self):
+        program = running("")
+        program.call("aclnnAdd", 5)
+        self.assertEqual(self.checks(program)["synchronisations"]["outcome"], "unchecked")
+
     def test_a_thread_that_launches_nothing_may_synchronise(self):
         def stall(program):
             program.call("aclrtSynchronizeEvent", 300, thread=99)
@@ -245,6 +258,18 @@ class Kernels(AdviceTest):
         program.kernel("Relu", 800, blocks=30)
         self.expect(program, "block_counts", 800 * 30 / 80, line=12)
 
+    def test_a_kernel_that_keeps_no_pipe_busy(self):
+        program = running("")
+        program.kernel("Relu", 800, state="static", pipes=(0.2, 0.6), line=12)
+        program.kernel("Relu", 800, state="static", pipes=(0.2, 0.9))
+        program.kernel("Relu", 800, pipes=(0.1, 0.1))
+        self.expect(program, "idle_pipes", 800 * (1 - 0.6 / 0.8), line=12)
+
+    def test_conversions_that_a_fused_kernel_removes_are_no_second_finding(self):
+        self.expect(running("Cast:500 LogSoftmaxV2:900 NLLLoss:10"), "unfused_loss", 510)
+        self.assertEqual(self.checks(self.export)["conversions"]["shared_ms"], 0.5)
+        self.assertNotIn("conversions", self.findings)
+
 
 class Transfers(AdviceTest):
     def test_small_collectives_cost_their_overhead(self):
@@ -312,7 +337,7 @@ class Jobs(AdviceTest):
         finding = findings["unbalanced_stages"]
         self.assertAlmostEqual(finding["ms"], last - first, delta=0.03 * last)
         self.assertRegex(finding["text"], r"the last stage \(ranks 2,3\) .* first stage \(ranks 0,1\).* of the head, and "
-                                          r".* unfused loss\. No rank is at fault.* part of the wait for other stages")
+                                          r".* unfused loss\. No rank is at fault.* part of its wait for other stages")
         self.assertFalse({"late_rank", "slow_kernels", "slow_link"} & set(findings))
 
     def test_stages_with_equal_work_are_balanced_though_one_is_slow(self):

@@ -10,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 from statistics import mean
 
-from support import CaptureTest, capture_of, only, output_of, query, read_csv, read_json
+from support import CaptureTest, capture_of, only, output_of, query, read_csv, read_json, without_advice
 
 CULPRITS = {"late_rank", "slow_link", "slow_kernels"}
 PARTS = ("compute_ms", "peer_wait_ms", "communication_ms", "copy_ms", "idle_ms")
@@ -57,7 +57,7 @@ class DamageAndFilters(AnswerTest):
         job = self.simulate("--steps", 6, "--layers", 1)
         cut(only(job.rglob("stars_soc*slice_0")), 0.45)
         summary = self.summary(job, status=3)
-        self.assertEqual(([step["step"] for step in summary["steps"]], summary["findings"]), ([10, 11], []))
+        self.assertEqual(([step["step"] for step in summary["steps"]], without_advice(summary)), ([10, 11], []))
         self.assertRegex(verdict_of(summary), r"^The data is damaged\..* 9\d% is compute")
         self.assertRegex(self.page(summary), r"(?s)The data is damaged.*stars_soc.*Steps 12-15 are left out.*Timeline")
         self.assertRegex(self.analyse(job, status=3).stdout, r"^The data is damaged")
@@ -68,7 +68,7 @@ class DamageAndFilters(AnswerTest):
         os.truncate(log, log.stat().st_size // 128 * 64)
         log.with_name(log.name + ".done").unlink()
         summary = self.summary(job)
-        self.assertEqual(summary["findings"], [])
+        self.assertEqual(without_advice(summary), [])
         self.assertRegex(verdict_of(summary), r"^Part of the device's work was not recorded\..* 9\d% is compute")
 
     def test_a_window_without_steps_is_narrowed_to_what_is_intact(self):
@@ -77,7 +77,7 @@ class DamageAndFilters(AnswerTest):
         cut(only(job.rglob("stars_soc*slice_0")), 0.5)
         summary = self.summary(job, status=3)
         self.assertAlmostEqual(only(summary["steps"])["total_ms"] / whole["total_ms"], 0.5, delta=0.1)
-        self.assertEqual(summary["findings"], [])
+        self.assertEqual(without_advice(summary), [])
 
     def test_no_damage_makes_a_rank_late_or_hides_another(self):
         clean = self.simulate("--ranks", 4, "--steps", 3, "--layers", 1, "--late-rank", 1, "--stacks")
@@ -229,7 +229,7 @@ class CausesAndSums(AnswerTest):
             self.assertAlmostEqual(float(total), mean(true_steps(job, int(rank)).values()), delta=0.1)
             self.assertAlmostEqual(int(percent), 100 * float(ms) / float(total), delta=1)
             not_computing = max(step["total_ms"] - step["compute_ms"] for step in summary["steps"])
-            self.assertLessEqual(sum(each["ms"] for each in summary["findings"] if each["kind"] != "ai_cpu_kernels"),
+            self.assertLessEqual(sum(each["ms"] for each in without_advice(summary) if each["kind"] != "ai_cpu_kernels"),
                                  not_computing)
 
     def test_detail_tables_are_about_the_ranks_that_findings_name(self):

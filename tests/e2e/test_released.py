@@ -1,12 +1,14 @@
 """What release 0.1 stored opens whole: its captures, and its outputs with or without their raw data."""
 
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tarfile
 from collections import Counter
+from contextlib import closing
 
-from support import ROOT, TOOLS, CaptureTest, contents, only, query, read_csv, read_json
+from support import ADVICE, ROOT, TOOLS, CaptureTest, contents, only, query, read_csv, read_json
 
 STORED = ROOT / "testdata" / "released" / "0.1"
 # The exit status of each. npucollect dropped one oversized record, and says so in its stream.
@@ -28,6 +30,14 @@ def tallies(folder):
 
 def events_of(path):
     return Counter((event["ph"], event["name"]) for event in read_json(path)["traceEvents"])
+
+
+def drop_advice(folder):
+    """Those kinds of finding are new."""
+    for path in folder.rglob("*analysis.db"):
+        if query(path, "SELECT 1 FROM sqlite_master WHERE name = 'Finding'"):
+            with closing(sqlite3.connect(path)) as database, database:
+                database.executemany("DELETE FROM Finding WHERE kind = ?", [(kind,) for kind in ADVICE])
 
 
 class ReleasedTest(CaptureTest):
@@ -72,6 +82,7 @@ class CapturesTest(ReleasedTest):
             with self.subTest(name):
                 old, new = self.stored(name), self.folder / "new" / name
                 self.analyse(old, "-o", new, status=status)
+                drop_advice(new)
                 for file in contents(old):
                     if not is_output(file):
                         (old / file).unlink()

@@ -6,7 +6,7 @@ import json
 import shutil
 from collections import Counter
 
-from support import CaptureTest, contents, only, read_csv
+from support import CaptureTest, contents, only, read_csv, without_advice
 
 PARTS = ("total_ms", "compute_ms", "peer_wait_ms", "communication_ms", "copy_ms", "idle_ms")
 CULPRITS = ("late_rank", "slow_link", "slow_kernels")
@@ -123,7 +123,7 @@ class PartialExports(ExportTest):
         files = self.files()
         summary = self.answer(files / "op_statistic.csv")
         rows, rank = read_csv(files / "op_statistic.csv"), summary["answers"][0]["ranks"][0]
-        self.assertEqual((summary["steps"], summary["findings"], rank["total_ms"], rank["idle_ms"]),
+        self.assertEqual((summary["steps"], without_advice(summary), rank["total_ms"], rank["idle_ms"]),
                          ([], [], None, None))
         self.assertEqual(rank["all_kernels"]["calls"], sum(int(row["Count"]) for row in rows))
         self.assertAlmostEqual(rank["all_kernels"]["ms"], sum(float(row["Total Time(us)"]) for row in rows) / 1000, 4)
