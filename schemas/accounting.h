@@ -73,6 +73,23 @@ enum finding_kind {
     FINDING_KIND_COUNT = FINDING_ADVICE + RULE_COUNT,
 };
 
+static inline bool is_advice(enum finding_kind kind)
+{
+    return kind >= FINDING_ADVICE;
+}
+
+/* Whether the remedy removes only some of the finding's time. */
+static inline bool is_ceiling(enum finding_kind kind)
+{
+    return is_advice(kind) && ADVICE_RULES[kind - FINDING_ADVICE].is_ceiling;
+}
+
+/* For the choice of the finding that the answer leads with. What is only a ceiling counts half. */
+static inline double weight_of_finding(enum finding_kind kind, double ms)
+{
+    return is_ceiling(kind) ? ms / 2 : ms;
+}
+
 /* Why there are no steps of a rank that others wait for. */
 enum peer_absence { PEER_NOT_PROFILED, PEER_UNSELECTED, PEER_UNUSABLE };
 

@@ -8,7 +8,11 @@
  */
 #include "analyse/advice/places.h"
 #include "analyse/base/json.h"
+#include "analyse/model/advice.h"
 #include "analyse/model/sort.h"
+
+/* A smaller cost is left in the replay, whose graph each rule enlarges. */
+#define LEAST_REPLAYED_SHARE 0.005
 
 static void check_setting(struct advisor *advisor)
 {
@@ -132,11 +136,16 @@ static void add_to(struct intervals *set, const struct intervals *more)
     *set = both;
 }
 
-static void keep_spans(const struct advisor *advisor, enum rule_id rule, const struct intervals *lost)
+/* The host saves the moments in which the device waits because of the rule, and those that launch what it removes. */
+static void keep_spans(const struct advisor *advisor, enum rule_id rule, const struct intervals *waits)
 {
-    for (const struct interval *span = lost->items; lost->count && span < lost->items + lost->count; span++)
+    struct intervals saved = launches_of_removed_runs(advisor);
+    add_to(&saved, waits);
+    for (size_t i = 0; i < saved.count; i++)
         advice_span_add(advisor->profile->advice_span,
-                        (struct advice_span_row){(uint8_t)rule, span->start + advisor->shift, .end = span->end + advisor->shift});
+                        (struct advice_span_row){(uint8_t)rule, saved.items[i].start + advisor->shift,
+                                                 .end = saved.items[i].end + advisor->shift});
+    intervals_free(&saved);
 }
 
 static void keep_savings(struct advisor *advisor, enum rule_id rule)
@@ -155,14 +164,14 @@ static struct intervals settle_rule(struct advisor *advisor, enum rule_id rule, 
 {
     struct profile *profile = advisor->profile;
     struct advice_row found = advisor->found;
-    struct intervals all = {.memory = profile->memory};
+    struct intervals all = {.memory = profile->memory}, waits = all;
     for (unsigned exposure = 0; exposure < EXPOSURE_COUNT; exposure++) {
         struct intervals lost = settle_stakes(advisor, exposure, places);
         double time = (double)intervals_length(&lost);
         found.ms += time;
         if (exposure == EXPOSURE_DELAY || exposure == EXPOSURE_IDLE) {
             found.idle_ms += time;
-            keep_spans(advisor, rule, &lost);
+            add_to(&waits, &lost);
         }
         found.compute_ms += exposure == EXPOSURE_COMPUTE ? time : 0;
         add_to(&all, &lost);
@@ -176,6 +185,9 @@ static struct intervals settle_rule(struct advisor *advisor, enum rule_id rule, 
     advice_add(profile->advice, found);
     keep_places(places, rule);
     keep_savings(advisor, rule);
+    if (found.ms >= LEAST_REPLAYED_SHARE * mean_step_ms(profile))
+        keep_spans(advisor, rule, &waits);
+    intervals_free(&waits);
     return all;
 }
 
@@ -190,9 +202,7 @@ static int64_t common_length(const struct intervals *a, const struct intervals *
 static void find_shared_time(struct profile *profile, const struct intervals *lost)
 {
     struct advice_table *advice = profile->advice;
-    double step_ms = 0;
-    for (row_id step = 0; step < profile->step_account->count; step++)
-        step_ms += profile->step_account->total_ms[step] / profile->step_account->count;
+    double step_ms = mean_step_ms(profile);
     for (row_id rule = 0; rule < RULE_COUNT; rule++) {
         struct intervals counted = {.memory = profile->memory};
         int64_t most = 0;

@@ -49,6 +49,7 @@ struct run {
     row_id task;
     uint32_t type;     /* its index in advisor.types */
     int64_t own_start; /* from when no kernel that began earlier runs beside it */
+    uint8_t removed_by; /* the latest rule whose remedy does without it, or RULE_COUNT */
     bool is_fused;     /* by an earlier rule */
 };
 
@@ -139,6 +140,8 @@ void check_readbacks(struct advisor *advisor);
 void stake_run(struct advisor *advisor, size_t run, double share, struct origin origin);
 /* The same, with the kernel itself to blame. */
 void stake_end_of_run(struct advisor *advisor, size_t run, double share);
+/* When the host launched the runs that the current rule removes, on the device's clock. The caller frees them. */
+struct intervals launches_of_removed_runs(const struct advisor *advisor);
 /* Gives up unless the capture lists its kernels. */
 bool has_runs(struct advisor *advisor);
 

@@ -5,6 +5,7 @@
 /* A pause lasts at least this many ns, and the host records at most one event in each QUIET_TIME of it. */
 #define LEAST_PAUSE 200000000
 #define QUIET_TIME 10000000
+#define MANY_CALLS 20
 
 static bool is_counted(const struct advisor *advisor, int64_t host_time)
 {
@@ -138,7 +139,7 @@ void check_synchronisations(struct advisor *advisor)
             delay.start = until;
         }
     }
-    if (count && 2 * count > advisor->run_count)
+    if (count >= MANY_CALLS && 2 * count > advisor->run_count)
         advisor->found.note = intern(profile, "There is more than one for every two kernels.");
     memory_free(profile->memory, leads);
     memory_free(profile->memory, named);

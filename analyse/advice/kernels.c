@@ -2,6 +2,7 @@
 #include "analyse/advice/advisor.h"
 #include "analyse/kernels/bounds.h"
 #include "analyse/kernels/roofs.h"
+#include "analyse/model/sort.h"
 #include "analyse/rank/stated_accounts.h"
 
 #include <ctype.h>
@@ -9,6 +10,8 @@
 /* A shorter kernel takes about as long however it is tiled. In ns. */
 #define LEAST_TUNABLE 20000
 #define BUSY_PIPE 0.8
+/* So many, evenly spread, are enough for a median. */
+#define MOST_SAMPLES 255
 
 static uint32_t type_index(struct advisor *advisor, struct key_map *indexes, size_t *capacity, string_id type)
 {
@@ -59,7 +62,7 @@ void list_runs(struct advisor *advisor)
         if (advisor->run_count == capacity)
             advisor->runs = memory_grow(profile->memory, advisor->runs, &capacity, capacity + 1, sizeof *advisor->runs);
         advisor->runs[advisor->run_count++] =
-            (struct run){task, *type, .own_start = MAX(tasks->start[task], busy_until)};
+            (struct run){task, *type, .own_start = MAX(tasks->start[task], busy_until), .removed_by = RULE_COUNT};
         busy_until = MAX(busy_until, tasks->end[task]);
     }
     advisor->saved = ALLOCATE(profile->memory, double, advisor->type_count);
@@ -88,12 +91,54 @@ void stake_run(struct advisor *advisor, size_t run, double share, struct origin 
     int64_t end = advisor->profile->task->end[advisor->runs[run].task];
     int64_t start = MAX(end - llround(share * (double)duration_of(advisor, run)), advisor->runs[run].own_start);
     put_at_stake(advisor, EXPOSURE_COMPUTE, (struct interval){start, end}, origin);
+    advisor->runs[run].removed_by = (uint8_t)(share >= 1 ? advisor->rule - ADVICE_RULES : RULE_COUNT);
     advisor->saved[advisor->runs[run].type] += share * (double)duration_of(advisor, run);
 }
 
 void stake_end_of_run(struct advisor *advisor, size_t run, double share)
 {
     stake_run(advisor, run, share, (struct origin){ORIGIN_RUN, (row_id)run});
+}
+
+/* From the launch of the run before to its own; empty if either is unknown, or if they are not in that order. */
+static struct interval since_last_launch(const struct advisor *advisor, size_t run)
+{
+    const struct profile *profile = advisor->profile;
+    row_id call = profile->task->call[advisor->runs[run].task];
+    row_id before = run ? profile->task->call[advisor->runs[run - 1].task] : NO_ROW;
+    if (call == NO_ROW || before == NO_ROW || profile->call->end[call] < profile->call->end[before])
+        return (struct interval){0, 0};
+    return on_device(advisor, profile->call->end[before], profile->call->end[call]);
+}
+
+static int64_t usual_launch_interval(const struct advisor *advisor)
+{
+    double lengths[MOST_SAMPLES];
+    size_t count = MIN(advisor->run_count, MOST_SAMPLES);
+    for (size_t i = 0; i < count; i++) {
+        struct interval time = since_last_launch(advisor, i * advisor->run_count / count);
+        lengths[i] = (double)(time.end - time.start);
+    }
+    return (int64_t)lower_median(advisor->profile->memory, lengths, count);
+}
+
+/* A longer time than usual before a launch is other work, which stays. */
+struct intervals launches_of_removed_runs(const struct advisor *advisor)
+{
+    struct intervals launches = {.memory = advisor->profile->memory};
+    int64_t usual = -1, latest = INT64_MIN;
+    for (size_t run = 0; run < advisor->run_count; run++) {
+        if (advisor->runs[run].removed_by != advisor->rule - ADVICE_RULES)
+            continue;
+        usual = usual < 0 ? usual_launch_interval(advisor) : usual;
+        struct interval time = since_last_launch(advisor, run);
+        time.start = MAX(MAX(time.start, time.end - usual), latest);
+        if (time.start >= time.end)
+            continue;
+        intervals_add(&launches, time.start, time.end);
+        latest = time.end;
+    }
+    return launches;
 }
 
 /* Totals have no moments to stake, so they go into the rule's row as they are. */

@@ -118,7 +118,7 @@ static struct place place_of_sequence(struct places *places, const struct run *f
         return (struct place){.source = place.source};
     string_id *what = key_map_at(&places->sequences, place.what);
     if (*what == KEY_ABSENT)
-        *what = strings_printf(profile->strings, "those that begin with %s", text_of(profile, place.what));
+        *what = strings_printf(profile->strings, "the kernels around %s", text_of(profile, place.what));
     return (struct place){*what, place.op, NO_STRING};
 }
 

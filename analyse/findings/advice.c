@@ -2,6 +2,7 @@
 #include "analyse/findings/advice.h"
 
 #include "analyse/findings/finder.h"
+#include "analyse/findings/gains.h"
 #include "analyse/findings/phrases.h"
 #include "analyse/model/advice.h"
 #include "analyse/model/chip_words.h"
@@ -31,6 +32,31 @@ static row_id first_place(const struct profile *profile, enum rule_id rule)
     return NO_ROW;
 }
 
+/*
+ * A remedy is for the program, so it holds on all ranks. The host loses the moments in which the device waited because
+ * of the rule, kernels lose their excess, and so do collectives. What a late rank's host does is that finding's.
+ * Where peers or launches are unknown, the replay would hold them to their times and so understate the bound.
+ */
+static void add_causes(struct diagnosis *diagnosis, row_id row, enum rule_id rule)
+{
+    unsigned transfers = rule == RULE_small_transfers ? 1U << WORK_COLLECTIVE : COMMUNICATION_WORK;
+    for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++) {
+        const struct advice_table *advice = rank->profile->advice;
+        const struct advice_cause_table *causes = rank->profile->advice_cause;
+        if (gives_only_bounds(&diagnosis->path) || !rank->is_main || advice_ms(rank->profile, rule) <= 0)
+            continue;
+        if (rank->late_idle_ms <= 0)
+            add_cause(diagnosis, row, (struct change){.rule = INT64_C(1) << rule, .rank = rank->member});
+        for (row_id cause = 0; cause < causes->count; cause++)
+            if (causes->rule[cause] == rule && causes->ms[cause] > 0)
+                add_cause(diagnosis, row,
+                          (struct change){KERNEL_WORK, causes->type[cause], .saved_ms = causes->ms[cause], .rank = rank->member});
+        if (advice_communication_ms(advice, rule) > 0)
+            add_cause(diagnosis, row,
+                      (struct change){transfers, .saved_ms = advice_communication_ms(advice, rule), .rank = rank->member});
+    }
+}
+
 void find_advice(struct diagnosis *diagnosis)
 {
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
@@ -54,7 +80,7 @@ void find_advice(struct diagnosis *diagnosis)
         finding.occurrences = advice->occurrences[rule];
         finding.detail = first_place(worst->profile, rule);
         finding.place = finding.detail == NO_ROW ? NO_STRING : worst->profile->advice_place->source[finding.detail];
-        finding_add(diagnosis->findings, finding);
+        add_causes(diagnosis, finding_add(diagnosis->findings, finding), rule);
     }
 }
 
@@ -90,7 +116,7 @@ static const char *name_shares(const struct diagnosis *diagnosis, row_id row, co
     } shares[] = {
         {costliest_ms(diagnosis, FINDING_HOST_BOUND) >= 0, advice->idle_ms[rule], "the device's wait for the host"},
         {costliest_ms(diagnosis, FINDING_EXPOSED_COMMUNICATION) >= 0,
-         ms - advice->idle_ms[rule] - advice->compute_ms[rule], "the communication that no compute hides"},
+         advice_communication_ms(advice, rule), "the communication that no compute hides"},
         {kernels > 0, kernels, format_text(diagnosis, "the finding on %s", plain_kernel_name(profile, finding_text(diagnosis, type)))},
         {costliest_ms(diagnosis, kind_of_rule(other)) >= 0, advice->shared_ms[rule],
          format_text(diagnosis, "what %s cost", ADVICE_RULES[other].subject)},
@@ -175,7 +201,8 @@ row_id main_cause_of(const struct diagnosis *diagnosis, row_id symptom)
     const struct finding_table *findings = diagnosis->findings;
     for (row_id row = 0; row < findings->count; row++)
         if (symptom_of(diagnosis, row) == findings->kind[symptom] &&
-            findings->ms[row] >= EXPLAINING_SHARE * findings->ms[symptom])
+            findings->ms[row] >= EXPLAINING_SHARE * findings->ms[symptom] &&
+            findings->gain_ms[row] >= NOTABLE_SHARE * findings->ms[symptom])
             return row;
     return NO_ROW;
 }

@@ -26,17 +26,6 @@ static inline enum finding_kind symptom_of_imbalance(const struct rank_means *li
     return light->has_peers ? FINDING_PIPELINE_BUBBLE : FINDING_EXPOSED_COMMUNICATION;
 }
 
-static inline bool is_advice(enum finding_kind kind)
-{
-    return kind >= FINDING_ADVICE;
-}
-
-/* Whether the remedy removes only some of the finding's time. */
-static inline bool is_ceiling(enum finding_kind kind)
-{
-    return is_advice(kind) && ADVICE_RULES[kind - FINDING_ADVICE].is_ceiling;
-}
-
 static inline enum finding_kind kind_of_rule(enum rule_id rule)
 {
     return (enum finding_kind)(FINDING_ADVICE + rule);

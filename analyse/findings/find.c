@@ -89,6 +89,7 @@ static struct diagnosis find_all(const struct job *job, struct finding_table *fi
     }
     sort_largest_first(&findings->any, findings->ms);
     word_findings(&diagnosis);
+    lend_remedies(&diagnosis);
     memory_free(job->memory, totals);
     return diagnosis;
 }

@@ -7,6 +7,7 @@
  */
 #include "analyse/findings/advice.h"
 #include "analyse/findings/finder.h"
+#include "analyse/findings/gains.h"
 #include "analyse/findings/phrases.h"
 #include "analyse/model/advice.h"
 #include "analyse/model/sort.h"
@@ -73,13 +74,22 @@ static const struct rank_means *typical_of(const struct diagnosis *diagnosis, co
     return median;
 }
 
-void find_unbalanced_stages(struct diagnosis *diagnosis)
+/* An even split: the kernels of each stage take the mean of the stages. */
+static void add_causes(struct diagnosis *diagnosis, row_id row, const struct sort_item *items, size_t count, double mean)
 {
-    if (diagnosis->job->rank_count < 2)
-        return;
-    size_t count, stages = 0;
-    struct sort_item *items = accounts_by_stage(diagnosis, &count);
+    for (size_t first = 0, end; first < count; first = end) {
+        end = end_of_key(items, count, first);
+        double work = work_ms(typical_of(diagnosis, items + first, end - first));
+        for (size_t i = first; work > 0 && i < end; i++)
+            add_cause(diagnosis, row,
+                      (struct change){KERNEL_WORK, .factor = mean / work, .rank = diagnosis->ranks[items[i].row].member});
+    }
+}
+
+static void compare_stages(struct diagnosis *diagnosis, const struct sort_item *items, size_t count)
+{
     const struct rank_means *heavy = NULL, *light = NULL;
+    size_t stages = 0;
     double sum = 0;
     for (size_t first = 0, end; first < count; first = end, stages++) {
         end = end_of_key(items, count, first);
@@ -88,7 +98,6 @@ void find_unbalanced_stages(struct diagnosis *diagnosis)
         light = !light || work_ms(typical) < work_ms(light) ? typical : light;
         sum += work_ms(typical);
     }
-    memory_free(diagnosis->job->memory, items);
     if (stages < 2 || work_ms(heavy) < LEAST_RATIO * work_ms(light))
         return;
     double ms = MIN(work_ms(heavy) - work_ms(light), light->total - light->parts[PART_COMPUTE]);
@@ -99,7 +108,19 @@ void find_unbalanced_stages(struct diagnosis *diagnosis)
     finding.gain_ms = MIN(work_ms(heavy) - sum / (double)stages, ms);
     finding.found_ms = work_ms(heavy);
     finding.usual_ms = work_ms(light);
-    finding_add(diagnosis->findings, finding);
+    row_id row = finding_add(diagnosis->findings, finding);
+    if (!gives_only_bounds(&diagnosis->path))
+        add_causes(diagnosis, row, items, count, sum / (double)stages);
+}
+
+void find_unbalanced_stages(struct diagnosis *diagnosis)
+{
+    if (diagnosis->job->rank_count < 2)
+        return;
+    size_t count;
+    struct sort_item *items = accounts_by_stage(diagnosis, &count);
+    compare_stages(diagnosis, items, count);
+    memory_free(diagnosis->job->memory, items);
 }
 
 static bool is_last(struct stage stage)
@@ -216,4 +237,8 @@ void word_unbalanced_stages(const struct diagnosis *diagnosis, row_id row)
         counted < ms       ? ""
         : light->has_peers ? ", as part of its wait for other stages"
                            : ", as part of the communication that no compute hides");
+    if (findings->gain_ms[row] < ALIKE * ms)
+        findings->next[row] = format_id(diagnosis, "An even split gains little until the stages work side by side: run "
+                                                   "more micro-batches, and see npuanalyse path. %s",
+                                        finding_text(diagnosis, findings->next[row]));
 }

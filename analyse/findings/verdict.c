@@ -1,5 +1,6 @@
 #include "analyse/findings/verdict.h"
 
+#include "analyse/findings/advice.h"
 #include "analyse/findings/cautions.h"
 #include "analyse/findings/finder.h"
 #include "analyse/findings/input_gaps.h"
@@ -158,17 +159,35 @@ static const char *name_largest_part(const struct diagnosis *diagnosis, const st
                                                : "this data shows no one cause for that");
 }
 
-static bool is_decisive(const struct diagnosis *diagnosis)
+/* The finding that the verdict names, or NO_ROW if none is large enough. */
+static row_id decisive_finding(const struct diagnosis *diagnosis)
 {
     const struct finding_table *findings = diagnosis->findings;
-    return findings->count && findings->ms[0] >= DECISIVE_SHARE * diagnosis->ranks[findings->measured_on[0]].total;
+    row_id lead = NO_ROW;
+    double most = 0;
+    for (row_id row = 0; row < findings->count; row++) {
+        double weight = weight_of_finding(findings->kind[row], findings->ms[row]);
+        lead = weight > most ? row : lead;
+        most = MAX(most, weight);
+    }
+    return lead != NO_ROW && most >= DECISIVE_SHARE * diagnosis->ranks[findings->measured_on[lead]].total ? lead : NO_ROW;
+}
+
+static const char *state_main_cause(const struct diagnosis *diagnosis, row_id symptom)
+{
+    row_id cause = main_cause_of(diagnosis, symptom);
+    if (cause == NO_ROW)
+        return "";
+    return format_text(diagnosis, " Of that, %s is %s.", format_ms(diagnosis, diagnosis->findings->ms[cause]),
+                       finding_text(diagnosis, diagnosis->findings->title[cause]));
 }
 
 /* The account that all figures of the verdict are of. */
 static const struct rank_means *headline_account(const struct diagnosis *diagnosis)
 {
-    if (is_decisive(diagnosis))
-        return &diagnosis->ranks[diagnosis->findings->measured_on[0]];
+    row_id lead = decisive_finding(diagnosis);
+    if (lead != NO_ROW)
+        return &diagnosis->ranks[diagnosis->findings->measured_on[lead]];
     const struct rank_means *longest = diagnosis->ranks;
     for (const struct rank_means *rank = longest; rank < diagnosis->ranks + diagnosis->rank_count; rank++)
         if (rank->has_device == longest->has_device ? rank->total > longest->total : rank->has_device)
@@ -198,10 +217,12 @@ static const char *give_verdict(const struct diagnosis *diagnosis, const struct 
     lead =
         format_text(diagnosis, "%s.%s", lead,
                     diagnosis->rank_count > 1 ? format_text(diagnosis, " On %s,", name_account(diagnosis, rank)) : "");
-    if (!is_decisive(diagnosis))
+    row_id row = decisive_finding(diagnosis);
+    if (row == NO_ROW)
         return format_text(diagnosis, "%s %s.", lead, name_largest_part(diagnosis, rank));
-    return format_text(diagnosis, "%s %s (%.0f%%) is %s.%s", lead, format_ms(diagnosis, findings->ms[0]),
-                       100 * findings->ms[0] / rank->total, finding_text(diagnosis, findings->title[0]),
+    return format_text(diagnosis, "%s %s (%.0f%%) is %s.%s%s", lead, format_ms(diagnosis, findings->ms[row]),
+                       100 * findings->ms[row] / rank->total, finding_text(diagnosis, findings->title[row]),
+ state_main_cause(diagnosis, row),
                        survey->has_collectives && !survey->has_peers && !has_finding(diagnosis, FINDING_LATE_RANK)
                            ? " This data cannot tell whether a rank is late."
                            : "");
@@ -232,13 +253,17 @@ static const char *state_remainder(struct diagnosis *diagnosis)
         return "";
     double total = headline_account(diagnosis)->total;
     diagnosis->remaining_ms = MAX(total - diagnosis->gain_of_all_ms * MIN(total / diagnosis->path.replayed_ms, 1), 0);
+    bool has_ceilings = false;
+    for (row_id row = 0; row < diagnosis->findings->count; row++)
+        has_ceilings |= is_ceiling(diagnosis->findings->kind[row]);
     const char *findings =
         count < diagnosis->findings->count
             ? format_text(diagnosis, "the %s that can be replayed", format_count(diagnosis, (int64_t)count, "finding"))
-        : count > 1 ? format_text(diagnosis, "all %zu findings", count)
+        : count > 2 ? format_text(diagnosis, "all %zu findings", count)
+        : count > 1 ? "both findings"
                     : "the one finding";
     return format_text(diagnosis, " Fixing %s would leave %s%s.", findings,
-                       gives_only_bounds(&diagnosis->path) ? "at least " : "",
+                       gives_only_bounds(&diagnosis->path) || has_ceilings ? "at least " : "",
                        format_ms(diagnosis, diagnosis->remaining_ms));
 }
 

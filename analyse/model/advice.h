@@ -16,11 +16,26 @@ static inline const char *name_advice_place(const struct profile *profile, row_i
                                            *source && (*what || *op) ? " at " : "", source));
 }
 
+static inline double mean_step_ms(const struct profile *profile)
+{
+    double ms = 0;
+    for (row_id step = 0; step < profile->step_account->count; step++)
+        ms += profile->step_account->total_ms[step] / profile->step_account->count;
+    return ms;
+}
+
 /* The rule's time at stake, which is 0 unless it was measured. */
 static inline double advice_ms(const struct profile *profile, enum rule_id rule)
 {
     const struct advice_table *advice = profile->advice;
     return rule < advice->count && advice->outcome[rule] == OUTCOME_MEASURED ? advice->ms[rule] : 0;
+}
+
+/* Of that, the part in collectives. What rounding leaves is none. */
+static inline double advice_communication_ms(const struct advice_table *advice, enum rule_id rule)
+{
+    double ms = advice->ms[rule] - advice->idle_ms[rule] - advice->compute_ms[rule];
+    return ms > 1e-5 ? ms : 0;
 }
 
 #endif

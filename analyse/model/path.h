@@ -12,6 +12,7 @@ struct change {
     double saved_ms; /* instead of a factor: what the matching work of each rank loses in a step */
     const struct job_rank *rank;
     unsigned mark;  /* a bit of work_label.marks */
+    int64_t rule;   /* a bit of work_label.rules */
     bool has_peer;  /* only the link to `peer`, or the wait for it */
     int64_t peer;   /* as job_peer_key gives it */
     bool has_label; /* only this label of the job's graph */

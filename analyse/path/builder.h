@@ -89,6 +89,8 @@ struct program_reader;
 struct program_reader *program_reader_for(struct builder *builder);
 /* Adds rows to dependency_piece. Stretches come in order of time. */
 void add_program_pieces(struct program_reader *reader, uint32_t thread, int64_t start, int64_t end);
+/* The same for work that has a label already. It is divided only where a rule of advice saves a part of it. */
+void add_lane_pieces(struct program_reader *reader, row_id label, int64_t start, int64_t end);
 void program_reader_free(struct program_reader *reader);
 
 /* The first row of collective_task that is of this collective or a later one. */

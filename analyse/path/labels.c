@@ -11,12 +11,17 @@ struct program_reader {
     struct builder *builder;
     struct host_activity *activity;
     struct intervals pauses, *marked; /* the second for each of facts.marked_functions */
+    struct advised {
+        enum rule_id rule;
+        struct intervals time;
+    } advised[RULE_COUNT];
+    size_t advised_count;
 };
 
 row_id label_of(struct builder *builder, struct work_label_row label)
 {
     const uint32_t key[] = {label.kind,  label.name,       label.place, label.function,
-                            label.marks, label.group_hash, label.member};
+                            label.marks, label.group_hash, label.member, (uint32_t)label.rules, (uint32_t)(label.rules >> 32)};
     struct byte_entry *entry = byte_map_at(&builder->labels, key, sizeof key);
     if (entry->value == KEY_ABSENT)
         entry->value = work_label_add(builder->profile->work_label, label);
@@ -78,6 +83,29 @@ static bool holds(const struct intervals *set, int64_t time, int64_t *until)
     bool is_inside = set->items[next].start <= time;
     *until = MIN(*until, is_inside ? set->items[next].end : set->items[next].start);
     return is_inside;
+}
+
+_Static_assert(RULE_COUNT < 64, "work_label.rules has a bit for each rule");
+
+/* The bits of the rules of advice that save this moment. Lowers `until` to when that changes. */
+static int64_t rules_at(const struct program_reader *reader, int64_t time, int64_t *until)
+{
+    int64_t rules = 0;
+    for (size_t i = 0; i < reader->advised_count; i++)
+        rules |= holds(&reader->advised[i].time, time, until) ? INT64_C(1) << reader->advised[i].rule : 0;
+    return rules;
+}
+
+static void read_advice(struct program_reader *reader)
+{
+    const struct profile *profile = reader->builder->profile;
+    const struct advice_span_table *spans = profile->advice_span;
+    for (row_id row = 0; row < spans->count && spans->npu[row] == profile->account->device[0]; row++) {
+        if (!row || spans->rule[row] != spans->rule[row - 1])
+            reader->advised[reader->advised_count++] = (struct advised){spans->rule[row], {.memory = profile->memory}};
+        if (spans->end[row] > reader->builder->window.start && spans->start[row] < reader->builder->window.end)
+            intervals_add(&reader->advised[reader->advised_count - 1].time, spans->start[row], spans->end[row]);
+    }
 }
 
 void count_work(struct builder *builder, row_id label, int64_t start, int64_t duration)
@@ -151,9 +179,10 @@ struct program_reader *program_reader_for(struct builder *builder)
     size_t marks = count_marks(profile->facts);
     struct program_reader *reader = ALLOCATE(profile->memory, struct program_reader, 1);
     *reader = (struct program_reader){builder, host_activity_of(profile, profile->account->thread[0], builder->window),
-                                      gc_pauses_of(profile), ALLOCATE(profile->memory, struct intervals, marks)};
+                                      gc_pauses_of(profile), .marked = ALLOCATE(profile->memory, struct intervals, marks)};
     for (size_t i = 0; i < marks; i++)
         reader->marked[i] = time_inside(builder, profile->facts->marked_functions[i]);
+    read_advice(reader);
     return reader;
 }
 
@@ -168,6 +197,7 @@ void add_program_pieces(struct program_reader *reader, uint32_t thread, int64_t 
                                        source_line_of(reader->activity, moment.op), .function = moment.function};
         for (size_t i = 0; i < count_marks(profile->facts); i++)
             label.marks |= holds(&reader->marked[i], start, &until) ? 1U << i : 0;
+        label.rules = rules_at(reader, start, &until);
         if (holds(&reader->builder->server_pauses, start, &until))
             label = (struct work_label_row){.kind = WORK_PAUSE};
         row_id row = label_of(reader->builder, label);
@@ -177,11 +207,28 @@ void add_program_pieces(struct program_reader *reader, uint32_t thread, int64_t 
     }
 }
 
+void add_lane_pieces(struct program_reader *reader, row_id label, int64_t start, int64_t end)
+{
+    struct profile *profile = reader->builder->profile;
+    const struct work_label_table *labels = profile->work_label;
+    bool is_hosts = labels->kind[label] == WORK_LAUNCH || labels->kind[label] == WORK_UNKNOWN;
+    for (int64_t until = end; start < end; start = until, until = end) {
+        int64_t rules = is_hosts ? rules_at(reader, start, &until) : 0;
+        row_id row = !rules ? label
+                            : label_of(reader->builder, (struct work_label_row){labels->kind[label], labels->name[label],
+                                                                                .marks = labels->marks[label], .rules = rules});
+        dependency_piece_add(profile->dependency_piece, (struct dependency_piece_row){row, until - start});
+        count_work(reader->builder, row, start, until - start);
+    }
+}
+
 void program_reader_free(struct program_reader *reader)
 {
     const struct profile *profile = reader->builder->profile;
     for (size_t i = 0; i < count_marks(profile->facts); i++)
         intervals_free(&reader->marked[i]);
+    for (size_t i = 0; i < reader->advised_count; i++)
+        intervals_free(&reader->advised[i].time);
     host_activity_free(reader->activity);
     intervals_free(&reader->pauses);
     memory_free(profile->memory, reader->marked);

@@ -122,14 +122,6 @@ static void find_usual_latencies(struct settler *settler)
     memory_free(memory, samples);
 }
 
-static void add_piece(struct settler *settler, row_id label, int64_t start, int64_t duration)
-{
-    if (duration <= 0)
-        return;
-    dependency_piece_add(settler->builder->profile->dependency_piece, (struct dependency_piece_row){label, duration});
-    count_work(settler->builder, label, start, duration);
-}
-
 /* Adds the pieces of a link into a wait, and returns its latency. */
 static int64_t settle_wait(struct settler *settler, const struct link *link, bool is_last)
 {
@@ -138,7 +130,7 @@ static int64_t settle_wait(struct settler *settler, const struct link *link, boo
     int64_t duration = is_last ? distance : MIN(distance, settler->usual[link->kind]);
     bool is_unexplained = moments->work[link->to] == LANE_WAITS_UNSEEN && duration > LONGEST_UNSEEN_LATENCY;
     if (duration > 0 && (is_unexplained || settler->is_queue[moments->lane[link->to]])) {
-        add_piece(settler, is_unexplained ? settler->unknown_label : settler->queue_label, start, duration);
+        add_lane_pieces(settler->program, is_unexplained ? settler->unknown_label : settler->queue_label, start, start + duration);
         return 0;
     }
     if (is_last && duration > 0)
@@ -161,7 +153,7 @@ static void add_dependencies(struct settler *settler, row_id moment)
         else if (moments->work[moment] == LANE_RUNS_PROGRAM)
             add_program_pieces(settler->program, moments->thread[moment], start, end);
         else if (moments->work[moment] != LANE_MEETS)
-            add_piece(settler, moments->work[moment], start, end - start);
+            add_lane_pieces(settler->program, moments->work[moment], start, end);
         dependency_add(profile->dependency, (struct dependency_row){link->from, moment, link->kind, latency,
                                                                     profile->dependency_piece->count});
     }

@@ -6,7 +6,7 @@ static bool is_matched(const struct change *change, const struct job_label *labe
     const struct work_label_row *work = &label->work;
     return (!change->kinds || change->kinds >> work->kind & 1) && (!change->name || change->name == work->name) &&
            (!change->place || change->place == work->place) && (!change->mark || change->mark & work->marks) &&
-           (!change->has_peer || change->peer == label->peer);
+           (!change->rule || change->rule & work->rules) && (!change->has_peer || change->peer == label->peer);
 }
 
 static struct label_range labels_within(const struct job_graph *graph, const struct change *change, uint32_t member)

@@ -49,9 +49,7 @@ void list_checks(const struct profile *profile, size_t capture, json_t *checks)
     for (row_id account = 0; account < profile->account->count; account++) {
         struct profile view = account_view(profile, account);
         row_id steps = view.step_account->count;
-        double step_ms = 0;
-        for (row_id step = 0; step < steps; step++)
-            step_ms += view.step_account->total_ms[step] / steps;
+        double step_ms = mean_step_ms(&view);
         for (row_id row = 0; row < view.advice->count; row++) {
             json_t *entry = json_pack("{sI so sI sI sb}", "capture", (json_int_t)capture, "rank",
                                       profile->facts->rank < 0 ? json_null() : json_integer(profile->facts->rank),

@@ -175,6 +175,26 @@ static const char *state_gain(struct memory *memory, const json_t *finding)
                          gain);
 }
 
+static enum finding_kind kind_of(const json_t *finding)
+{
+    return enumerator_value(FINDING_KINDS, json_text_at(finding, "kind"), 0);
+}
+
+/* What to do about the finding that weighs most. */
+static const char *next_step(const json_t *findings)
+{
+    const char *next = "";
+    double most = -1;
+    for (size_t i = 0; i < MIN(json_array_size(findings), LISTED_FINDINGS); i++) {
+        const json_t *finding = json_array_get(findings, i);
+        double weight = weight_of_finding(kind_of(finding), json_real_at(finding, "ms", 0));
+        next = weight > most ? json_text_at(finding, "next") : next;
+        most = MAX(most, weight);
+    }
+    return next;
+}
+
+/* Advice is of no use without its remedy, so it has that at once unless it is the next step. */
 static void print_findings(struct memory *memory, FILE *out, const json_t *findings)
 {
     size_t count = json_array_size(findings);
@@ -183,6 +203,8 @@ static void print_findings(struct memory *memory, FILE *out, const json_t *findi
         const json_t *finding = json_array_get(findings, i);
         print_wrapped(memory, out, number,
                       memory_printf(memory, "%s%s", json_text_at(finding, "text"), state_gain(memory, finding)));
+        if (kind_of(finding) >= FINDING_UNBALANCED_STAGES && !text_equal(json_text_at(finding, "next"), next_step(findings)))
+            print_wrapped(memory, out, INDENT, json_text_at(finding, "next"));
     }
     if (count > LISTED_FINDINGS)
         fprintf(out, INDENT "The report has %zu more.\n", count - LISTED_FINDINGS);
@@ -223,7 +245,7 @@ bool print_answers(struct memory *memory, FILE *out, const json_t *summary)
     print_list(memory, out, "Fine: ", json_object_get(answer, "fine"), "; ");
     print_list(memory, out, "Limits: ", json_object_get(answer, "limits"), " ");
     if (json_array_size(findings))
-        print_wrapped(memory, out, "Next: ", json_text_at(json_array_get(findings, 0), "next"));
+        print_wrapped(memory, out, "Next: ", next_step(findings));
     if (focus)
         (has_device(focus) ? print_kernels : print_host_places)(memory, out, answer, focus);
     return true;

@@ -92,7 +92,7 @@ class Program:
         self.device = max(self.device, now)
 
     def write(self, folder):
-        self._span("ProfilerStep#1", PYTHON, THREAD, 0, max(self.host, self.device), {}, cat="cpu_op")
+        self._span("ProfilerStep#1", PYTHON, THREAD, 0, self.host, {}, cat="cpu_op")
         output = folder / "ASCEND_PROFILER_OUTPUT"
         output.mkdir(parents=True)
         (folder / "profiler_metadata.json").write_text(json.dumps({"ENV_VARIABLES": self.environment}))

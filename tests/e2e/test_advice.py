@@ -306,6 +306,49 @@ class Transfers(AdviceTest):
         self.expect(program, "retransmissions", 4_300_000, line=12)
 
 
+class Gains(AdviceTest):
+    """The replay's gain is held against the same program with the remedy applied."""
+
+    def assert_gain(self, rule, before, after, basis="replay"):
+        self.checks(before)
+        finding = only(each for each in self.summary(self.export)["findings"] if each["kind"] == rule)
+        gained = max(before.host, before.device) - max(after.host, after.device)
+        self.assertAlmostEqual(1000 * finding["gain_ms"], gained, delta=2 * LAUNCH)
+        self.assertEqual(finding["gain_basis"], basis)
+        return finding
+
+    def test_of_a_loader(self):
+        self.assert_gain("data_loader", stalled(in_range("enumerate(DataLoader)")), stalled(lambda program: None))
+
+    def test_of_a_synchronisation(self):
+        self.assert_gain("synchronisations", stalled(Host.item_and_then(200), lead=3000),
+                         stalled(lambda program: program.spend(200), lead=3000))
+
+    @staticmethod
+    def paced(kinds, pace):
+        program = Program()
+        for kind in kinds * 20:
+            program.spend(pace)
+            program.kernel(kind, 50)
+        return program
+
+    def test_of_conversions_includes_their_launches(self):
+        for pace in 0, 200:
+            finding = self.assert_gain("conversions", self.paced(["Relu", "Cast", "Relu"], pace),
+                                       self.paced(["Relu", "Relu"], pace))
+            self.assertEqual(finding["ms"], 1)
+
+    def test_of_a_fusion_is_a_bound(self):
+        self.assert_gain("unfused_group_norm", self.paced(["GroupNorm", "Swish"], 0), self.paced(["GroupNorm"], 0),
+                         "upper_bound")
+
+    def test_the_answer_leads_with_the_cause_of_a_wait(self):
+        self.checks(stalled(in_range("enumerate(DataLoader)")))
+        said = " ".join(self.analyse(self.export).stdout.split())
+        self.assertIn("while the host prepares work. Of that, 0.70 ms is lost to waits for the data loader.", said)
+        self.assertIn("Next: Give the DataLoader more workers", said)
+
+
 class Jobs(AdviceTest):
     def test_raw_data_database_and_text_give_the_same_costs(self):
         job = self.simulate("--layers", 1, "--slow-host", 10, "--stacks", "--world", 4)
