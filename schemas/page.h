@@ -4,13 +4,20 @@
 
 #include "schemas/enumerations.h"
 
-/* Why a step is drawn. The last is slower than all that count, but left out of the means. */
-enum step_choice { CHOSEN_AS_TYPICAL, CHOSEN_AS_SLOWEST, CHOSEN_AS_BOTH, CHOSEN_AS_LEFT_OUT };
+/* Why a step is drawn. */
+enum step_choice {
+    CHOSEN_AS_TYPICAL,
+    CHOSEN_AS_SLOWEST,
+    CHOSEN_AS_BOTH,
+    CHOSEN_AS_LEFT_OUT, /* it is slower than all that count, but left out of the means */
+    CHOSEN_AS_REPLAYED, /* the critical path goes through no typical step, but through this one */
+};
 #define STEP_CHOICES                                               \
     ((const struct enumerator[]){{CHOSEN_AS_TYPICAL, "typical"},   \
                                  {CHOSEN_AS_SLOWEST, "slowest"},   \
                                  {CHOSEN_AS_BOTH, "both"},         \
                                  {CHOSEN_AS_LEFT_OUT, "left_out"}, \
+                                 {CHOSEN_AS_REPLAYED, "replayed"}, \
                                  {0}})
 
 enum slice_kind {

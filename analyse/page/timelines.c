@@ -1,5 +1,4 @@
-/* The timelines of the report: what the host, the streams and the collectives did in up to three steps of each account.
- */
+/* The timelines of the report: what the host, the streams and the collectives did in a few steps of each account. */
 #include "analyse/model/code_place.h"
 #include "analyse/model/sort.h"
 #include "analyse/page/thinning.h"
@@ -13,6 +12,8 @@ enum { HOST_ROOM = 12000, STREAM_ROOM = 14000, OTHER_ROOM = 3000 };
 enum { FINEST_FRAME = 20000, MOST_ANCESTORS = 64 };
 
 #define GROUP_DIGITS 3
+/* A step this close to the median is as typical. */
+#define TYPICAL_DISTANCE 0.03
 
 enum title { TITLE_PYTHON, TITLE_THREAD, TITLE_MARKS, TITLE_STREAM, TITLE_GROUP };
 
@@ -89,12 +90,7 @@ static struct page_slice_row describe_marker(const struct drawing *drawing, row_
 
 static string_id source_of(const struct profile *profile, row_id op)
 {
-    for (unsigned up = 0; op != NO_ROW && up < MOST_ANCESTORS; up++, op = profile->op_node->parent[op]) {
-        row_id node = profile->op_stack->node[op];
-        if (node != NO_ROW && profile->stack_node->user_node[node] != NO_ROW)
-            return profile->stack_node->text[profile->stack_node->user_node[node]];
-    }
-    return NO_STRING;
+    return op == NO_ROW ? NO_STRING : profile->op_line->line[op];
 }
 
 static struct page_slice_row describe_op(const struct drawing *drawing, row_id row)
@@ -294,15 +290,32 @@ static row_id slowest_left_out(const struct profile *profile, double ms)
     return slowest;
 }
 
+/* Of the steps that the graph of the critical path holds, the nearest to `ms`; or NO_ROW. */
+static row_id nearest_in_graph(const struct profile *profile, double ms)
+{
+    const struct step_account_table *steps = profile->step_account;
+    const struct graph_step_table *held = profile->graph_step;
+    row_id first = 0, nearest = NO_ROW;
+    while (first < held->count && !held->is_counted[first])
+        first++;
+    for (row_id step = 0; first < held->count && step < steps->count; step++)
+        if (steps->number[step] >= held->number[first] && steps->number[step] <= held->number[held->count - 1] &&
+            (nearest == NO_ROW || fabs(steps->total_ms[step] - ms) <= fabs(steps->total_ms[nearest] - ms)))
+            nearest = step;
+    return nearest;
+}
+
 static void draw_steps(struct profile *profile, struct scene *scene)
 {
     const struct step_account_table *steps = profile->step_account;
     double median = lower_median(profile->memory, steps->total_ms, steps->count);
-    row_id typical = 0, slowest = 0;
+    row_id typical = 0, slowest = 0, replayed = nearest_in_graph(profile, median);
     for (row_id step = 0; step < steps->count; step++) {
         typical = steps->total_ms[step] == median ? step : typical;
         slowest = steps->total_ms[step] >= steps->total_ms[slowest] ? step : slowest;
     }
+    if (replayed != NO_ROW && replayed != slowest && fabs(steps->total_ms[replayed] - median) <= TYPICAL_DISTANCE * median)
+        typical = replayed;
     row_id left_out = slowest_left_out(profile, steps->total_ms[slowest]);
     draw_step(profile, scene,
               STEP_AT(profile, steps, typical, typical == slowest ? CHOSEN_AS_BOTH : CHOSEN_AS_TYPICAL));
@@ -310,6 +323,8 @@ static void draw_steps(struct profile *profile, struct scene *scene)
         draw_step(profile, scene, STEP_AT(profile, steps, slowest, CHOSEN_AS_SLOWEST));
     if (left_out != NO_ROW)
         draw_step(profile, scene, STEP_AT(profile, profile->left_out_step, left_out, CHOSEN_AS_LEFT_OUT));
+    if (replayed != NO_ROW && replayed != typical && replayed != slowest)
+        draw_step(profile, scene, STEP_AT(profile, steps, replayed, CHOSEN_AS_REPLAYED));
 }
 
 static void draw_account(struct profile *profile)

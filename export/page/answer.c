@@ -4,6 +4,7 @@
 #include "export/page/parts.h"
 #include "schemas/version.h"
 
+#include <ctype.h>
 #include <time.h>
 
 #define MOST_FINDINGS 32
@@ -32,6 +33,21 @@ void write_headline(struct markup *page, const struct diagnosis *diagnosis, bool
     write_remarks(page, "cautions", "Read with care.", &diagnosis->cautions, " ");
 }
 
+static int decimals_of(double ms)
+{
+    return ms >= 1 ? 1 : ms >= 0.01 ? 2 : 3;
+}
+
+/* A bound that is only the finding's own time tells nothing. */
+static void write_gain(struct markup *page, const struct finding_table *findings, row_id row)
+{
+    double gain = findings->gain_ms[row];
+    bool is_replayed = findings->gain_basis[row] == GAIN_REPLAYED;
+    if (isfinite(gain) && (is_replayed || gain != findings->ms[row]))
+        LEAF(page, "b", F(" Gain: %s%.*f ms%s.", is_replayed ? "" : "at most ", decimals_of(gain), gain, is_replayed ? ", by replay" : ""),
+             "class", "gain");
+}
+
 static void write_findings(struct markup *page, const struct diagnosis *diagnosis, size_t job)
 {
     const struct finding_table *findings = diagnosis->findings;
@@ -40,8 +56,9 @@ static void write_findings(struct markup *page, const struct diagnosis *diagnosi
         double ms = findings->ms[row];
         const char *title = finding_text(diagnosis, findings->title[row]);
         TAG(page, "li", "data-kind", FINDING_KINDS[findings->kind[row]].name);
-        LEAF(page, "b", ms > 0 ? F("%.*f ms: %s. ", ms < 1 ? 2 : 1, ms, title) : F("%s. ", title), NULL);
+        LEAF(page, "b", ms > 0 ? F("%.*f ms: %s. ", decimals_of(ms), ms, title) : F("%c%s. ", toupper((unsigned char)*title), title + !!*title), NULL);
         markup_text(page, finding_text(diagnosis, findings->text[row]));
+        write_gain(page, findings, row);
         LEAF(page, "div", F("Next: %s", finding_text(diagnosis, findings->next[row])), "class", "next");
         link_evidence(page, diagnosis, job, row);
         markup_close(page);

@@ -13,7 +13,7 @@ struct lead {
 
 static const struct lead IDLE_TIME = {"host", .label = "Idle time"}, KERNELS = {"kernels", .label = "Kernels"},
                          TIMELINE = {"timeline", .label = "Timeline"}, ADVICE = {"advice", .label = "Places"},
-                         WAITS = {"communication", .label = "Waits"};
+                         WAITS = {"communication", .label = "Waits"}, SLOWEST_STEP = {"timeline", "Timeline", .settings = "&timeline.step=slowest"}, PATH = {"path", "Critical path", .is_of_job = true};
 
 /* What the column `evidence` does not tell. */
 static const struct lead LEADS_OF_KINDS[FINDING_ADVICE] = {
@@ -123,9 +123,11 @@ void link_evidence(struct markup *page, const struct diagnosis *diagnosis, size_
     else if (kind == FINDING_LATE_RANK)
         add_link(&trail, &WAITS, rank, "");
     if (rank && findings->ms[row] > 0 && !(rank->gaps & GAP_TIMELINE)) {
-        add_link(&trail, &TIMELINE, rank, culprit_of(diagnosis, row, rank));
+        add_link(&trail, kind == FINDING_GC_PAUSE ? &SLOWEST_STEP : &TIMELINE, rank, culprit_of(diagnosis, row, rank));
         if (measured != rank)
             add_link(&trail, &TIMELINE, measured, "");
     }
+    if (findings->gain_basis[row] == GAIN_REPLAYED)
+        add_link(&trail, &PATH, rank, "");
     markup_close(page);
 }

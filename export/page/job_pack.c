@@ -6,6 +6,7 @@
 #include "export/page/parts.h"
 
 enum { MOST_ACCOUNTS = 32768, MOST_LINKS = 20000, ROWS_OF_THE_FEATURED = 500, MOST_ROWS_OF_A_RANK = 10000 };
+enum { MOST_PATH_ENTRIES = 10000, MOST_SEGMENTS = 40000 };
 
 #define STEP_COLUMNS "+number total_ms compute_ms peer_wait_ms communication_ms copy_ms idle_ms class tokens"
 
@@ -129,6 +130,42 @@ static void pack_links(struct pack *pack, const struct diagnosis *diagnosis)
     table_destroy(&rows->any);
 }
 
+/* Only whole steps. */
+static void pack_segments(struct pack *pack, const struct diagnosis *diagnosis)
+{
+    const struct job *job = diagnosis->job;
+    const struct path_segment_table *segments = diagnosis->path.segments;
+    struct page_segment_table *rows = (void *)table_create(job->memory, &TABLE_SCHEMAS[TABLE_page_segment]);
+    row_id count = MIN(segments->count, MOST_SEGMENTS);
+    while (count && count < segments->count && segments->step[count] == segments->step[count - 1])
+        count--;
+    int64_t origin = origin_of(diagnosis, diagnosis->ranks);
+    for (row_id row = 0; row < count; row++) {
+        const struct job_rank *rank = &job->ranks[segments->member[row]];
+        page_segment_add(rows, (struct page_segment_row){(uint32_t)rank->capture, segments->step[row], segments->kind[row],
+                                                         segments->name[row], round_to(segments->share[row], 2),
+                                                         job_time(job, rank, segments->start[row]) - origin,
+                                                         segments->end[row] - segments->start[row]});
+    }
+    pack_table(pack, &rows->any, "capture +step kind name share +start duration");
+    table_destroy(&rows->any);
+}
+
+static void pack_path(struct pack *pack, const struct diagnosis *diagnosis)
+{
+    const struct critical_path *path = &diagnosis->path;
+    if (!path->entries || !diagnosis->rank_count)
+        return;
+    struct page_path_table *row = (void *)table_create(diagnosis->job->memory, &TABLE_SCHEMAS[TABLE_page_path]);
+    page_path_add(row, (struct page_path_row){path->measured_ms, path->replayed_ms, path->first_step, path->last_step,
+                                              (uint32_t)path->ranks, path->is_reliable});
+    pack_table(pack, &row->any, NULL);
+    table_destroy(&row->any);
+    struct row_group entries = first_rows(&path->entries->any, MOST_PATH_ENTRIES);
+    pack_groups(pack, TABLE_path_entry, NULL, &entries, 1);
+    pack_segments(pack, diagnosis);
+}
+
 static void pack_facts(struct pack *pack, const struct job *job, const char *input, uint32_t focus)
 {
     const struct account_table *account = job->ranks[0].profile.account;
@@ -165,6 +202,7 @@ void pack_job(struct buffer *out, const struct diagnosis *diagnosis, const char 
     pack_groups(&pack, TABLE_page_account, NULL, &all, 1);
     pack_shared_tables(&pack, &choices);
     pack_links(&pack, diagnosis);
+    pack_path(&pack, diagnosis);
     const struct profile *server = server_of(job);
     if (server) {
         pack_table(&pack, &server->server->any, NULL);

@@ -10,7 +10,7 @@ const LABEL = 'report_loss pretrain.py', NAME = '): report_loss';
 
 // By the weights that npuanalyse wrote into the SVG file.
 function percent(of, within) {
-    const frames = [...fs.readFileSync(job('eight').file('flamegraph_host.svg', 5), 'utf8').matchAll(/data-at="\d+ \d+ (\d+)".*?<title>(.*?) \([^(]*</gs)];
+    const frames = [...fs.readFileSync(job('eight').file('flamegraph_host.svg', 5), 'utf8').matchAll(/data-at="\d+ \d+ (\d+)".*?<title>(.*?) \(\d+ us/g)];
     const time = ending => sum(frames.filter(([, , name]) => name.endsWith(ending)).map(([, weight]) => +weight));
     return 100 * time(of) / (within ? time(within) : frames[0][1]);
 }

@@ -1,6 +1,6 @@
 // Finding and choosing a rank, among 8 and among 1,024.
 const assert = require('node:assert/strict');
-const {PARTS, assertRows, assertShows, assertStepsOf, sum} = require('./checks.js');
+const {PARTS, assertRow, assertRows, assertShows, assertStepsOf, sum} = require('./checks.js');
 const {job} = require('./jobs.js');
 
 function meansOf({summary}, rank) {
@@ -38,6 +38,25 @@ function light(test) {
         await assertFollows(tab, eight, 3);
         await tab.reopen('rank', '3');
         await assertFollows(tab, eight, 3);
+    });
+
+    test('8 ranks: the critical path and the gains are those of --json, and the path crosses the timeline', async tab => {
+        const eight = job('eight'), path = eight.ask('path'), timeline = '[data-timeline=timeline]';
+        await tab.open(eight.report, '#rank=4');
+        const replayed = eight.summary.findings.filter(finding => finding.gain_basis === 'replay');
+        assertRows((await tab.texts('.gain')).filter(text => text.includes('by replay')).map(text => ({text})),
+            replayed.map(finding => ({text: finding.gain_ms})));
+        assertRow(await tab.facts('#path'), {Measured: path.measured_ms, Replayed: path.replayed_ms});
+        assertRows(await tab.rows('path'), path.by_work.slice(0, 10).map(({kind, name, ms}) => ({kind, name, ms})));
+        await tab.click('#path button', 'By rank');
+        assertRows(await tab.rows('path'), path.by_rank.map(({rank, ms}) => ({rank: `rank ${rank}`, ms})));
+        // Rank 4 waits while the path is in the stall of rank 5, which is planted with 15 ms.
+        await tab.type(`${timeline} input`, 'rank 5: enumerate');
+        await tab.selectSlice(timeline, 'rank 5: enumerate(DataLoader)');
+        const facts = await tab.facts(`${timeline} .inspector`);
+        assert.ok(Math.abs(parseFloat(facts.Time) - 15) < 1.5 && Math.abs(parseFloat(facts.Start)) < 2, JSON.stringify(facts));
+        await tab.click(`${timeline} .inspector button`, 'rank 5');
+        await assertFollows(tab, eight, 5);
     });
 
     test('8 ranks: the maps point at the planted faults', async tab => {

@@ -7,7 +7,7 @@ import {commandFor, stepUnit} from './view.js';
 /** @typedef {import('./pack.js').Row} Row */
 
 /** @type {(place: Row) => string} Such as "Transpose in aten::cat at model.py:12". */
-const namePlace = ({what, op, source}) => [[what, op].filter(Boolean).join(' in '), source].filter(Boolean).join(' at ');
+const namePlace = ({what, op, source}) => [[what, op?.replace(/#_.*/, '')].filter(Boolean).join(' in '), source].filter(Boolean).join(' at ');
 
 /** @type {import('./view.js').Section} */
 export function adviceSection(view) {

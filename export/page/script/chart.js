@@ -27,7 +27,7 @@ import {brief, clamp} from './format.js';
  * @property {Row} [first] the item that is described until another is chosen
  */
 
-const CHART_MARGINS = {left: 48, right: 14, top: 24, bottom: 36};
+const CHART_MARGINS = {left: 48, right: 20, top: 24, bottom: 36};
 
 /** @type {(axis: Axis, from: number, to: number) => Scale} */
 function scaleOf(axis, from, to) {
@@ -40,7 +40,8 @@ function ticksOf(axis, most) {
   if (!axis.isLog)
     return ticksBetween(axis.from, axis.to, Math.max(tickDistance(axis.to - axis.from || 1, most), axis.isWhole ? 1 : 0));
   const low = Math.log10(axis.from), high = Math.log10(axis.to);
-  return ticksBetween(low, high, Math.ceil((high - low) / most)).map(power => 10 ** power);
+  const decades = ticksBetween(low, high, Math.ceil((high - low) / most)).map(power => 10 ** power);
+  return 3 * (high - low) > most ? decades : decades.flatMap(tick => [tick, 2 * tick, 5 * tick]).filter(tick => tick <= 1.001 * axis.to);
 }
 
 /** @param {ChartOptions} options */

@@ -52,17 +52,3 @@ export function searchBox(label, value, change) {
   box.addEventListener('input', () => change(box.value));
   return box;
 }
-
-/**
- * Buttons of which one is pressed.
- * @param {[string, string][]} options values with their labels
- * @param {string} chosen
- * @param {(value: string) => void} change
- */
-export function toggles(options, chosen, change) {
-  const all = options.map(([value, label], place) => button(label, () => {
-    all.forEach((each, other) => each.setAttribute('aria-pressed', String(other === place)));
-    change(value);
-  }, {'aria-pressed': value === chosen, value}));
-  return all;
-}

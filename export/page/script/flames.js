@@ -1,9 +1,10 @@
 /** The section with a rank's flame graphs. The root is on top, so that a zoom moves nothing above it. */
 import {isInView, searchFrames} from '../../flame/frames.js';
-import {ROW_HEIGHT, bindKeys, colour, colourOfName, drawOutline, drawText, fitText, makeCanvas, paintCanvases, pointOf, readoutLine} from './canvas.js';
-import {button, controls, element, fill, omitted, searchBox, toggles} from './dom.js';
+import {ROW_HEIGHT, bindKeys, colour, colourOfName, drawOutline, drawText, fitText, makeCanvas, pointOf, readoutLine} from './canvas.js';
+import {button, controls, element, fill, omitted, searchBox} from './dom.js';
 import {brief, duration, fixed, frameLabel, groupBy, grouped, largestOf, sumOf} from './format.js';
 import {numberSetting, remember, setting} from './state.js';
+import {switchable} from './switchable.js';
 import {barColumn, dataTable} from './table.js';
 import {absenceOf, commandFor} from './view.js';
 
@@ -156,19 +157,12 @@ class FlameView {
 
 /** @type {import('./view.js').Section} */
 export function flamesSection(view) {
-  const {pictures} = view, graphs = pictures.rows('page_graph'), place = element('div', {'data-flames': ''});
+  const {pictures} = view, graphs = pictures.rows('page_graph');
   if (!graphs.length) return [absenceOf(view, pictures, 'the flame graphs')];
-  /** @param {Row} graph */
-  const draw = graph => fill(place, new FlameView(graph, framesOf(pictures.rows('page_frame', graphs.indexOf(graph)))).build(buttons),
-    graph.left_out > 0 && omitted(`Frames below 1/${grouped(graph.resolution)} of the whole count for their callers; ` +
-      `flamegraph_${graph.name}.svg has finer ones.`, commandFor(view, '', '--only flamegraphs -o OUT')));
-  const chosen = graphs.find(graph => graph.name === setting('flames.of')) ?? graphs[0];
-  const buttons = toggles(graphs.map(graph => [graph.name, GRAPH_NAMES[graph.name]]), chosen.name, name => {
-    remember({'flames.of': name, 'flames.zoom': null});
-    draw(graphs.find(graph => graph.name === name));
-    paintCanvases(place);
-    buttons.find(each => each.value === name).focus({preventScroll: true});
-  });
-  draw(chosen);
-  return [place];
+  return [switchable('flames.of', graphs.map(graph => [graph.name, GRAPH_NAMES[graph.name]]), (name, buttons) => {
+    const place = graphs.findIndex(graph => graph.name === name), graph = graphs[place];
+    return [...new FlameView(graph, framesOf(pictures.rows('page_frame', place))).build(buttons),
+      graph.left_out > 0 && omitted(`Frames below 1/${grouped(graph.resolution)} of the whole count for their callers; ` +
+        `flamegraph_${name}.svg has finer ones.`, commandFor(view, '', '--only flamegraphs -o OUT'))];
+  }, ['flames.zoom'])];
 }

@@ -1,9 +1,9 @@
 /** The sections on where a device's time goes: kernels with their roofline, and modules. */
-import {colour, drawLine, drawText, paintCanvases} from './canvas.js';
+import {colour, drawLine, drawText, fitText} from './canvas.js';
 import {chart} from './chart.js';
-import {element, factList, fill, legend, note, omitted, toggles} from './dom.js';
+import {element, factList, legend, note, omitted} from './dom.js';
 import {brief, capitalised, fixed, grouped, largestOf, per, percentOf, smallestOf, sumOf, tidyShapes} from './format.js';
-import {remember, setting} from './state.js';
+import {switchable} from './switchable.js';
 import {barColumn, dataTable} from './table.js';
 import {absenceOf, commandFor, stepUnit} from './view.js';
 
@@ -106,6 +106,8 @@ function roofline({tables, account}, shapes) {
         pen.fill();
       }
       pen.globalAlpha = 1;
+      drawText(pen, fitText(pen, longest.name, 160), x(longest.intensity), y(longest.tflops) + 20,
+        x(longest.intensity) > x(Math.sqrt(across.from * across.to)) ? 'right' : 'left');
     },
   });
   const bounds = Object.keys(BOUND_PAINTS).filter(bound => points.some(point => point.bound === bound));
@@ -135,21 +137,14 @@ function utilisation({tables, account}, use) {
 
 /** @type {import('./view.js').Section} */
 export function kernelsSection(view) {
-  const {job, account, tables} = view, shapes = usesBy(view, 'shape'), place = element('div');
+  const {job, account, tables} = view, shapes = usesBy(view, 'shape');
   if (!job.pack.rows('kernel_type', account.place).whole) return [];
   const [use] = tables.rows('utilisation', account.account);
   const groupings = ['type', shapes.some(row => row.shapes) && 'shape', usesBy(view, 'phase').length > 1 && 'phase'].filter(Boolean);
-  const chosen = groupings.find(grouping => grouping === setting('kernels.by')) ?? 'type';
-  const buttons = groupings.length < 2 ? [] : toggles(groupings.map(grouping => [grouping, `By ${grouping}`]), chosen, grouping => {
-    remember({'kernels.by': grouping});
-    fill(place, kernelTable(view, grouping, buttons));
-    paintCanvases(place);
-    buttons.find(each => each.value === grouping).focus({preventScroll: true});
-  });
-  fill(place, kernelTable(view, chosen, buttons));
   return [
     use && utilisation(view, use),
-    place,
+    switchable('kernels.by', groupings.map(grouping => [grouping, `By ${grouping}`]),
+      (grouping, buttons) => kernelTable(view, grouping, groupings.length > 1 ? buttons : [])),
     absenceOf(view, tables, 'the shapes, the modules and the roofline'),
     ...roofline(view, shapes),
   ];

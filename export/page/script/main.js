@@ -8,6 +8,7 @@ import {flamesSection} from './flames.js';
 import {clamp} from './format.js';
 import {kernelsSection, modulesSection} from './kernels.js';
 import {memorySection} from './memory.js';
+import {pathSection} from './path.js';
 import {ranksSection, stepsSection} from './ranks.js';
 import {requestsSection} from './requests.js';
 import {followAddress, numberSetting, remember, setting} from './state.js';
@@ -20,6 +21,7 @@ const SECTIONS = [
   {id: 'requests', title: 'Requests', draw: requestsSection, isOfJob: true},
   {id: 'ranks', title: 'Ranks', draw: ranksSection, isOfJob: true},
   {id: 'timeline', title: 'Timeline', draw: timelineSection},
+  {id: 'path', title: 'Critical path', draw: pathSection, isOfJob: true},
   {id: 'steps', title: 'Steps', draw: stepsSection},
   {id: 'kernels', title: 'Kernels', draw: kernelsSection},
   {id: 'modules', title: 'Modules', draw: modulesSection},
@@ -97,6 +99,7 @@ async function drawPage(scrolls) {
 header.prepend(jobList);
 header.after(trouble, workspace);
 followAddress(scrolls => drawPage(scrolls).catch(error => {
+  document.body.setAttribute('aria-busy', 'false');
   trouble.hidden = false;
   trouble.textContent = `The rest of the page cannot be drawn: ${error.message}. The file may be cut short, or the browser older than 2023.`;
   throw error;

@@ -1,9 +1,9 @@
 /** The section on memory over time and at its peak, and on leaks. */
 import {colour, drawLine} from './canvas.js';
 import {chart} from './chart.js';
-import {element, factList, fill, legend, note, toggles} from './dom.js';
-import {brief, fixed, groupBy, largestOf, per, percentOf, sumOf} from './format.js';
-import {remember, setting} from './state.js';
+import {controls, element, factList, legend, note} from './dom.js';
+import {brief, fixed, groupBy, largestOf, per, percentOf, smallestOf, sumOf} from './format.js';
+import {switchable} from './switchable.js';
 import {barColumn, dataTable} from './table.js';
 import {absenceOf, commandFor} from './view.js';
 
@@ -22,7 +22,7 @@ const CATEGORIES = [
 ];
 const LEVELS = [
   {key: 'reserved', name: 'reserved', paint: '--ink'},
-  {key: 'cann', name: 'held by CANN', paint: '--accent'},
+  {key: 'cann', name: 'held by CANN', paint: '--alarm'},
 ];
 /** @type {Record<string, string>} */
 const SHARE_NAMES = {
@@ -32,22 +32,26 @@ const SHARE_NAMES = {
 /** @type {(bytes: number) => string} */
 const inMib = bytes => bytes === null ? null : `${fixed(bytes / MIB, 1)} MiB`;
 
-/** @type {(slices: Row[]) => import('./dom.js').Child[]} */
-function memoryChart(slices) {
+/** @type {(slices: Row[], floor: number) => import('./dom.js').Child[]} The axis begins at `floor` bytes. */
+function memoryChart(slices, floor) {
   /** @param {{key: string}} series */
   const isThere = ({key}) => slices.some(slice => slice[key] > 0);
   const categories = CATEGORIES.filter(isThere), levels = LEVELS.filter(isThere), first = slices[0].time;
   const width = (slices[slices.length - 1].time - first) / 1e6 / (slices.length - 1);
   const points = slices.map((slice, place) => /** @type {Row} */ ({...slice, ms: place * width}));
   const most = largestOf(slices.flatMap(slice => [slice.allocated, ...levels.map(level => slice[level.key])]));
-  if (!(most > 0 && width > 0)) return [];
+  if (!(most > floor && width > 0)) return [];
   return [chart({
     name: 'Memory by category', height: 250, items: points, placeOf: point => [point.ms + width / 2],
     first: points.reduce((fullest, point) => point.allocated > fullest.allocated ? point : fullest),
-    x: {title: 'ms', from: 0, to: width * slices.length}, y: {title: 'MiB', from: 0, to: 1.05 * most / MIB},
+    x: {title: 'ms', from: 0, to: width * slices.length}, y: {title: 'MiB', from: floor / MIB, to: (most + (most - floor) / 20) / MIB},
     describe: point => `At ${brief(point.ms)} ms: ` + [{key: 'allocated', name: 'allocated'}, ...categories, ...levels]
       .filter(({key}) => point[key] !== null).map(({key, name}) => `${name} ${inMib(point[key])}`).join(', '),
     draw: (pen, x, y) => {
+      pen.save();
+      pen.beginPath();
+      pen.rect(0, 0, x(width * slices.length), y(floor / MIB));
+      pen.clip();
       for (const [place, point] of points.entries()) {
         const left = Math.round(x(place * width)), right = Math.round(x((place + 1) * width));
         let below = 0;
@@ -61,29 +65,34 @@ function memoryChart(slices) {
         drawLine(pen, points.filter(point => point[key] !== null).flatMap(point =>
           [[x(point.ms), y(point[key] / MIB)], [x(point.ms + width), y(point[key] / MIB)]]), colour(paint), 1.5);
       }
+      pen.restore();
     },
-  }), legend([...categories, ...levels].map(({name, paint}) => [name, `var(${paint})`]))];
+  }), legend([...categories, ...levels].map(series =>
+    [series.name, `var(${series.paint})${levels.includes(series) ? '; height: 2px; vertical-align: middle' : ''}`]))];
+}
+
+/** @type {(slices: Row[]) => import('./dom.js').Child[]} Parameters often take most of the height, and never change. */
+function memoryOverTime(slices) {
+  const floor = smallestOf(slices.map(slice => slice.older));
+  if (!slices.length) return [];
+  if (!(floor > 0 && floor < Infinity)) return memoryChart(slices, 0);
+  return [switchable('memory.from', [['zero', 'All memory'], ['older', 'Only what changes']],
+    (from, buttons) => [controls(buttons), ...memoryChart(slices, from === 'zero' ? 0 : floor)])];
 }
 
 /** @type {(shares: Row[]) => import('./dom.js').Child[]} */
 function peakTable(shares) {
-  const groups = groupBy(shares, share => share.grouping), place = element('div');
+  const groups = groupBy(shares, share => share.grouping);
   if (!groups.size) return [];
-  /** @param {Row[]} rows */
-  const draw = rows => fill(place, dataTable({id: 'peak', noun: 'holders', rows, sort: '-bytes', plain: true, extras: buttons, columns: [
-    {key: 'name', title: 'Held by', text: 'long'},
-    {key: 'bytes', title: 'Memory (MiB)', decimals: 1, value: row => row.bytes / MIB},
-    barColumn('bytes', largestOf(rows.map(row => row.bytes))),
-    {key: 'share', title: 'Share (%)', decimals: 1, value: row => percentOf(row.bytes, sumOf(rows.map(each => each.bytes)))},
-  ]}));
-  const chosen = groups.has(setting('peak.by')) ? setting('peak.by') : shares[0].grouping;
-  const buttons = toggles([...groups.keys()].map(key => [key, SHARE_NAMES[key] ?? key]), chosen, key => {
-    remember({'peak.by': key});
-    draw(groups.get(key));
-    buttons.find(each => each.value === key).focus({preventScroll: true});
-  });
-  draw(groups.get(chosen));
-  return [element('h3', {}, 'What holds the peak'), place];
+  return [element('h3', {}, 'What holds the peak'), switchable('peak.by', [...groups.keys()].map(key => [key, SHARE_NAMES[key]]), (key, extras) => {
+    const rows = groups.get(key), all = sumOf(rows.map(row => row.bytes));
+    return [dataTable({id: 'peak', noun: 'holders', rows, sort: '-bytes', plain: true, extras, columns: [
+      {key: 'name', title: 'Held by', text: 'long'},
+      {key: 'bytes', title: 'Memory (MiB)', decimals: 1, value: row => row.bytes / MIB},
+      barColumn('bytes', largestOf(rows.map(row => row.bytes))),
+      {key: 'share', title: 'Share (%)', decimals: 1, value: row => percentOf(row.bytes, all)},
+    ]})];
+  })];
 }
 
 /** @type {(leaks: Row[]) => import('./dom.js').Child[]} */
@@ -104,7 +113,6 @@ export function memorySection(view) {
   const peak = peaks.find(each => each.device === account.device) ?? (account.account ? null : peaks[0]);
   /** @param {string} table */
   const own = table => tables.rows(table).filter(row => row.device === peak?.device);
-  const overTime = own('memory_slice').length ? memoryChart(own('memory_slice')) : [];
   return [
     absenceOf(view, tables, 'the memory, the counters and the advice'),
     peak && factList([
@@ -115,7 +123,7 @@ export function memorySection(view) {
       ['Most of the process', inMib(peak.process)],
     ], 'figures'),
     peak?.operator && note(`${peak.operator} reaches the peak${peak.step === null ? '' : ` in step ${peak.step}`}${peak.line ? `, at ${peak.line}` : ''}.`),
-    ...overTime,
+    ...memoryOverTime(own('memory_slice')),
     ...leakTable(own('memory_leak')),
     ...peakTable(own('peak_share')),
     peak && note('For every holder and leak: ', element('code', {}, commandFor(view, 'memory', '--json'))),

@@ -1,9 +1,10 @@
 /** The section with the timeline of a rank's typical and slowest step. */
-import {colour, colourOfName, paintCanvases} from './canvas.js';
-import {button, element, factList, fill, legend, note, omitted, toggles} from './dom.js';
+import {colour, colourOfName} from './canvas.js';
+import {button, element, factList, legend, note, omitted} from './dom.js';
 import {counted, duration, fixed, frameLabel, groupBy, grouped, sumOf, tidyShapes} from './format.js';
 import {endOf, stackSlices} from './lanes.js';
-import {remember, setting} from './state.js';
+import {pathSlices} from './path.js';
+import {switchable} from './switchable.js';
 import {dataTable} from './table.js';
 import {TimeView} from './time_view.js';
 import {PARTS, absenceOf, chooseAccount, commandFor} from './view.js';
@@ -26,9 +27,12 @@ const SLICE_KINDS = {
   part: {noun: 'part of the step', place: 7, rows: 1},
 };
 /** @type {Record<string, string>} */
-const PATH_PAINTS = {kernel: '--p0', communication: '--p2', copy: '--p3', host: '--p1', launch: '--match', unknown: '--p4'};
+const PATH_PAINTS = {kernel: '--p0', communication: '--p2', copy: '--p3', host: '--match', launch: '--match', unknown: '--p4'};
 /** @type {Record<string, string>} */
-const STEP_TITLES = {typical: 'Typical step #', slowest: 'Slowest step #', both: 'Step #', left_out: 'Step #, outside the means'};
+const STEP_TITLES = {
+  typical: 'Typical step #', slowest: 'Slowest step #', both: 'Step #', left_out: 'Step #, outside the means',
+  replayed: 'Step #, with the critical path',
+};
 const USUAL_LANES_OF_A_KIND = 6, DARK_INK = '#10151c';
 
 /** @type {(slice: Row) => string} The property of its colour; none if that goes by its name. */
@@ -49,17 +53,6 @@ function dressSlice(row) {
   row.ink = property && property !== '--p4' && property !== '--match' ? DARK_INK : undefined;
   row.opacity ??= row.merged ? Math.max(row.busy / (row.duration || 1), 0.3) : 1;
   return /** @type {Slice} */ (row);
-}
-
-/** @type {(view: View, step: Row) => Row[]} The job's path during this step, on the chosen rank's clock. */
-function pathSlices({job, account}, step) {
-  const begin = account.origin + step.offset, accounts = groupBy(job.accounts, each => each.capture);
-  return job.pack.rows('page_segment').filter(segment => segment.step === step.number).map(segment => {
-    const elsewhere = segment.capture === account.capture ? null : accounts.get(segment.capture)?.[0];
-    const name = `${elsewhere ? `${elsewhere.name}: ` : ''}${segment.name ?? segment.kind}`;
-    return {kind: 'path', lane: 'Critical path', start: segment.start - begin, duration: segment.duration, name,
-      work: segment.kind, elsewhere, opacity: elsewhere ? 0.4 : 1};
-  });
 }
 
 /** @type {(slices: Slice[]) => import('./lanes.js').Lane[]} Of many lanes of one kind, the busiest show at first. */
@@ -136,9 +129,10 @@ function drawStep(view, step, rows, extras) {
     timeView.build(extras),
     rows.some(row => row.kind === 'part') && legend(PARTS.slice(1).map(part => [part.name, `var(${part.paint})`])),
     folded > 0 && note(`“All levels” shows ${counted(folded, 'less busy lane')} too.`),
-    path.some(slice => slice.elsewhere) && note('The critical path is pale where it runs on another rank.'),
-    !path.length && view.job.pack.rows('page_segment').length > 0 && step.number !== null &&
-      omitted('The critical path was not followed through this step.', commandFor({job: view.job}, 'path', `--steps ${step.number}`)),
+    path.length > 0 && note('On the critical path, kernels are blue and the host is violet.',
+      path.some(slice => slice.elsewhere) && ' It is pale where it runs on another rank.'),
+    !path.length && view.job.pack.rows('page_path').length > 0 && step.number !== null &&
+      omitted('The page does not have the critical path of this step.', commandFor({job: view.job}, 'path', `--steps ${step.number}`)),
     step.thinned ? omitted(`${counted(step.thinned, 'slice')} below ${duration(step.finest)} are merged or left out for size.`, trace)
       : note('For every call and task of this step in Perfetto: ', element('code', {}, trace)),
   ];
@@ -148,26 +142,14 @@ function drawStep(view, step, rows, extras) {
 export function timelineSection(view) {
   const {account, pictures} = view, steps = pictures.rows('page_step', account.account);
   if (!steps.length) return account.steps ? [absenceOf(view, pictures, 'the timelines')] : [];
-  const rows = pictures.rows('page_slice', account.account), place = element('div');
+  const rows = pictures.rows('page_slice', account.account);
   /** @type {(step: Row) => [string, string]} */
   const optionOf = step => {
     const name = step.number === null ? 'The whole window' : STEP_TITLES[step.choice].replace('#', step.number);
     return [step.choice, `${name}: ${duration(step.length)}`];
   };
-  /** @param {string} choice */
-  const stepOf = choice => steps.find(step => step.choice === choice) ?? steps[0];
-  /** @param {Row} step */
-  const draw = step => {
-    const first = sumOf(steps.slice(0, steps.indexOf(step)).map(each => each.slices));
-    fill(place, drawStep(view, step, rows.slice(first, first + step.slices), buttons));
-  };
-  const chosen = stepOf(setting('timeline.step'));
-  const buttons = toggles(steps.map(optionOf), chosen.choice, choice => {
-    remember({'timeline.step': choice, 'timeline.slice': null, 'timeline.from': null, 'timeline.to': null});
-    draw(stepOf(choice));
-    paintCanvases(place);
-    buttons.find(each => each.value === choice).focus({preventScroll: true});
-  });
-  draw(chosen);
-  return [place];
+  return [switchable('timeline.step', steps.map(optionOf), (choice, buttons) => {
+    const place = steps.findIndex(step => step.choice === choice), first = sumOf(steps.slice(0, place).map(step => step.slices));
+    return drawStep(view, steps[place], rows.slice(first, first + steps[place].slices), buttons);
+  }, ['timeline.slice', 'timeline.from', 'timeline.to'])];
 }
