@@ -50,13 +50,13 @@ static string_id title_of(const struct drawing *drawing, enum title title, uint3
     return *text = strings_printf(profile->strings, "%s %" PRIu32, WORDS[title], id);
 }
 
-/* The user's own functions and the model's modules, unless they span the whole step. */
+/* The user's own functions and the model's modules, unless they began before the step and span nearly all of it. */
 static bool is_drawn_frame(const struct drawing *drawing, row_id row)
 {
     const struct frame_table *frames = drawing->profile->frame;
     struct interval step = drawing->step;
     if ((double)frames->end[row] - (double)frames->start[row] < (double)(step.end - step.start) / FINEST_FRAME ||
-        (frames->start[row] <= step.start && frames->end[row] >= step.end))
+        (frames->start[row] <= step.start && frames->end[row] >= step.end - (step.end - step.start) / 20))
         return false;
     uint32_t *is_own = key_map_at(&((struct scene *)drawing->context)->own_frames, frames->name[row]);
     if (*is_own == KEY_ABSENT) {

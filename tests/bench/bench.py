@@ -1,6 +1,6 @@
 """The benchmarks of npuanalyse. docs/performance.md says what they measure, and holds their figures.
 
-usage: bench.py [headline] [questions] [traces] [limits] [shapes] [cluster] [large] [merge]
+usage: bench.py [headline] [questions] [traces] [limits] [shapes] [cluster] [page] [large] [merge]
 PEER is a command in which {dir} and {export} stand for a copy of the capture and for text or db.
 """
 
@@ -203,10 +203,14 @@ def awkward_shapes():
         print(f"{shape.__name__:20} {small:6.2f} {big:6.2f} {big / small:6.1f} times", flush=True)
 
 
+def small_ranks(ranks):
+    return capture(f"ranks-{ranks}", f"--ranks {ranks} --tp 8 --pp 16 --layers 1".split())
+
+
 def cluster():
     print("\nSmall simulated ranks")
     for ranks in (256, 1024):
-        folder = capture(f"ranks-{ranks}", f"--ranks {ranks} --tp 8 --pp 16 --layers 1".split())
+        folder = small_ranks(ranks)
         whole = analyse(folder)
         again = [BUILD / "bin/npuanalyse", folder, "-o", OUT, "--quiet"]
         rerun = median_run([measure(again) for _ in range(REPEATS)])
@@ -229,6 +233,18 @@ def long_merges():
                   f"{bytes_below(OUT / 'cluster_analysis_output') / MB:,.0f} MB written", flush=True)
 
 
+def page():
+    if not all(map(shutil.which, ("chromium", "firefox-esr", "npm"))):
+        print("\nThe report is not measured: that needs chromium, firefox-esr and npm")
+        return
+    subprocess.run([ROOT / ".ci/javascript/install"], check=True)
+    for name, folder in (("the benchmark capture", benchmark_capture()), ("1,024 ranks", small_ranks(1024))):
+        report = Path(json.loads(analyse(folder, "--only", "summary").stdout)["report"])
+        print(f"\nThe report of {name}, {report.stat().st_size / MB:.1f} MB", flush=True)
+        subprocess.run(["node", ROOT / "tests/browser/usable.js", report, str(REPEATS)], check=True,
+                       env={**os.environ, "NODE_PATH": str(ROOT / ".ci/javascript/node_modules")})
+
+
 def large():
     base = typical(benchmark_capture())
     folder = capture("ten-times", [*FULL.split(), "--steps", "80"])
@@ -239,11 +255,11 @@ def large():
 
 def main():
     parts = {"headline": headline, "questions": questions, "traces": traces, "limits": limits,
-             "shapes": awkward_shapes, "cluster": cluster, "large": large, "merge": long_merges}
+             "shapes": awkward_shapes, "cluster": cluster, "page": page, "large": large, "merge": long_merges}
     if not set(sys.argv[1:]) <= parts.keys():
         raise SystemExit(__doc__)
     WORK.mkdir(parents=True, exist_ok=True)
-    for name in sys.argv[1:] or ("headline", "questions", "traces", "limits", "shapes", "cluster"):
+    for name in sys.argv[1:] or ("headline", "questions", "traces", "limits", "shapes", "cluster", "page"):
         parts[name]()
     remove(OUT)
 

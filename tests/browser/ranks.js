@@ -49,12 +49,15 @@ function light(test) {
         assertRow(await tab.facts('#path'), {Measured: path.measured_ms, Replayed: path.replayed_ms});
         assertRows(await tab.rows('path'), path.by_work.slice(0, 10).map(({kind, name, ms}) => ({kind, name, ms})));
         await tab.click('#path button', 'By rank');
-        assertRows(await tab.rows('path'), path.by_rank.map(({rank, ms}) => ({rank: `rank ${rank}`, ms})));
-        // Rank 4 waits while the path is in the stall of rank 5, which is planted with 15 ms.
+        assertRows(await tab.rows('path'), path.by_rank.map(({rank, ms}) => ({rank: rank === null ? 'no rank' : `rank ${rank}`, ms})));
+        // Rank 4 waits while the path is in the planted stall of rank 5, and they share a clock.
+        const step = /\d+/.exec(await tab.text(`${timeline} [aria-pressed=true]`))[0];
+        const [{end}] = eight.query(`select operators.end_ns - steps.start_ns as end from operators join steps using (step)
+            where operators.rank = 5 and steps.rank = 4 and step = ${step} and name like 'enumerate%'`);
         await tab.type(`${timeline} input`, 'rank 5: enumerate');
         await tab.selectSlice(timeline, 'rank 5: enumerate(DataLoader)');
         const facts = await tab.facts(`${timeline} .inspector`);
-        assert.ok(Math.abs(parseFloat(facts.Time) - 15) < 1.5 && Math.abs(parseFloat(facts.Start)) < 2, JSON.stringify(facts));
+        assert.ok(Math.abs(parseFloat(facts.Start) + parseFloat(facts.Time) - end / 1e6) < 0.5, JSON.stringify([facts, end]));
         await tab.click(`${timeline} .inspector button`, 'rank 5');
         await assertFollows(tab, eight, 5);
     });

@@ -3,7 +3,8 @@ import {ROW_HEIGHT, colour, drawLine, drawText, fitText, tickDistance, ticksBetw
 
 /**
  * @typedef {import('./pack.js').Row & {start: number, duration: number, label: string, lane: string, paint: () => string}} Slice
- * Times are ns. It may have `ink`, the colour of its label, and `opacity`. stackSlices adds `row` and `parent`.
+ * Times are ns. It may have `ink`, the colour of its label, `opacity`, and `tone`, if its colour is a property that
+ * has a meaning. stackSlices adds `row` and `parent`.
  */
 /** @typedef {{title: string, rows: Slice[][], usualRows: number}} Lane With 0 usual rows it shows only when expanded. */
 /** @typedef {{lane: Lane, top: number, rows: Slice[][], hidden: number}} PlacedLane */
@@ -87,10 +88,11 @@ export function drawTimeAxis({pen, left, right, from, to, x}, height) {
 
 /**
  * Slices below a pixel share that pixel, which is as solid as they fill it. So a sparse stream looks sparse.
+ * Tones divide the pixel's height, since the longest slice alone would hide a mix.
  * @type {(stage: Stage, row: Slice[], top: number) => void}
  */
 function drawRow({pen, left, right, from, to, x, matches}, row, top) {
-  /** @type {{slice: Slice, at: number, filled: number}} */
+  /** @type {{slice: Slice, at: number, filled: number, tones: Record<string, number>}} */
   let pixel = null;
   /** @type {(slice: Slice, at: number, width: number, opacity: number) => void} */
   const box = (slice, at, width, opacity) => {
@@ -98,7 +100,18 @@ function drawRow({pen, left, right, from, to, x, matches}, row, top) {
     pen.fillStyle = matches?.has(slice) ? colour('--match') : slice.paint();
     pen.fillRect(at, top, width, ROW_HEIGHT - 1);
   };
-  const flush = () => pixel && box(pixel.slice, pixel.at, 1, Math.min(0.25 + pixel.filled, 1));
+  const flush = () => {
+    if (!pixel) return;
+    if (matches || !pixel.slice.tone) return box(pixel.slice, pixel.at, 1, Math.min(0.25 + pixel.filled, 1));
+    let above = top;
+    pen.globalAlpha = pixel.slice.opacity ?? 1;
+    for (const [tone, filled] of Object.entries(pixel.tones).sort()) {
+      const height = (ROW_HEIGHT - 1) * filled / Math.max(pixel.filled, 1);
+      pen.fillStyle = colour(tone);
+      pen.fillRect(pixel.at, above, 1, height);
+      above += height;
+    }
+  };
   for (let at = Math.max(startedBy(row, from) - 1, 0); at < row.length && row[at].start < to; at++) {
     const slice = row[at], begin = Math.max(x(slice.start), left), width = Math.min(x(endOf(slice)), right) - begin;
     if (width < 0) continue;
@@ -107,13 +120,15 @@ function drawRow({pen, left, right, from, to, x, matches}, row, top) {
       pen.globalAlpha = matches && !matches.has(slice) ? 0.45 : 1;
       const ink = matches || slice.opacity < 1 ? colour('--ink') : slice.ink ?? colour('--on-slice');
       if (width > 30) drawText(pen, fitText(pen, slice.label, width - 6), begin + 3, top + ROW_HEIGHT / 2, 'left', ink);
-    } else if (pixel?.at === Math.floor(begin)) {
-      pixel.filled += width;
-      if (matches ? matches.has(slice) : slice.duration > pixel.slice.duration) pixel.slice = slice;
-    } else {
-      flush();
-      pixel = {slice, at: Math.floor(begin), filled: width};
+      continue;
     }
+    if (pixel?.at !== Math.floor(begin)) {
+      flush();
+      pixel = {slice, at: Math.floor(begin), filled: 0, tones: {}};
+    }
+    pixel.filled += width;
+    if (slice.tone) pixel.tones[slice.tone] = (pixel.tones[slice.tone] ?? 0) + width;
+    if (matches ? matches.has(slice) : slice.duration > pixel.slice.duration) pixel.slice = slice;
   }
   flush();
   pen.globalAlpha = 1;

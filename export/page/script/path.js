@@ -34,7 +34,7 @@ function pathTable({job, account}, entries, grouping, extras) {
   const rows = [...groupBy(entries, entry => JSON.stringify(keys.map(key => entry[key]))).values()]
     .map(same => ({...Object.fromEntries(keys.map(key => [key, same[0][key]])), ms: sumOf(same.map(entry => entry.ms))}));
   return dataTable({id: 'path', noun: 'parts', rows, sort: '-ms', extras, isCurrent: row => grouping === 'rank' && row.rank === account.rank, columns: [
-    {key: 'rank', title: 'Rank', text: 'word', optional: true, show: row => row.rank !== null && rankButton(job, row.rank)},
+    {key: 'rank', title: 'Rank', text: 'word', optional: true, show: row => row.rank === null ? 'no rank' : rankButton(job, row.rank)},
     {key: 'kind', title: 'Kind', text: 'word', optional: true},
     {key: 'name', title: 'Work', text: 'long', optional: true},
     {key: 'place', title: 'Line', text: 'long', optional: true},
@@ -52,7 +52,7 @@ export function pathSection(view) {
   const groupings = Object.keys(PATH_GROUPINGS).filter(grouping => grouping !== 'rank' || path.ranks > 1);
   const rest = path.measured_ms - sumOf(entries.map(entry => entry.ms));
   return [
-    note('The chain of work, across host, device and ranks, that decides how long a step takes. Only what is on it makes a step shorter.'),
+    note('The chain of work, across host, device and ranks, that decides how long a step takes.'),
     factList([
       ['Measured', `${fixed(path.measured_ms)} ms`],
       ['Replayed', `${fixed(path.replayed_ms)} ms`],

@@ -49,6 +49,7 @@ function dressSlice(row) {
   /* Kernels are blue to green, and the host's work takes the other hues. */
   const [firstHue, hues] = row.kind === 'kernel' ? [165, 75] : row.kind === 'python' ? [25, 70] : [235, 130];
   row.label = label;
+  row.tone = row.kind === 'path' || row.kind === 'part' ? property : undefined;
   row.paint = () => property ? colour(property) : colourOfName(row.merged ? '' : name, firstHue, hues);
   row.ink = property && property !== '--p4' && property !== '--match' ? DARK_INK : undefined;
   row.opacity ??= row.merged ? Math.max(row.busy / (row.duration || 1), 0.3) : 1;
