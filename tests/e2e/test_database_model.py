@@ -46,8 +46,6 @@ class Model:
         for task, link in zip(self["task"], self["task_metrics"]):
             if link["first"] != NO_ROW:
                 values = self["metric_value"][int(link["first"]):][:len(self.stored_metrics())]
-                assert [value["metric"] for value in values] == list(map(str, range(len(values))))
-                assert {value["global_task"] for value in values} == {task["global_task"]}
                 rows.append(([task[column] for column in ("device", "stream", "task", "context")],
                              [float(value["value"]) for value in values]))
         return sorted(rows, key=lambda row: row[0])

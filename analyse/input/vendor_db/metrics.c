@@ -105,8 +105,7 @@ static void make_room(struct profile *profile, const row_id *owners, size_t coun
             continue;
         firsts[task] = profile->metric_value->count;
         for (row_id column = 0; column < profile->metric->count; column++)
-            metric_value_add(profile->metric_value,
-                             (struct metric_value_row){profile->task->global_task[task], column, NO_REAL});
+            metric_value_add(profile->metric_value, (struct metric_value_row){NO_REAL});
     }
 }
 

@@ -245,12 +245,10 @@ static void attach_metrics(const struct task_maker *maker)
     table_resize(&profile->task_metrics->any, profile->task->count);
     table_reserve(&profile->metric_value->any, values->count);
     for (row_id task = 0; task < profile->task->count; task++) {
-        uint32_t global_task = profile->task->global_task[task];
-        row_id first = maker->metrics[global_task];
+        row_id first = maker->metrics[profile->task->global_task[task]];
         profile->task_metrics->first[task] = first == NO_ROW ? NO_ROW : profile->metric_value->count;
         for (row_id metric = 0; first != NO_ROW && metric < profile->metric->count; metric++)
-            metric_value_add(profile->metric_value,
-                             (struct metric_value_row){global_task, metric, values->value[first + metric]});
+            metric_value_add(profile->metric_value, (struct metric_value_row){values->value[first + metric]});
     }
 }
 
