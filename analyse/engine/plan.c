@@ -16,8 +16,11 @@ struct work_item {
     struct work_cost cost;
 };
 
-/* Of the items that are ready, a thread takes the most urgent, and of those the one that was added first. */
-enum urgency { URGENCY_OUTPUT, URGENCY_DERIVATION, URGENCY_DECODING, URGENCY_GAPS, URGENCY_COUNT };
+/*
+ * Of the items that are ready, a thread takes the most urgent, and of those the one that was added first. Tables die
+ * sooner when what reads them goes before what makes more.
+ */
+enum urgency { URGENCY_OUTPUT, URGENCY_DERIVATION, URGENCY_DECODING, URGENCY_COUNT };
 
 struct plan {
     const struct plan_request *request;
@@ -127,9 +130,7 @@ static void add_items(struct plan *plan)
 
 static enum urgency urgency_of(const struct work_item *item)
 {
-    if (item->pass)
-        return item->pass->decode ? URGENCY_DECODING : URGENCY_DERIVATION;
-    return item->export->output->fills_gaps ? URGENCY_GAPS : URGENCY_OUTPUT;
+    return !item->pass ? URGENCY_OUTPUT : item->pass->decode ? URGENCY_DECODING : URGENCY_DERIVATION;
 }
 
 static void queue_items(struct plan *plan)

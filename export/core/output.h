@@ -45,7 +45,6 @@ struct output {
     const char *reads;
     struct condition only;
     bool with_databases;   /* also written by --export db */
-    bool fills_gaps;       /* it is large and keeps any number of threads busy, so all else goes first */
     bool after_all_passes; /* it reports what they found */
 };
 
