@@ -88,6 +88,7 @@ struct capture {
     uint64_t file_state;   /* changes whenever an input is written, replaced or copied */
     time_t last_change;    /* the latest such event, by the file system's clock and not by the files' dates */
     uint64_t content_hash; /* see capture_content_hash; 0 until then */
+    bool needs_hash;       /* whoever will ask for it sets this before the decoders run, to spare a second reading */
 };
 
 /* Damage raises counters; an unknown chip, or a folder that cannot be read, is an error. Close it either way. */

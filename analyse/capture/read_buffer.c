@@ -177,7 +177,8 @@ bool read_buffer_read(struct read_buffer *buffer, size_t bytes)
             close_slice(buffer);
             return false;
         }
-        add_to_content(buffer, (size_t)length);
+        if (buffer->capture->needs_hash)
+            add_to_content(buffer, (size_t)length);
         buffer->filled += (size_t)length;
         buffer->file_offset += (uint64_t)length;
         buffer->part_bytes += (uint64_t)length;

@@ -102,6 +102,7 @@ static bool make_outputs(struct analysis *analysis, struct error *error)
     struct capture *capture = &analysis->capture;
     analysis->assignment->progress(analysis->assignment->context, NULL, 0, 0);
     choose_exports(analysis);
+    capture->needs_hash = true;
     uint64_t useful_threads = MIN(capture->raw_bytes / BYTES_A_THREAD + 1, MOST_THREADS);
     struct plan_request request = {capture,
                                    analysis->exports,

@@ -15,12 +15,21 @@ struct spans {
 /* Sets each span's parent to the innermost earlier span of its thread that holds it, or NO_ROW. */
 void nest_spans(struct memory *memory, const struct spans *spans, row_id *parent);
 
+/* A row for each thread, NO_ROW at first. Threads are few, so the latest are kept where no search is needed. */
+struct thread_rows {
+    struct {
+        uint32_t thread;
+        row_id row;
+    } recent[16]; /* by the thread's lowest bits */
+    struct key_map others;
+};
+
 /* Walks the spans once, for a series of times that never go back. The owner calls span_cursor_free. */
 struct span_cursor {
     struct spans spans;
     const row_id *parent; /* NULL if spans do not nest */
     size_t next;
-    struct key_map innermost; /* by thread */
+    struct thread_rows innermost;
 };
 
 struct span_cursor span_cursor_for(struct memory *memory, struct spans spans, const row_id *parent);

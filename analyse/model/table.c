@@ -69,7 +69,7 @@ void table_reserve(struct table *table, size_t rows)
     set_capacity(table, MIN(rows, MOST_ROWS));
 }
 
-static void set_count(struct table *table, size_t rows)
+void table_set_count(struct table *table, size_t rows)
 {
     if (rows > MOST_ROWS)
         memory_exhausted(table->memory, "a table has outgrown 4,294,967,294 rows");
@@ -80,7 +80,7 @@ static void set_count(struct table *table, size_t rows)
 void table_resize(struct table *table, size_t rows)
 {
     size_t first = table->count;
-    set_count(table, rows);
+    table_set_count(table, rows);
     for (size_t column = 0; first < rows && table->schema->columns[column].name; column++) {
         size_t width = column_width(table->schema->columns[column].type);
         memset((char *)table_column(table, column) + first * width, 0, (rows - first) * width);
@@ -129,7 +129,7 @@ void table_select(struct table *table, const row_id *rows, size_t count)
 void table_append(struct table *table, const struct table *more)
 {
     size_t first = table->count;
-    set_count(table, first + more->count);
+    table_set_count(table, first + more->count);
     for (size_t column = 0; more->count && table->schema->columns[column].name; column++) {
         size_t width = column_width(table->schema->columns[column].type);
         memcpy((char *)table_column(table, column) + first * width, table_column(more, column), more->count * width);
@@ -172,6 +172,14 @@ struct table *table_within(void *room, struct memory *memory, const struct table
         values += bytes;
     }
     return table;
+}
+
+struct table *table_window(const struct table *table, row_id first, row_id count)
+{
+    struct table *window = table_slice(table, first, count);
+    window->count = 0;
+    window->capacity = count;
+    return window;
 }
 
 row_id *no_rows(struct memory *memory, size_t count)

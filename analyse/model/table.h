@@ -52,6 +52,8 @@ void table_destroy(struct table *table);
 void table_reserve(struct table *table, size_t rows);
 /* Sets the number of rows. Added rows hold zeros. */
 void table_resize(struct table *table, size_t rows);
+/* The same for a caller who sets every column of the added rows. */
+void table_set_count(struct table *table, size_t rows);
 /* Gives back the room beyond the last row. */
 void table_trim(struct table *table);
 
@@ -77,6 +79,8 @@ struct table *table_slice(const struct table *table, row_id first, row_id count)
 struct table *table_within(void *room, struct memory *memory, const struct table_schema *schema, row_id count,
                            uint64_t columns);
 size_t table_room(const struct table_schema *schema, row_id count, uint64_t columns);
+/* The same as an empty table, so that a thread can set those rows by adding at most `count` to it. */
+struct table *table_window(const struct table *table, row_id first, row_id count);
 
 /* An array of NO_ROW, which the caller frees; and the same for a column. */
 row_id *no_rows(struct memory *memory, size_t count);

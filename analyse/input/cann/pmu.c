@@ -8,8 +8,13 @@ enum subtask { SUBTASK_CUBE = 0, SUBTASK_MIX_AIC = 6, SUBTASK_MIX_AIV = 7 };
 static void add_record(struct profile *profile, struct pmu_record_row row, struct record counters)
 {
     pmu_record_add(profile->pmu_record, row);
-    for (size_t i = 0; i < profile->facts->chip->pmu_counters; i++)
-        pmu_counter_add(profile->pmu_counter, (struct pmu_counter_row){record_i64(counters, 8 * i)});
+    struct pmu_counter_table *table = profile->pmu_counter;
+    size_t first = table->count, count = profile->facts->chip->pmu_counters;
+    if (first + count > table->any.capacity)
+        table_reserve(&table->any, 2 * (first + count));
+    table_set_count(&table->any, first + count);
+    for (size_t i = 0; i < count; i++)
+        table->value[first + i] = record_i64(counters, 8 * i);
 }
 
 static bool read_stars(struct profile *profile, const struct reader *reader)

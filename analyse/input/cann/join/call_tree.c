@@ -1,4 +1,6 @@
 #include "analyse/input/cann/join/call_tree.h"
+
+#include "analyse/base/workers.h"
 #include "schemas/limits.h"
 
 static uint32_t level_of(const struct profile *profile, row_id call)
@@ -32,10 +34,10 @@ static size_t choose_calls(const struct profile *profile, row_id *kept)
 struct call_tree call_tree_build(const struct profile *profile)
 {
     const struct call_table *calls = profile->call;
-    row_id *kept = ALLOCATE(profile->memory, row_id, calls->count);
+    row_id *kept = RESERVE(profile->memory, row_id, calls->count);
     struct call_tree tree = {profile,
                              {calls->start, calls->end, calls->thread, kept, choose_calls(profile, kept)},
-                             ALLOCATE(profile->memory, row_id, calls->count)};
+                             RESERVE(profile->memory, row_id, calls->count)};
     nest_spans(profile->memory, &tree.spans, tree.parent);
     return tree;
 }
@@ -65,14 +67,14 @@ struct calls_around call_tree_around(const struct call_tree *tree, struct span_c
     return around;
 }
 
-struct attached call_tree_attach(const struct call_tree *tree, enum anchor anchor, const int64_t *time,
-                                 const uint32_t *thread, size_t count)
+static struct attached attach(const struct call_tree *tree, enum anchor anchor, const int64_t *time,
+                              const uint32_t *thread, size_t count)
 {
     struct memory *memory = tree->profile->memory;
     if (!count)
         return (struct attached){.memory = memory};
-    struct attached attached = {memory, no_rows(memory, tree->profile->call->count), ALLOCATE(memory, row_id, count),
-                                ALLOCATE(memory, row_id, count)};
+    struct attached attached = {memory, no_rows(memory, tree->profile->call->count), RESERVE(memory, row_id, count),
+                                RESERVE(memory, row_id, count)};
     struct span_cursor cursor = span_cursor_for(memory, tree->spans, tree->parent);
     /* Until the lists are linked, `next` holds each row's call. */
     for (size_t row = 0; row < count; row++) {
@@ -89,6 +91,25 @@ struct attached call_tree_attach(const struct call_tree *tree, enum anchor ancho
         attached.first[call] = (row_id)row;
     }
     return attached;
+}
+
+struct attaching {
+    const struct call_tree *tree;
+    const struct attachment *attachments;
+};
+
+static void attach_table(void *context, size_t number, struct buffer *unused)
+{
+    (void)unused;
+    const struct attaching *attaching = context;
+    const struct attachment *table = &attaching->attachments[number];
+    *table->result = attach(attaching->tree, table->anchor, table->time, table->thread, table->count);
+}
+
+void call_tree_attach(const struct call_tree *tree, const struct attachment *attachments, size_t count)
+{
+    workers_loop(tree->profile->worker, tree->profile->memory,
+                 &(struct chunk_loop){count, attach_table, NULL, &(struct attaching){tree, attachments}});
 }
 
 void attached_free(struct attached *attached)

@@ -35,9 +35,20 @@ struct attached {
 };
 
 /* The table is in order of time. Rows outside any such call are dropped. */
-struct attached call_tree_attach(const struct call_tree *tree, enum anchor anchor, const int64_t *time,
-                                 const uint32_t *thread, size_t count);
-#define ATTACH(tree, anchor, table) call_tree_attach(tree, anchor, (table)->time, (table)->thread, (table)->count)
+struct attachment {
+    struct attached *result;
+    enum anchor anchor;
+    const int64_t *time;
+    const uint32_t *thread;
+    size_t count;
+};
+#define ATTACHMENT(result, anchor, table)                              \
+    {                                                                  \
+        result, anchor, (table)->time, (table)->thread, (table)->count \
+    }
+
+/* Several tables at once, on the threads that are free. */
+void call_tree_attach(const struct call_tree *tree, const struct attachment *attachments, size_t count);
 void attached_free(struct attached *attached);
 
 static inline row_id attached_first(const struct attached *attached, row_id call)

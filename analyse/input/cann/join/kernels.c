@@ -11,20 +11,17 @@ static uint64_t id_of(const struct profile *profile, uint32_t device, uint32_t s
     return key_without_context(task_key(profile->facts, device, stream, task, NO_ID));
 }
 
-struct describer describer_for(struct profile *profile, const struct call_tree *tree)
+struct describer describer_for(struct profile *profile)
 {
     struct key_map empty = {.memory = profile->memory};
     struct describer describer = {profile,
-                                  ATTACH(tree, ON_NODE, profile->node_info),
-                                  ATTACH(tree, ON_OUTER_NODE, profile->node_attribute),
-                                  ATTACH(tree, ON_OUTER_NODE, profile->tensor_info),
-                                  empty,
-                                  empty,
-                                  empty,
-                                  empty,
-                                  empty,
-                                  {intern(profile, "dynamic"), intern(profile, "static")},
-                                  {intern(profile, "NO"), intern(profile, "YES")}};
+                                  .captured = empty,
+                                  .run_time_blocks = empty,
+                                  .core_names = empty,
+                                  .name_roles = empty,
+                                  .scheduler_streams = empty,
+                                  .states = {intern(profile, "dynamic"), intern(profile, "static")},
+                                  .answers = {intern(profile, "NO"), intern(profile, "YES")}};
     for (row_id row = 0; row < profile->group_stream->count; row++)
         if (profile->group_stream->runs_kernels[row])
             *key_map_at(&describer.scheduler_streams, profile->group_stream->stream[row]) = row;

@@ -12,7 +12,8 @@ struct describer {
     string_id states[2], answers[2];
 };
 
-struct describer describer_for(struct profile *profile, const struct call_tree *tree);
+/* The caller then attaches node_info, node_attribute and tensor_info to it. */
+struct describer describer_for(struct profile *profile);
 void describer_free(struct describer *describer);
 
 /* What a node says about its kernel, before it is known how many contexts share that. */

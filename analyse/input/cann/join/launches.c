@@ -219,14 +219,20 @@ void link_launches(struct profile *profile)
         .context_infos =
             no_rows(memory, profile->hccl_info->count || profile->hccl_contexts->count ? CONTEXT_SLOTS : 0)};
     struct call_tree *tree = &launcher.tree;
-    launcher.describer = describer_for(profile, tree);
-    launcher.contexts = ATTACH(tree, ON_OUTER_NODE, profile->node_context);
-    launcher.hccl_ops = ATTACH(tree, ON_OUTER_NODE, profile->hccl_op_info);
-    launcher.hccl_contexts = ATTACH(tree, ON_HCCL, profile->hccl_contexts);
-    launcher.hccl_infos = ATTACH(tree, ON_HCCL, profile->hccl_info);
+    launcher.describer = describer_for(profile);
+    const struct attachment attachments[] = {
+        ATTACHMENT(&launcher.hccl_infos, ON_HCCL, profile->hccl_info),
+        ATTACHMENT(&launcher.describer.nodes, ON_NODE, profile->node_info),
+        ATTACHMENT(&launcher.describer.tensors, ON_OUTER_NODE, profile->tensor_info),
+        ATTACHMENT(&launcher.describer.attributes, ON_OUTER_NODE, profile->node_attribute),
+        ATTACHMENT(&launcher.contexts, ON_OUTER_NODE, profile->node_context),
+        ATTACHMENT(&launcher.hccl_ops, ON_OUTER_NODE, profile->hccl_op_info),
+        ATTACHMENT(&launcher.hccl_contexts, ON_HCCL, profile->hccl_contexts)};
+    call_tree_attach(tree, attachments, COUNT_OF(attachments));
     index_graphs(&launcher);
     table_reserve(&profile->launch->any,
                   (size_t)issues->count + profile->hccl_info->count + profile->node_context->count);
+    table_reserve(&profile->kernel->any, profile->node_info->count);
 
     uint32_t *batches =
         assign_batches(profile, FLIPS_OF_HOST, STREAM_EVENTS(profile->host_flip), STREAM_EVENTS(issues));

@@ -13,6 +13,7 @@
  */
 #include "analyse/input/cann/join/matching.h"
 
+#include "analyse/base/workers.h"
 #include "analyse/input/cann/join/batches.h"
 #include "analyse/model/sort.h"
 #include "analyse/model/task_key.h"
@@ -31,7 +32,7 @@ struct group {
 };
 
 /* Splits off the items with this key from the front of a sorted group. */
-static struct group take_key(struct group *rest, uint64_t key)
+static inline struct group take_key(struct group *rest, uint64_t key)
 {
     struct group taken = {rest->items,
                           rest->count && rest->items->key == key ? end_of_key(rest->items, rest->count, 0) : 0};
@@ -39,11 +40,10 @@ static struct group take_key(struct group *rest, uint64_t key)
     return taken;
 }
 
-static void merge_groups(struct matcher *matcher, struct group launches, struct group spans,
-                         void (*join)(struct matcher *, struct group, struct group))
+/* Both are sorted. */
+static inline void merge_groups(struct matcher *matcher, struct group launches, struct group spans,
+                                void (*join)(struct matcher *, struct group, struct group))
 {
-    sort_items(matcher->profile->memory, launches.items, launches.count);
-    sort_items(matcher->profile->memory, spans.items, spans.count);
     while (launches.count || spans.count) {
         uint64_t key =
             MIN(launches.count ? launches.items->key : UINT64_MAX, spans.count ? spans.items->key : UINT64_MAX);
@@ -102,33 +102,55 @@ static void join_task(struct matcher *matcher, struct group launches, struct gro
     for (size_t i = 0; i < spans.count; i++)
         matcher->matches[spans.items[i].row] =
             (struct match){.has_contexts = has_contexts, .has_context_zero = has_context_zero};
+    if (launches.count > 1)
+        sort_items(profile->memory, launches.items, launches.count);
+    if (spans.count > 1)
+        sort_items(profile->memory, spans.items, spans.count);
     merge_groups(matcher, launches, spans, join_context);
+}
+
+struct sides {
+    const struct profile *profile;
+    const uint32_t *batches; /* of the spans */
+    struct group launches, spans;
+};
+
+static uint64_t key_of_launch(const struct profile *profile, row_id launch)
+{
+    const struct task_issue_table *issues = profile->task_issue;
+    row_id issue = profile->launch->issue[launch];
+    int64_t key = task_key(profile->facts, issues->device[issue], issues->stream[issue], issues->task[issue], NO_ID);
+    return batch_key(key_without_context(key), profile->launch->batch[launch]);
+}
+
+static void sort_side(void *context, size_t is_device, struct buffer *unused)
+{
+    (void)unused;
+    struct sides *sides = context;
+    const struct profile *profile = sides->profile;
+    size_t count = is_device ? profile->task_log_span->count : profile->launch->count;
+    struct sort_item *items = RESERVE(profile->memory, struct sort_item, count);
+    for (row_id row = 0; row < count; row++)
+        items[row] = (struct sort_item){
+            is_device ? batch_key(key_without_context(profile->task_log_span->key[row]), sides->batches[row])
+                      : key_of_launch(profile, row),
+            row};
+    sort_items(profile->memory, items, count);
+    *(is_device ? &sides->spans : &sides->launches) = (struct group){items, count};
 }
 
 struct match *match_spans(const struct profile *profile, const uint32_t *batches)
 {
     struct memory *memory = profile->memory;
-    const struct task_issue_table *issues = profile->task_issue;
-    struct group launches = {ALLOCATE(memory, struct sort_item, profile->launch->count), profile->launch->count};
-    struct group spans = {ALLOCATE(memory, struct sort_item, profile->task_log_span->count),
-                          profile->task_log_span->count};
-    for (row_id launch = 0; launch < launches.count; launch++) {
-        row_id issue = profile->launch->issue[launch];
-        int64_t key =
-            task_key(profile->facts, issues->device[issue], issues->stream[issue], issues->task[issue], NO_ID);
-        launches.items[launch] =
-            (struct sort_item){batch_key(key_without_context(key), profile->launch->batch[launch]), launch};
-    }
-    for (row_id span = 0; span < spans.count; span++)
-        spans.items[span] =
-            (struct sort_item){batch_key(key_without_context(profile->task_log_span->key[span]), batches[span]), span};
-
-    struct matcher matcher = {profile, ALLOCATE(memory, struct match, spans.count), profile->launch->count, 0, 0, 0};
-    merge_groups(&matcher, launches, spans, join_task);
+    struct sides sides = {profile, .batches = batches};
+    workers_loop(profile->worker, memory, &(struct chunk_loop){2, sort_side, NULL, &sides});
+    struct matcher matcher = {profile, RESERVE(memory, struct match, sides.spans.count), profile->launch->count, 0, 0,
+                              0};
+    merge_groups(&matcher, sides.launches, sides.spans, join_task);
     problems_raise(profile->problem_log, PROBLEM_launch_without_task, matcher.idle_launches, NULL);
     problems_raise(profile->problem_log, PROBLEM_task_without_launch, matcher.unlaunched_spans, NULL);
     problems_raise(profile->problem_log, PROBLEM_ambiguous_task, matcher.ambiguous_spans, NULL);
-    memory_free(memory, launches.items);
-    memory_free(memory, spans.items);
+    memory_free(memory, sides.launches.items);
+    memory_free(memory, sides.spans.items);
     return matcher.matches;
 }

@@ -98,7 +98,7 @@ void link_task_log_spans(struct profile *profile)
     const struct task_event_table *events = profile->task_event;
     struct pairing pairing = {events, no_rows(memory, events->count), 0};
     row_id *by_time = rows_by_integer(memory, events->time, events->count);
-    struct sort_item *items = ALLOCATE(memory, struct sort_item, events->count);
+    struct sort_item *items = RESERVE(memory, struct sort_item, events->count);
     for (size_t i = 0; i < events->count; i++)
         items[i] = (struct sort_item){(uint64_t)events->key[by_time[i]], by_time[i]};
     sort_items(memory, items, events->count);

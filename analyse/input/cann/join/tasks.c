@@ -1,9 +1,12 @@
 /* Gives each run on a device what the host knows of it. */
+#include "analyse/base/workers.h"
 #include "analyse/input/cann/join/batches.h"
 #include "analyse/input/cann/join/matching.h"
 #include "analyse/model/passes.h"
 #include "analyse/model/sort.h"
 #include "analyse/model/task_key.h"
+
+#define CHUNK_TASKS ((size_t)16384)
 
 struct copy_share {
     int64_t bytes;
@@ -39,7 +42,7 @@ static struct copy_share *share_copies(const struct profile *profile)
     return shares;
 }
 
-static void add_host_side(struct profile *profile, const struct copy_share *shares, struct task_row *task)
+static void add_host_side(const struct profile *profile, struct task_row *task)
 {
     const struct launch_table *launches = profile->launch;
     row_id issue = launches->issue[task->launch];
@@ -58,12 +61,22 @@ static void add_host_side(struct profile *profile, const struct copy_share *shar
             task->core = profile->kernel->core[task->kernel];
     }
     task->trace_type = task->kind == TASK_COPY ? device_type : task->core;
-    if (task->kind == TASK_COPY && shares) {
-        double duration = (double)(task->end - task->start);
-        task->copy =
-            copy_add(profile->copy, (struct copy_row){task->global_task, shares[issue].bytes, shares[issue].direction,
-                                                      duration > 0 ? (double)shares[issue].bytes / duration : 0});
+}
+
+static void add_copies(struct profile *profile)
+{
+    struct task_table *tasks = profile->task;
+    struct copy_share *shares = share_copies(profile);
+    for (row_id task = 0; shares && task < tasks->count; task++) {
+        if (tasks->kind[task] != TASK_COPY)
+            continue;
+        struct copy_share share = shares[profile->launch->issue[tasks->launch[task]]];
+        double duration = (double)(tasks->end[task] - tasks->start[task]);
+        tasks->copy[task] =
+            copy_add(profile->copy, (struct copy_row){tasks->global_task[task], share.bytes, share.direction,
+                                                      duration > 0 ? (double)share.bytes / duration : 0});
     }
+    memory_free(profile->memory, shares);
 }
 
 static struct task_row device_side(const struct profile *profile, row_id span, uint32_t batch,
@@ -95,40 +108,63 @@ static struct task_row device_side(const struct profile *profile, row_id span, u
                              .in_task_time = context == 0 || !match->has_context_zero};
 }
 
+struct task_maker {
+    const struct profile *profile;
+    uint32_t *batches;
+    struct match *matches;
+    row_id *spans; /* by task */
+    struct key_map lanes, issued_streams;
+};
+
+static void make_tasks(void *context, size_t chunk, struct buffer *unused)
+{
+    (void)unused;
+    const struct task_maker *maker = context;
+    const struct profile *profile = maker->profile;
+    row_id first = (row_id)(chunk * CHUNK_TASKS), count = (row_id)MIN(profile->task->count - first, CHUNK_TASKS);
+    struct task_table *part = (struct task_table *)table_window(&profile->task->any, first, count);
+    for (const row_id *span = maker->spans + first; span < maker->spans + first + count; span++) {
+        struct task_row task = device_side(profile, *span, maker->batches[*span], &maker->matches[*span]);
+        if (task.launch != NO_ROW)
+            add_host_side(profile, &task);
+        else if (key_map_get(&maker->issued_streams, key_of_pair(task.device, task.task)) != KEY_ABSENT)
+            task.stream = key_map_get(&maker->issued_streams, key_of_pair(task.device, task.task));
+        uint32_t lane = key_map_get(&maker->lanes, task.stream);
+        task.lane = lane == KEY_ABSENT ? task.stream : lane;
+        task_add(part, task);
+    }
+    memory_free(profile->memory, part);
+}
+
 void link_tasks(struct profile *profile)
 {
     struct memory *memory = profile->memory;
     const struct task_log_span_table *spans = profile->task_log_span;
-    struct key_map lanes = {.memory = memory};
+    struct task_maker maker = {profile, .lanes = {.memory = memory}, .issued_streams = {.memory = memory}};
     for (row_id row = 0; row < profile->logic_stream->count; row++)
-        *key_map_at(&lanes, profile->logic_stream->physical[row]) = profile->logic_stream->logical[row];
-    uint32_t *batches =
-        assign_batches(profile, FLIPS_OF_DEVICE, STREAM_EVENTS(profile->device_flip),
-                       (struct stream_events){.time = spans->start, .count = spans->count, .key = spans->key});
-    struct match *matches = match_spans(profile, batches);
-    struct copy_share *shares = share_copies(profile);
+        *key_map_at(&maker.lanes, profile->logic_stream->physical[row]) = profile->logic_stream->logical[row];
     /* Where task ids have 32 bits, only the AI CPU knows the streams of the tasks that it issued. */
     const struct issued_task_table *issued = profile->issued_task;
-    struct key_map issued_streams = {.memory = memory};
     for (row_id row = 0; has_wide_task_ids(profile->facts) && row < issued->count; row++)
-        *key_map_at(&issued_streams, key_of_pair(issued->device[row], issued->task[row])) = issued->stream[row];
+        *key_map_at(&maker.issued_streams, key_of_pair(issued->device[row], issued->task[row])) = issued->stream[row];
+    maker.batches =
+        assign_batches(profile, FLIPS_OF_DEVICE, STREAM_EVENTS(profile->device_flip),
+                       (struct stream_events){.time = spans->start, .count = spans->count, .key = spans->key});
+    maker.matches = match_spans(profile, maker.batches);
+    maker.spans = RESERVE(memory, row_id, spans->count);
+    size_t count = 0;
+    for (row_id span = 0; span < spans->count; span++)
+        if (!maker.matches[span].is_warm_up &&
+            spans->end[span] >= device_session_start(profile->facts, key_device(spans->key[span])))
+            maker.spans[count++] = span;
 
-    table_reserve(&profile->task->any, spans->count);
-    for (row_id span = 0; span < spans->count; span++) {
-        struct task_row task = device_side(profile, span, batches[span], &matches[span]);
-        if (matches[span].is_warm_up || task.end < device_session_start(profile->facts, task.device))
-            continue;
-        if (task.launch != NO_ROW)
-            add_host_side(profile, shares, &task);
-        else if (key_map_get(&issued_streams, key_of_pair(task.device, task.task)) != KEY_ABSENT)
-            task.stream = key_map_get(&issued_streams, key_of_pair(task.device, task.task));
-        uint32_t lane = key_map_get(&lanes, task.stream);
-        task.lane = lane == KEY_ABSENT ? task.stream : lane;
-        task_add(profile->task, task);
-    }
-    key_map_free(&lanes);
-    key_map_free(&issued_streams);
-    memory_free(memory, batches);
-    memory_free(memory, matches);
-    memory_free(memory, shares);
+    table_set_count(&profile->task->any, count);
+    workers_loop(profile->worker, memory,
+                 &(struct chunk_loop){(count + CHUNK_TASKS - 1) / CHUNK_TASKS, make_tasks, NULL, &maker});
+    add_copies(profile);
+    key_map_free(&maker.lanes);
+    key_map_free(&maker.issued_streams);
+    memory_free(memory, maker.batches);
+    memory_free(memory, maker.matches);
+    memory_free(memory, maker.spans);
 }
