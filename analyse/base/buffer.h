@@ -27,14 +27,14 @@ static inline void buffer_commit(struct buffer *buffer, const char *end)
     buffer->length = (size_t)(end - buffer->bytes);
 }
 
-static inline void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
+__attribute__((always_inline)) static inline void buffer_add(struct buffer *buffer, const void *bytes, size_t length)
 {
     if (length)
         memcpy(buffer_room(buffer, length), bytes, length);
     buffer->length += length;
 }
 
-static inline void buffer_add_text(struct buffer *buffer, const char *text)
+__attribute__((always_inline)) static inline void buffer_add_text(struct buffer *buffer, const char *text)
 {
     buffer_add(buffer, text, strlen(text));
 }

@@ -11,7 +11,6 @@
 
 /* Smaller blocks come from malloc and never spill. */
 #define MAPPED_FROM (64 * KIB)
-#define CACHE_LINE 64
 #define STAGGER_SPAN (4 * KIB)
 /* What the program, its libraries, stacks and SQLite take outside the budget. */
 #define UNCHARGED (16 * MIB)

@@ -13,6 +13,8 @@
 
 #include "analyse/base/common.h"
 
+#define CACHE_LINE 64
+
 struct memory;
 
 struct memory_settings {

@@ -8,9 +8,11 @@
 #include <math.h>
 
 /* Leaves the key open, for keys that are made of several parts. An empty buffer continues an object. */
-static inline void json_begin_key(struct buffer *out)
+__attribute__((always_inline)) static inline void json_begin_key(struct buffer *out)
 {
-    buffer_add_text(out, out->length && out->bytes[out->length - 1] == '{' ? "\"" : ", \"");
+    if (!out->length || out->bytes[out->length - 1] != '{')
+        buffer_add_text(out, ", ");
+    buffer_add_text(out, "\"");
 }
 
 static inline void json_end_key(struct buffer *out)
@@ -24,8 +26,8 @@ static inline void json_add_part(struct buffer *out, const struct strings *strin
     buffer_add(out, string->text[SPELL_JSON], string->length[SPELL_JSON]);
 }
 
-/* Takes a key that needs no escapes. */
-static inline void json_add_key(struct buffer *out, const char *key)
+/* Takes a key that needs no escapes. Inlined, a literal key is copied without being measured. */
+__attribute__((always_inline)) static inline void json_add_key(struct buffer *out, const char *key)
 {
     json_begin_key(out);
     buffer_add_text(out, key);
@@ -44,7 +46,7 @@ static inline void json_close(struct buffer *out)
 }
 
 /* No value is written as the integer 0, which is how the vendor prints a sum of nothing. */
-static inline void json_add_real(struct buffer *out, const char *key, double value)
+__attribute__((always_inline)) static inline void json_add_real(struct buffer *out, const char *key, double value)
 {
     json_add_key(out, key);
     if (isfinite(value))

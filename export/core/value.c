@@ -161,6 +161,17 @@ WIDE_VECTORS static void fetch_run(const struct operand *restrict operand, size_
     }                                                           \
     break
 
+/*
+ * A view reads more columns in turn than the processor can follow, so what lies behind a batch is asked for by hand.
+ * Rows that are reached through a REF mostly ascend too.
+ */
+static inline void prefetch_behind(const void *column, size_t width, row_id row)
+{
+    uintptr_t next = (uintptr_t)column + ((size_t)row + 1) * width;
+    for (size_t offset = 0; row != NO_ROW && offset < BATCH_ROWS * width; offset += CACHE_LINE)
+        __builtin_prefetch((const void *)(next + offset), 0, 2);
+}
+
 static void fetch_operand(const struct operand *restrict operand, const row_id *rows, size_t count, bool is_run,
                           int64_t *restrict out)
 {
@@ -174,9 +185,10 @@ static void fetch_operand(const struct operand *restrict operand, const row_id *
             out[i] = operand->source == FROM_CONSTANT ? operand->constant : rows[i];
         return;
     }
-    size_t hop = 0;
+    size_t hop = 0, width = column_width(operand->column_type);
     if (is_run && count == BATCH_ROWS) {
         if (!operand->hop_count) {
+            prefetch_behind(operand->column, width, rows[count - 1]);
             fetch_run(operand, rows[0], out);
             return;
         }
@@ -188,6 +200,8 @@ static void fetch_operand(const struct operand *restrict operand, const row_id *
             reached[i] = rows[i] == NO_ROW ? NO_ROW : operand->hops[hop][rows[i]];
         rows = reached;
     }
+    if (count >= BATCH_ROWS / 4)
+        prefetch_behind(operand->column, width, rows[count - 1]);
     FOR_EACH_TYPE(FETCH)
 }
 
