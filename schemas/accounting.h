@@ -128,8 +128,6 @@ enum slowdown_kind {
 
 /* The rows of each curve in curve_point. */
 #define CURVE_POINTS 96
-/* The first curve, if there is one of this name. */
-#define ALLOCATED_CURVE "Memory allocated"
 
 /* In the order of their values. */
 extern const struct enumerator STEP_PARTS[], IDLE_STAGES[], STEP_FATES[], EXCHANGES[], FINDING_KINDS[];

@@ -332,9 +332,9 @@ void write_verdict(struct diagnosis *diagnosis)
     diagnosis->verdict = format_text(
         diagnosis, "%s%s%s%s", cautions, is_server_alone ? server : give_verdict(diagnosis, &survey),
         state_remainder(diagnosis), diagnosis->rank_count ? state_classes(diagnosis, headline_account(diagnosis)) : "");
-    diagnosis->verdict = format_text(diagnosis, "%s%s", diagnosis->verdict, state_leak(diagnosis));
     if (diagnosis->rank_count)
         diagnosis->verdict = format_text(diagnosis, "%s%s", diagnosis->verdict, state_chip_use(diagnosis));
+    diagnosis->verdict = format_text(diagnosis, "%s%s", diagnosis->verdict, state_leak(diagnosis));
     diagnosis->server = is_server_alone ? NULL : server;
     diagnosis->data =
         is_server_alone ? "a server's records, without a device capture" : describe_data(diagnosis, &survey);

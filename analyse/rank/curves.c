@@ -74,7 +74,7 @@ static void add_device_curves(struct curve *curve)
     const struct profile *profile = curve->profile;
     const struct memory_sample_table *samples = profile->memory_sample;
     const struct frequency_point_table *points = profile->frequency_point;
-    add_allocator_curve(curve, ALLOCATED_CURVE, profile->memory_event->allocated);
+    add_allocator_curve(curve, "Memory allocated", profile->memory_event->allocated);
     add_allocator_curve(curve, "Memory reserved", profile->memory_event->reserved);
     for (row_id row = 0; row < samples->count; row++)
         if (!samples->is_device[row] && is_accounted_device(profile, samples->device[row]))
