@@ -259,6 +259,39 @@ static const struct meeting *propose_meetings(struct matcher *matcher, struct tr
     return proposed;
 }
 
+/* What is left of the meetings so far, and of the track that is merged with them. */
+struct sides {
+    const struct meeting *meetings;
+    const uint32_t *known, *known_end;
+    const struct meeting *next, *end;
+};
+
+static int64_t distance_ahead(const struct sides *sides, ptrdiff_t in_known, ptrdiff_t in_track)
+{
+    if (in_known >= sides->known_end - sides->known || in_track >= sides->end - sides->next)
+        return INT64_MAX;
+    return distance(&sides->meetings[sides->known[in_known]], sides->next + in_track);
+}
+
+/* How many pairs in a row can be one collective from there on. The end of either side speaks against none. */
+static ptrdiff_t run_ahead(const struct sides *sides, ptrdiff_t in_known, ptrdiff_t in_track)
+{
+    ptrdiff_t pairs = MIN(sides->known_end - sides->known - in_known, sides->end - sides->next - in_track), run = 0;
+    while (run < MIN(pairs, SHIFT_REACH) && distance_ahead(sides, in_known + run, in_track + run) != INT64_MAX)
+        run++;
+    return run == pairs ? SHIFT_REACH : run;
+}
+
+/*
+ * Whether to pass over the first of one side, although the first two could be one collective. Closer ends do not prove
+ * it: behind a slow link, a rank ends each collective when the others are nearly through with the next.
+ */
+static bool is_better_ahead(const struct sides *sides, ptrdiff_t in_known, ptrdiff_t in_track, bool is_in_step)
+{
+    return distance_ahead(sides, in_known, in_track) < MIN(distance_ahead(sides, 0, 0), distance_ahead(sides, 1, 1)) &&
+           run_ahead(sides, in_known, in_track) >= run_ahead(sides, 0, 0) + is_in_step;
+}
+
 /*
  * Adds a track to the meetings, which `known` lists by time, and returns the length of the new list. Each call's
  * meeting is left in its rank's `matches`.
@@ -266,25 +299,26 @@ static const struct meeting *propose_meetings(struct matcher *matcher, struct tr
 static size_t merge_track(struct matcher *matcher, struct track track, const uint32_t *known, size_t known_count,
                           uint32_t *merged)
 {
-    const struct meeting *next = propose_meetings(matcher, track), *end = next + track.count;
+    const struct meeting *calls = propose_meetings(matcher, track);
     struct meeting *meetings = matcher->meetings;
+    struct sides sides = {meetings, known, known + known_count, calls, calls + track.count};
     uint32_t *joined = matcher->job->ranks[track.rank].matches;
     size_t count = 0;
-    for (size_t i = 0; i < known_count || next < end;) {
-        struct meeting *meeting = i < known_count ? &meetings[known[i]] : NULL;
-        const struct meeting *call = next < end ? next : NULL, *later_call = end - next > 1 ? next + 1 : NULL;
-        const struct meeting *later_meeting = i + 1 < known_count ? &meetings[known[i + 1]] : NULL;
-        int64_t here = distance(meeting, call), to_beat = MIN(here, distance(later_meeting, later_call));
-        bool skips_meeting = !call || (meeting && (here == INT64_MAX ? meeting->end <= call->end
-                                                                     : distance(later_meeting, call) < to_beat));
-        if (skips_meeting) {
-            merged[count++] = known[i++];
-        } else if (!meeting || here == INT64_MAX || distance(meeting, later_call) < to_beat) {
+    for (bool is_in_step = false; sides.known < sides.known_end || sides.next < sides.end;) {
+        struct meeting *meeting = sides.known < sides.known_end ? &meetings[*sides.known] : NULL;
+        const struct meeting *call = sides.next < sides.end ? sides.next : NULL;
+        bool fits = distance(meeting, call) != INT64_MAX;
+        if (!call || (meeting && (fits ? is_better_ahead(&sides, 1, 0, is_in_step) : meeting->end <= call->end))) {
+            merged[count++] = *sides.known++;
+            is_in_step = false;
+        } else if (!meeting || !fits || is_better_ahead(&sides, 0, 1, is_in_step)) {
             merged[count++] = joined[call->first.row] = (uint32_t)matcher->meeting_count;
-            meetings[matcher->meeting_count++] = *next++;
+            meetings[matcher->meeting_count++] = *sides.next++;
+            is_in_step = false;
         } else {
             meeting->count++;
-            merged[count++] = joined[next++->first.row] = known[i++];
+            merged[count++] = joined[sides.next++->first.row] = *sides.known++;
+            is_in_step = true;
         }
     }
     return count;
@@ -295,7 +329,8 @@ static void add_match(struct matcher *matcher, uint32_t group, struct meeting *m
     struct job *job = matcher->job;
     meeting->match = (uint32_t)job->match_count++;
     meeting->next_part = arena_alloc(&matcher->results, meeting->count * sizeof *meeting->next_part);
-    job->matches = memory_grow(job->memory, job->matches, &matcher->match_capacity, job->match_count, sizeof *job->matches);
+    job->matches =
+        memory_grow(job->memory, job->matches, &matcher->match_capacity, job->match_count, sizeof *job->matches);
     job->matches[meeting->match] = (struct job_match){group, meeting->count, meeting->next_part};
 }
 
