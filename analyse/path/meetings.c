@@ -2,6 +2,8 @@
 #include "analyse/path/builder.h"
 #include "analyse/rank/peer_tasks.h"
 
+/* In ns. A shorter wait may just be the next task behind a long one, and says nothing of when its peer came. */
+#define NOTABLE_WAIT 100000
 /* Collectives on the host are told apart by their place among this many of a step. */
 #define PLACES_IN_A_STEP 4096
 
@@ -43,7 +45,7 @@ static size_t survey_legs(const struct profile *profile, row_id collective, stru
             leg->greeted = tasks->end[task] - profile->collective->start[collective];
         if (profile->task_role->is_peer_wait[task] && duration > leg->longest_wait) {
             leg->longest_wait = duration;
-            leg->met = tasks->end[task] - profile->collective->start[collective];
+            leg->met = duration < NOTABLE_WAIT ? duration : tasks->end[task] - profile->collective->start[collective];
         } else if (profile->task_role->moves_payload[task] && parts->link[part] != LINK_ON_CHIP) {
             leg->payload_on_plane = (leg->plane == parts->plane[part] ? leg->payload_on_plane : 0) + duration;
             leg->plane = parts->plane[part];

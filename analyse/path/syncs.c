@@ -15,6 +15,8 @@
 /* All in ns. A device's clock may be ahead of the host's by the first, and a thread wakes within the second. */
 #define CLOCK_ERROR 30000
 #define WAKE_TIME 100000
+/* An operator that returns later than that has still waited, if it was quiet this many times as long before. */
+#define WAIT_PER_TAIL 50
 /* A step that a device bounds begins or ends with a task that is this close. */
 #define SAME_MOMENT 20000
 /* How many operators of other threads are passed over in the search for one of the program. */
@@ -161,7 +163,8 @@ static bool was_awaited(const struct profile *profile, const struct item *item, 
 {
     if (item->is_on_host)
         return around == NO_ROW || !starts_with(text_of(profile, profile->op->name[around]), "aten::");
-    return item->end - quiet.start >= WAKE_TIME && quiet.end - item->end <= WAKE_TIME;
+    int64_t wait = item->end - quiet.start;
+    return wait >= WAKE_TIME && quiet.end - item->end <= MAX(WAKE_TIME, wait / WAIT_PER_TAIL);
 }
 
 static void infer_waits(struct syncer *syncer, bool also_for_devices)

@@ -128,7 +128,11 @@ static bool lacks_members(const struct meeting *meeting)
 {
     const struct job_graph *graph = meeting->graph;
     uint32_t members = part_at(meeting, 0)->members;
-    return members ? meeting->count < members : meeting->count == 1 || (int64_t)graph->facts.ranks < graph->job->world;
+    if (members)
+        return meeting->count < members;
+    /* Where the size of the group is unknown, only a whole job is known to have all its members. */
+    int64_t world = *graph->job->ranks[part_at(meeting, 0)->member].profile.account->world;
+    return meeting->count == 1 || !world || (int64_t)graph->facts.ranks < MAX(world, graph->job->world);
 }
 
 void join_collectives_of_ranks(struct job_graph *graph, const struct attendances *attendances)
