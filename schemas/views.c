@@ -14,6 +14,7 @@
 #include "schemas/views/vendor/cluster.def"
 #include "schemas/views/vendor/csv.def"
 #include "schemas/views/own/csv.def"
+#include "schemas/views/own/path_trace.def"
 
 const struct trace_view TRACE_VIEWS[] = {
 #include "schemas/views/vendor/trace.def"

@@ -4,7 +4,7 @@
 
 #include "schemas/view.h"
 
-extern const struct trace_view TRACE_VIEWS[];
+extern const struct trace_view TRACE_VIEWS[], PATH_TRACE_VIEWS[];
 extern const struct db_view PROFILE_DB_VIEWS[], ANALYSIS_DB_VIEWS[];
 
 extern const struct csv_view KERNEL_DETAILS_CSV[], OP_SUMMARY_CSV[], TASK_TIME_CSV[], OP_STATISTIC_CSV[];

@@ -7,6 +7,7 @@
 #include "analyse/cli/verb.h"
 #include "analyse/engine/load_digests.h"
 #include "analyse/engine/selection.h"
+#include "analyse/replay/replay.h"
 #include "export/terminal/terminal.h"
 #include "export/trace/timeline.h"
 
@@ -22,8 +23,8 @@
 
 static const char HELP[] =
     "Usage: npuanalyse trace INPUT -o FILE [options]\n"
-    "Writes the captures in INPUT as one trace that Perfetto draws correctly, on one corrected clock.\n"
-    "INPUT stays as it is.\n\n"
+    "Writes the captures in INPUT as one trace that Perfetto draws correctly, on one corrected clock, with\n"
+    "the critical path as a track of its own. INPUT stays as it is.\n\n"
     "  -o FILE            NAME.pftrace is Perfetto's protobuf, which is smaller and opens faster; any other\n"
     "                     name is JSON. Either is compressed if .gz follows. - is standard output\n" COMMON_HELP
     "  --quiet            print only warnings\n";
@@ -135,6 +136,36 @@ static const char *label_of(const struct verb_input *input, size_t place)
                          is_repeated ? run->location->relative : "");
 }
 
+static bool write_path(struct tracer *tracer, const struct job *job, struct error *error)
+{
+    struct job_graph *graph = join_graphs(job, WHOLE_STEPS);
+    if (!graph)
+        return true;
+    struct critical_path path = find_critical_path(graph, NULL, 0);
+    job_graph_free(graph);
+    struct job_host *clocks = ALLOCATE(job->memory, struct job_host, job->rank_count);
+    for (size_t i = 0; i < job->rank_count; i++)
+        clocks[i] = tracer->ranks[job->ranks[i].capture].clock;
+    return timeline_add_path(&tracer->timeline, job, &path, clocks, error);
+}
+
+/* What cannot be read has been reported with the ranks, and only costs the path. */
+static bool write_paths(struct tracer *tracer, struct error *error)
+{
+    const struct verb_input *input = &tracer->input;
+    struct memory *memory = verb_input_budget(input);
+    struct jobs jobs = {0};
+    bool written = true;
+    load_jobs(memory, &input->settings, &input->locations, &jobs, NULL, &(struct error){{0}});
+    for (size_t i = 0; written && i < jobs.count; i++) {
+        tracer->timeline.label = jobs.count > 1 ? jobs.items[i].name : "";
+        written = write_path(tracer, &jobs.items[i], error);
+    }
+    tracer->timeline.label = "";
+    memory_destroy(memory);
+    return written;
+}
+
 static bool write_ranks(struct tracer *tracer, struct error *error)
 {
     struct verb_input *input = &tracer->input;
@@ -160,7 +191,7 @@ static bool write_ranks(struct tracer *tracer, struct error *error)
         return error_set(error, "no capture in %s can be read", input->settings.folder);
     if (!timeline->numbers_used)
         return error_set(error, "the captures in %s hold no events", input->settings.folder);
-    return timeline_finish(timeline, input->memory, tracer->written, error);
+    return write_paths(tracer, error) && timeline_finish(timeline, input->memory, tracer->written, error);
 }
 
 /* Fails if the file is an input of any capture, chosen or not. `origin` gets the state of all inputs. */

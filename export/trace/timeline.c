@@ -70,6 +70,27 @@ static bool write_rank(struct export *export, size_t step, struct error *error)
 static const struct writer TIMELINE_WRITER = {one_step, declare_views, write_rank, .release = NULL};
 const struct output TIMELINE_OUTPUT = {.key = "timeline", .writer = &TIMELINE_WRITER, .views = TRACE_VIEWS};
 
+bool timeline_add_path(struct timeline *timeline, const struct job *job, struct critical_path *path,
+                       const struct job_host *clocks, struct error *error)
+{
+    struct path_segment_table *segments = path->segments;
+    int64_t reached = INT64_MIN;
+    for (row_id row = 0; row < segments->count; row++) {
+        const struct job_host *clock = &clocks[segments->member[row]];
+        /* Where the path goes on on another host, what is left of the clocks' errors must not make an overlap. */
+        segments->start[row] = MAX(corrected_time(clock, segments->start[row]), reached);
+        segments->end[row] = reached = MAX(corrected_time(clock, segments->end[row]), segments->start[row]);
+        if (path->ranks > 1)
+            segments->name[row] = strings_printf(job->strings, "rank %lld: %s", (long long)segments->rank[row],
+                                                 strings_text(job->strings, segments->name[row]));
+    }
+    struct profile profile = {job->memory, job->strings, job->ranks->profile.facts, .path_segment = segments};
+    struct layout layout = layout_views(&profile, PATH_TRACE_VIEWS, &(struct job_host){0});
+    bool written = !layout.tracks.count || write_layout(timeline, &layout, error);
+    layout_free(&layout);
+    return written;
+}
+
 /* The origin is text, because a double cannot hold it. */
 bool timeline_finish(struct timeline *timeline, struct memory *memory, json_t *ranks, struct error *error)
 {

@@ -5,7 +5,7 @@
 #ifndef EXPORT_TRACE_TIMELINE_H
 #define EXPORT_TRACE_TIMELINE_H
 
-#include "analyse/model/job.h"
+#include "analyse/model/path.h"
 #include "export/core/output.h"
 
 extern const struct timeline_format TIMELINE_JSON, TIMELINE_PROTOBUF;
@@ -27,6 +27,11 @@ struct timeline {
 
 /* Adds one rank to the timeline that is the state of its export. It does not use the export's own sink. */
 extern const struct output TIMELINE_OUTPUT;
+
+/* Adds a job's critical path as one track, and leaves its segments on the trace's clock. `clocks` gives each of its
+ * ranks the clock that it was written with. */
+bool timeline_add_path(struct timeline *timeline, const struct job *job, struct critical_path *path,
+                       const struct job_host *clocks, struct error *error);
 
 /* Ends the file, after at least one event. `ranks` is recorded in its metadata. */
 bool timeline_finish(struct timeline *timeline, struct memory *memory, json_t *ranks, struct error *error);

@@ -22,7 +22,8 @@ class Trace(CaptureTest):
         self.assertEqual(contents(folder), before)
         vendor = read_json(only((folder.parent / "expected").rglob("trace_view.json")))
         theirs = sorted((event["name"], ns(event["ts"])) for event in vendor if event["ph"] == "X")
-        ours = sorted((event["name"], timeline.origin + event["start"]) for event in timeline.slices)
+        ours = sorted((event["name"], timeline.origin + event["start"]) for event in timeline.slices
+                      if event.get("cat") != "critical path")
         self.assertEqual([name for name, _ in ours], [name for name, _ in theirs])
         self.assertLess(max(abs(a - b) for (_, a), (_, b) in zip(ours, theirs)), 1000)
         self.assertEqual(min(ns(event["ts"]) for event in timeline.events if "ts" in event), 0)
@@ -63,7 +64,8 @@ class Trace(CaptureTest):
             self.assertEqual({len(times) for times in ends.values()}, {2 if options else 4})
             self.assertLess(max(max(times) - min(times) for times in ends.values()), 500_000)
             self.assertAlmostEqual(timeline.metadata["captures"][-1]["clock_offset_ns"], 3.5e9, delta=2e5)
-        self.assertEqual({name.split(":")[0] for name in timeline.processes.values()}, {"Rank 1", "Rank 3"})
+        self.assertEqual({name.split(":")[0] for name in timeline.processes.values()},
+                         {"Rank 1", "Rank 3", "Critical Path"})
 
     def test_one_step_has_no_loose_arrows(self):
         timeline = self.trace(self.unpack("synth-train-full"), "--steps", 11)
