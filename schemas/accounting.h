@@ -81,7 +81,7 @@ static inline bool is_advice(enum finding_kind kind)
 /* Whether the remedy removes only some of the finding's time. */
 static inline bool is_ceiling(enum finding_kind kind)
 {
-    return is_advice(kind) && ADVICE_RULES[kind - FINDING_ADVICE].is_ceiling;
+    return kind == FINDING_KERNEL_BOUND || (is_advice(kind) && ADVICE_RULES[kind - FINDING_ADVICE].is_ceiling);
 }
 
 /* For the choice of the finding that the answer leads with. What is only a ceiling counts half. */

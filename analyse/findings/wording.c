@@ -372,10 +372,7 @@ static void detail_kernel_bound(struct draft *draft)
     const struct leading_kernel_table *leader = view->leading_kernel;
     const char *name = plain_kernel_name(view, STRING(*leader->type));
     draft->title = TEXT("lost in %s, which is bound by %s", name, STRING(*leader->cause));
-    double factor = *leader->ms / (*leader->ms - *leader->lost_ms);
-    draft->text =
-        TEXT("the kernel %s %s. It takes %s, %s times as long as at the chip's nearest limit.", name,
-             STRING(*leader->detail), MS_A_STEP(*leader->ms), factor < 100 ? TEXT("%.1f", factor) : "over 100");
+    draft->text = TEXT("the kernel %s %s. That loses up to %s.", name, STRING(*leader->detail), MS_A_STEP(FIGURE(ms)));
     draft->next = advise_on_leading_kernel(view);
 }
 

@@ -55,6 +55,19 @@ const char *describe_roofs(const struct profile *view)
                            *roof->gb_per_s, text_of(view, *roof->like)));
 }
 
+/* Each precision has its own roof, so that of a step is a mean. */
+static const char *name_roof_of_step(const struct profile *view)
+{
+    const struct step_account_table *steps = view->step_account;
+    double ms = 0;
+    for (row_id step = 0; step < steps->count; step++)
+        ms += steps->total_ms[step] / steps->count;
+    double tflops = *view->utilisation->flops / (1e9 * ms * *view->utilisation->hardware_share);
+    bool differs = fabs(tflops / *view->roof->tflops - 1) > 0.01;
+    return TEXT("%s%.0f TFLOP/s%s", *view->roof->tflops_from == ROOF_ASSUMED ? "an assumed " : "",
+                differs ? tflops : *view->roof->tflops, differs ? ", the roof for its data types" : "");
+}
+
 const char *describe_utilisation(const struct profile *view, const char *whose)
 {
     const struct utilisation_table *use = view->utilisation;
@@ -62,12 +75,13 @@ const char *describe_utilisation(const struct profile *view, const char *whose)
         return "";
     bool is_model = !isnan(*use->model_share), is_whole = *use->formula_share >= 0.995;
     double share = is_model ? *use->model_share : *use->hardware_share;
-    return TEXT(
-        "%s%s is %s%s%s, by FLOPs for %.0f%% of cube time and %s roof of %.0f TFLOP/s.",
-        is_model ? "MFU" : "Hardware utilisation", whose ? TEXT(" on %s", whose) : "", is_whole ? "" : "at least ",
-        percent(view, share),
-        *use->hardware_share > 1.1 * share ? TEXT(" (%s with recomputation)", percent(view, *use->hardware_share)) : "",
-        100 * *use->formula_share, *view->roof->tflops_from == ROOF_ASSUMED ? "an assumed" : "a", *view->roof->tflops);
+    const char *with_recomputation = *use->hardware_share > 1.1 * share
+                                         ? TEXT(", or %s with recomputation", percent(view, *use->hardware_share))
+                                         : "";
+    return TEXT("%s%s is %s%s of %s%s (FLOPs are known for %s cube time).", is_model ? "MFU" : "Hardware utilisation",
+                whose ? TEXT(" on %s", whose) : "", is_whole ? "" : "at least ", percent(view, share),
+                name_roof_of_step(view), with_recomputation,
+                is_whole ? "all" : TEXT("%.0f%% of", 100 * *use->formula_share));
 }
 
 static const char *describe_cores(const struct profile *view, const struct kernel_use_table *uses, row_id row)

@@ -8,7 +8,7 @@
 
 /* Sentences on each roof and where it comes from. Reads roof. */
 const char *describe_roofs(const struct profile *view);
-/* A sentence that begins with MFU or with "Hardware utilisation". Reads roof and utilisation. `whose` may be NULL. */
+/* A sentence on MFU or hardware utilisation. Reads roof, utilisation and step_account. `whose` may be NULL. */
 const char *describe_utilisation(const struct profile *view, const char *whose);
 /* Such as "compute, on all 20 cores". */
 const char *name_bound(const struct profile *view, const struct kernel_use_table *uses, row_id row);

@@ -107,6 +107,8 @@ class Formulas(KernelTest):
         use = answer["devices"][0]["utilisation"]
         self.assertAlmostEqual(use["hardware"], sum(shares) / 4, places=5)
         self.assertIsNone(use["mfu"])
+        self.assertIn(f"of {TFLOPS * 4 / sum(1 / speed for speed in speeds.values()):.0f} TFLOP/s, the roof for its",
+                      use["text"])
 
     def test_a_gpus_product_is_counted_by_its_operator(self):
         trace = Trace()
@@ -118,7 +120,7 @@ class Formulas(KernelTest):
         self.assertEqual(by_name(answer)["Block_0/Linear_0"]["flops"], 3 * 2 * 64 * 160 * 48)
         use = answer["devices"][0]["utilisation"]
         self.assertEqual(use["formula_share"], 300 / 400)
-        self.assertRegex(use["text"], r"^MFU is at least 0\.09\d%, by FLOPs for 75% of cube time")
+        self.assertRegex(use["text"], r"^MFU is at least 0\.09\d% of 1 TFLOP/s \(FLOPs are known for 75% of cube")
 
     def test_a_range_of_mfu_flops_counts_once(self):
         path = only(self.unpack("synth-mstx-gc").with_name("expected").glob("*/*/trace_view.json"))
@@ -150,7 +152,7 @@ class Bounds(KernelTest):
         summary = self.summary(table)
         finding = summary["findings"][0]
         self.assertEqual((finding["kind"], finding["kernel"]), ("kernel_bound", "_Z6divideILi8EEvPh"))
-        self.assertAlmostEqual(finding["ms"], 4 * (1 - 0.4 * 20 / 40))
+        self.assertAlmostEqual(finding["ms"], (4 - 0.0015) * (1 - 0.4 * 20 / 40))
         self.assertIn("is lost in divide, which is bound by the scalar pipe, on 20 of 40 cores.",
                       summary["answers"][0]["verdict"])
         self.assertIn("as many blocks as there are cores", finding["next"])
@@ -165,8 +167,12 @@ class Bounds(KernelTest):
         self.assertEqual(summary["findings"], [])
         self.assertRegex(summary["answers"][0]["verdict"],
                          r"Most is spent in MatMulV2, which is bound by compute, on all 20 cores\. Hardware "
-                         rf"utilisation is {100 * 2**38 / 1e9 / TFLOPS:.0f}%, by FLOPs for 100% of cube time and a "
-                         r"roof of 295 TFLOP/s\.")
+                         rf"utilisation is {100 * 2**38 / 1e9 / TFLOPS:.0f}% of 295 TFLOP/s \(FLOPs are known "
+                         r"for all cube time\)\.")
+
+    def test_the_time_to_start_a_kernel_is_no_loss(self):
+        table = self.table(*[kernel("Tiny", us=2, blocks=1, aiv_scalar=0.4, aiv_vec=0.01)] * 50)
+        self.assertNotIn("kernel_bound", [finding["kind"] for finding in self.summary(table)["findings"]])
 
     def test_options_override_the_roofs_and_outdate_results(self):
         table = self.table(kernel("MatMulV2", "1000,1000;1000,1000", "1000,1000"))
