@@ -153,8 +153,9 @@ static void keep_savings(struct advisor *advisor, enum rule_id rule)
     struct profile *profile = advisor->profile;
     for (size_t type = 0; type < advisor->type_count; type++) {
         if (advisor->saved[type] > 0)
-            advice_cause_add(profile->advice_cause, (struct advice_cause_row){(uint8_t)rule, advisor->types[type],
-                                                                              .ms = ms_per_step(profile, advisor->saved[type])});
+            advice_cause_add(profile->advice_cause,
+                             (struct advice_cause_row){(uint8_t)rule, advisor->types[type],
+                                                       .ms = ms_per_step(profile, advisor->saved[type])});
         advisor->saved[type] = 0;
     }
 }
@@ -230,7 +231,8 @@ static void advisor_free(struct advisor *advisor)
         intervals_free(&advisor->exposed[exposure]);
         memory_free(memory, advisor->stakes[exposure].items);
     }
-    const void *blocks[] = {advisor->launchers, advisor->runs, advisor->types, advisor->converts, advisor->saved, advisor->payloads, advisor->named_ops, advisor->named_around};
+    const void *blocks[] = {advisor->launchers, advisor->runs,     advisor->types,     advisor->converts,
+                            advisor->saved,     advisor->payloads, advisor->named_ops, advisor->named_around};
     for (size_t i = 0; i < COUNT_OF(blocks); i++)
         memory_free(memory, blocks[i]);
     key_map_free(&advisor->threads);
@@ -240,7 +242,8 @@ static void advise_account(struct profile *profile)
 {
     if (!profile->step_account->count || profile->account->device[0] == NO_ID || has_trait(profile, TRAIT_GPU))
         return;
-    struct advisor advisor = {profile, profile->account->shift[0], .launchers = launchers_of_calls(profile), .threads = {.memory = profile->memory}};
+    struct advisor advisor = {profile, profile->account->shift[0], .launchers = launchers_of_calls(profile),
+                              .threads = {.memory = profile->memory}};
     find_exposed_time(&advisor);
     list_named_ops(&advisor);
     list_runs(&advisor);

@@ -47,10 +47,10 @@ struct stakes {
 /* A kernel of the counted steps. */
 struct run {
     row_id task;
-    uint32_t type;     /* its index in advisor.types */
-    int64_t own_start; /* from when no kernel that began earlier runs beside it */
+    uint32_t type;      /* its index in advisor.types */
+    int64_t own_start;  /* from when no kernel that began earlier runs beside it */
     uint8_t removed_by; /* the latest rule whose remedy does without it, or RULE_COUNT */
-    bool is_fused;     /* by an earlier rule */
+    bool is_fused;      /* by an earlier rule */
 };
 
 /* A payload on its way to a peer. */
@@ -70,15 +70,15 @@ struct advisor {
     struct profile *profile;
     int64_t shift; /* from the device's clock to the host's */
     struct intervals exposed[EXPOSURE_COUNT];
-    row_id *launchers; /* as launchers_of_calls */
-    struct run *runs;  /* by start */
-    string_id *types; /* of the runs */
-    bool *converts; /* for each type */
+    row_id *launchers;          /* as launchers_of_calls */
+    struct run *runs;           /* by start */
+    string_id *types;           /* of the runs */
+    bool *converts;             /* for each type */
     struct payload *payloads;   /* by collective, plane and start */
     struct named_op *named_ops; /* those of the counted steps that a rule's pattern names, by start */
     size_t run_count, type_count, payload_count, named_op_count;
-    row_id *named_around; /* for each operator, the index of the named one that it is or lies in, or NO_ROW */
-    struct key_map threads;          /* that launch work; filled when first needed */
+    row_id *named_around;   /* for each operator, the index of the named one that it is or lies in, or NO_ROW */
+    struct key_map threads; /* that launch work; filled when first needed */
 
     /* Of the rule that is being checked. Its times are totals of ns. */
     const struct advice_rule *rule;

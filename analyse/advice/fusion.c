@@ -66,9 +66,12 @@ static bool read_sequence(const struct advisor *advisor, const char *text, size_
         size_t size = strcspn(at, " ;");
         unsigned bit = 1U << sequence->count++;
         for (; strchr("?+!", at[size - 1]); size--)
-            *(at[size - 1] == '?' ? &sequence->optional : at[size - 1] == '+' ? &sequence->repeating : &sequence->kept) |= bit;
+            *(at[size - 1] == '?'   ? &sequence->optional
+              : at[size - 1] == '+' ? &sequence->repeating
+                                    : &sequence->kept) |= bit;
         for (size_t type = 0; type < advisor->type_count; type++) {
-            sequence->of_type[type] |= matches_part(at, size, text_of(advisor->profile, advisor->types[type])) ? bit : 0;
+            sequence->of_type[type] |=
+                matches_part(at, size, text_of(advisor->profile, advisor->types[type])) ? bit : 0;
             present |= sequence->of_type[type];
         }
     }
@@ -113,7 +116,7 @@ static bool match_at(const struct advisor *advisor, const struct sequence *seque
         members = fitting ? group->count : members;
     }
     group->count = members;
-    return (sequence->optional | ((1U << taken) - 1)) == (1U << sequence->count) - 1;
+    return members && (sequence->optional | ((1U << taken) - 1)) == (1U << sequence->count) - 1;
 }
 
 static row_id first_working_run(const struct advisor *advisor, const struct group *group)

@@ -44,7 +44,8 @@ static bool *named_apis(struct advisor *advisor)
             *known = matches(advisor->rule->pattern, text_of(profile, apis->name[api]));
         names_any |= is_named[api] = *known;
         /* Level 0 can have the aclnn calls that launch, and no others. */
-        has_acl = has_acl || (apis->level[api] == LEVEL_ACL && !starts_with(text_of(profile, apis->name[api]), "aclnn"));
+        has_acl =
+            has_acl || (apis->level[api] == LEVEL_ACL && !starts_with(text_of(profile, apis->name[api]), "aclnn"));
     }
     key_map_free(&by_name);
     if (!has_acl)
@@ -109,7 +110,8 @@ void check_calls(struct advisor *advisor)
 /*
  * The time for which a call blocks is no loss: the device works meanwhile. The loss is the host's lead. Had it not
  * blocked for 8, it would be 8 ahead, and later waits of 5 and of 6 for the host would have been 0 and 3. So each call
- * answers for the waits that follow it, up to its own length, and the latest call that has any length left answers first.
+ * answers for the waits that follow it, up to its own length, and the latest call that has any length left answers
+ * first.
  */
 void check_synchronisations(struct advisor *advisor)
 {
@@ -148,8 +150,9 @@ void check_synchronisations(struct advisor *advisor)
 static enum rule_id rule_of_operator(const char *name)
 {
     enum rule_id rule = 0;
-    while (rule < RULE_COUNT && !((ADVICE_RULES[rule].check == CHECK_OPERATORS || ADVICE_RULES[rule].check == CHECK_OPTIMIZER) &&
-                                  matches(ADVICE_RULES[rule].pattern, name)))
+    while (rule < RULE_COUNT &&
+           !((ADVICE_RULES[rule].check == CHECK_OPERATORS || ADVICE_RULES[rule].check == CHECK_OPTIMIZER) &&
+             matches(ADVICE_RULES[rule].pattern, name)))
         rule++;
     return rule;
 }
@@ -199,14 +202,17 @@ void check_operators(struct advisor *advisor)
         count_occurrence(advisor, ops->end[op] - ops->start[op]);
         put_at_stake(advisor, EXPOSURE_DELAY, on_device(advisor, ops->start[op], ops->end[op]),
                      (struct origin){ORIGIN_OP, op});
-        if (rule->special && advisor->found.note == NO_STRING && matches(rule->special, text_of(profile, ops->name[op])))
+        if (rule->special && advisor->found.note == NO_STRING &&
+            matches(rule->special, text_of(profile, ops->name[op])))
             advisor->found.note = intern(profile, rule->special_note);
     }
     for (row_id row = 0; advisor->found.occurrences && row < collectives->count; row++) {
-        row_id named =
-            is_accounted_device(profile, collectives->device[row]) ? named_op_behind(advisor, collectives->call[row]) : NO_ROW;
+        row_id named = is_accounted_device(profile, collectives->device[row])
+                           ? named_op_behind(advisor, collectives->call[row])
+                           : NO_ROW;
         if (named != NO_ROW)
-            put_at_stake(advisor, EXPOSURE_COMMUNICATION, (struct interval){collectives->start[row], collectives->end[row]},
+            put_at_stake(advisor, EXPOSURE_COMMUNICATION,
+                         (struct interval){collectives->start[row], collectives->end[row]},
                          (struct origin){ORIGIN_OP, advisor->named_ops[named].op});
     }
 }
@@ -216,8 +222,8 @@ static bool is_explained(const struct advisor *advisor, size_t begun, int64_t ti
 {
     const struct profile *profile = advisor->profile;
     for (row_id op = (row_id)begun - 1; op != NO_ROW; op = profile->op_node->parent[op])
-        if (profile->op->end[op] > time && (strstr(text_of(profile, profile->op->name[op]), "::") ||
-                                            advisor->named_around[op] != NO_ROW))
+        if (profile->op->end[op] > time &&
+            (strstr(text_of(profile, profile->op->name[op]), "::") || advisor->named_around[op] != NO_ROW))
             return true;
     return false;
 }

@@ -24,8 +24,8 @@ static uint32_t type_index(struct advisor *advisor, struct key_map *indexes, siz
 }
 
 /*
- * CANN tiles its prebuilt kernels itself. They are dynamic, and named after their aclnn function or else in CamelCase. A
- * kernel with a collective inside waits for peers, however it is tiled.
+ * CANN tiles its prebuilt kernels itself. They are dynamic, and named after their aclnn function or else in CamelCase.
+ * A kernel with a collective inside waits for peers, however it is tiled.
  */
 static bool is_tunable(const struct profile *profile, row_id kernel)
 {
@@ -184,9 +184,10 @@ void check_readbacks(struct advisor *advisor)
             continue;
         count_occurrence(advisor, duration_of(advisor, run));
         if (run + 1 < advisor->run_count)
-            put_at_stake(advisor, EXPOSURE_IDLE,
-                         (struct interval){tasks->end[advisor->runs[run].task], tasks->start[advisor->runs[run + 1].task]},
-                         (struct origin){ORIGIN_RUN, (row_id)run});
+            put_at_stake(
+                advisor, EXPOSURE_IDLE,
+                (struct interval){tasks->end[advisor->runs[run].task], tasks->start[advisor->runs[run + 1].task]},
+                (struct origin){ORIGIN_RUN, (row_id)run});
     }
     memory_free(advisor->profile->memory, reads_back);
 }

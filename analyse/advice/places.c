@@ -103,7 +103,8 @@ static struct place place_of_run(struct places *places, const struct run *run)
     const struct advisor *advisor = places->advisor;
     const struct task_table *tasks = advisor->profile->task;
     row_id call = tasks->call[run->task];
-    struct place place = place_of_op(places, advisor->types[run->type], call == NO_ROW ? NO_ROW : advisor->launchers[call]);
+    struct place place =
+        place_of_op(places, advisor->types[run->type], call == NO_ROW ? NO_ROW : advisor->launchers[call]);
     if (place.op == NO_STRING)
         place.op = function_of_kernel(places, tasks->kernel[run->task]);
     return place;
@@ -179,7 +180,8 @@ void places_free(struct places *places)
 {
     table_destroy(&places->sums->any);
     byte_map_free(&places->rows);
-    struct key_map *maps[] = {&places->lines, &places->forward_ops, &places->is_operator, &places->functions, &places->sequences};
+    struct key_map *maps[] = {&places->lines, &places->forward_ops, &places->is_operator, &places->functions,
+                              &places->sequences};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         key_map_free(maps[i]);
 }

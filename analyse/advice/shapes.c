@@ -12,12 +12,13 @@
 #define ATTENTION_MULTIPLE 128
 /* Only the good shapes with the most time are compared with. */
 #define MOST_MEASURES 64
+#define NOTABLE_EXCESS 0.1
 
 enum fit { FIT_UNKNOWN, FIT_GOOD, FIT_AWKWARD };
 
 /* The runs of one type with the same tensors. */
 struct shape {
-    row_id task; /* the first */
+    row_id task;     /* the first */
     uint32_t family; /* only those of one family are compared */
     enum fit fit;
     double time, runs;
@@ -67,7 +68,8 @@ static struct shape shape_of(const struct advisor *advisor, const struct run *ru
 {
     const struct profile *profile = advisor->profile;
     row_id list = profile->kernel->tensors[profile->task->kernel[run->task]], first = profile->tensor_list->first[list];
-    struct shape shape = {run->task, .family = (is_product ? 0 : run->type + 1) << 8 | profile->task_work->precision[run->task]};
+    struct shape shape = {run->task,
+                          .family = (is_product ? 0 : run->type + 1) << 8 | profile->task_work->precision[run->task]};
     if (profile->tensor_list->inputs[list] >= 2)
         shape.fit = is_product ? fit_of_product(profile, first) : fit_of_attention(profile, first);
     return shape;
@@ -86,8 +88,9 @@ static struct survey survey_shapes(const struct advisor *advisor)
         if (!(is_product[run->type] || is_attention[run->type]) || list == NO_ROW)
             continue;
         uint32_t number = survey.of_run[i] = key_map_number(&numbers, key_of_pair(run->type, list));
-        if (number == survey.count) {
-            survey.shapes = memory_grow(profile->memory, survey.shapes, &survey.capacity, number + 1, sizeof *survey.shapes);
+        if (number >= survey.count) {
+            survey.shapes =
+                memory_grow(profile->memory, survey.shapes, &survey.capacity, number + 1, sizeof *survey.shapes);
             survey.shapes[survey.count++] = shape_of(advisor, run, is_product[run->type]);
         }
         survey.shapes[number].time += (double)duration_of(advisor, i);
@@ -156,10 +159,11 @@ void check_shapes(struct advisor *advisor)
     }
     if (advisor->found.occurrences && !has_compared)
         give_up(advisor, OUTCOME_UNMEASURED, "There is no kernel of good shape to compare them with.");
-    if (worst)
+    if (worst && worst->excess_share >= NOTABLE_EXCESS)
         advisor->found.note = strings_printf(
             profile->strings, "The costliest, with inputs %.80s, takes %.1f times as long as good shapes suggest.",
-            text_of(profile, profile->tensors->input_shapes[profile->kernel->tensors[profile->task->kernel[worst->task]]]),
+            text_of(profile,
+                    profile->tensors->input_shapes[profile->kernel->tensors[profile->task->kernel[worst->task]]]),
             1 / (1 - worst->excess_share));
     memory_free(profile->memory, survey.shapes);
     memory_free(profile->memory, survey.of_run);

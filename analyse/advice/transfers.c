@@ -73,7 +73,8 @@ void check_small_transfers(struct advisor *advisor)
 }
 
 /* Transfers to one peer that differ in size by less than a factor of two. Index 1 is for the suspects. */
-struct class {
+struct class
+{
     double bytes[2], time[2];
 };
 
@@ -116,7 +117,8 @@ static void stake_excess(struct advisor *advisor, const bool *is_suspect)
         double estimate = profile->collective_task->estimated_us[payload->part] * 1e3;
         count_occurrence(advisor, duration);
         if (class->time[0] > 0 && class->time[1] > 0)
-            excess += (double)duration * MAX(1 - class->time[0] / class->bytes[0] * class->bytes[1] / class->time[1], 0);
+            excess +=
+                (double)duration * MAX(1 - class->time[0] / class->bytes[0] * class->bytes[1] / class->time[1], 0);
         else if (estimate > 0 && advisor->rule->check == CHECK_ALIGNMENT)
             excess += MAX((double)duration - estimate, 0);
         else
@@ -128,7 +130,8 @@ static void stake_excess(struct advisor *advisor, const bool *is_suspect)
                      (struct origin){ORIGIN_COLLECTIVE, collective});
     }
     if (2 * estimated > compared)
-        advisor->found.note = intern(profile, "For want of aligned ones of their size, they are held against HCCL's estimate.");
+        advisor->found.note =
+            intern(profile, "For want of aligned ones of their size, they are held against HCCL's estimate.");
     if (!compared)
         give_up(advisor, OUTCOME_UNMEASURED, "There are no other transfers of their size to compare them with.");
     key_map_free(&numbers);
@@ -187,7 +190,8 @@ void check_contention(struct advisor *advisor)
         multiplies[type] &= !is_fused_with_collective(text_of(profile, advisor->types[type]));
     for (size_t i = 0; i < advisor->run_count; i++)
         if (multiplies[advisor->runs[i].type])
-            intervals_add(&products, profile->task->start[advisor->runs[i].task], profile->task->end[advisor->runs[i].task]);
+            intervals_add(&products, profile->task->start[advisor->runs[i].task],
+                          profile->task->end[advisor->runs[i].task]);
     judge_payloads(advisor, runs_beside, &products);
     intervals_free(&products);
     memory_free(profile->memory, multiplies);

@@ -50,10 +50,12 @@ static void add_causes(struct diagnosis *diagnosis, row_id row, enum rule_id rul
         for (row_id cause = 0; cause < causes->count; cause++)
             if (causes->rule[cause] == rule && causes->ms[cause] > 0)
                 add_cause(diagnosis, row,
-                          (struct change){KERNEL_WORK, causes->type[cause], .saved_ms = causes->ms[cause], .rank = rank->member});
+                          (struct change){KERNEL_WORK, causes->type[cause], .saved_ms = causes->ms[cause],
+                                          .rank = rank->member});
         if (advice_communication_ms(advice, rule) > 0)
-            add_cause(diagnosis, row,
-                      (struct change){transfers, .saved_ms = advice_communication_ms(advice, rule), .rank = rank->member});
+            add_cause(
+                diagnosis, row,
+                (struct change){transfers, .saved_ms = advice_communication_ms(advice, rule), .rank = rank->member});
     }
 }
 
@@ -115,9 +117,10 @@ static const char *name_shares(const struct diagnosis *diagnosis, row_id row, co
         const char *whole;
     } shares[] = {
         {costliest_ms(diagnosis, FINDING_HOST_BOUND) >= 0, advice->idle_ms[rule], "the device's wait for the host"},
-        {costliest_ms(diagnosis, FINDING_EXPOSED_COMMUNICATION) >= 0,
-         advice_communication_ms(advice, rule), "the communication that no compute hides"},
-        {kernels > 0, kernels, format_text(diagnosis, "the finding on %s", plain_kernel_name(profile, finding_text(diagnosis, type)))},
+        {costliest_ms(diagnosis, FINDING_EXPOSED_COMMUNICATION) >= 0, advice_communication_ms(advice, rule),
+         "the communication that no compute hides"},
+        {kernels > 0, kernels,
+         format_text(diagnosis, "the finding on %s", plain_kernel_name(profile, finding_text(diagnosis, type)))},
         {costliest_ms(diagnosis, kind_of_rule(other)) >= 0, advice->shared_ms[rule],
          format_text(diagnosis, "what %s cost", ADVICE_RULES[other].subject)},
     };
@@ -135,7 +138,8 @@ static const char *name_shares(const struct diagnosis *diagnosis, row_id row, co
     return format_text(diagnosis, "%s%s%s%s", wholes, *wholes ? "." : "", parts, *parts ? "." : "");
 }
 
-static const char *name_places(const struct diagnosis *diagnosis, const struct profile *profile, row_id first, double ms)
+static const char *name_places(const struct diagnosis *diagnosis, const struct profile *profile, row_id first,
+                               double ms)
 {
     const struct advice_place_table *places = profile->advice_place;
     const char *text = "";
@@ -146,12 +150,14 @@ static const char *name_places(const struct diagnosis *diagnosis, const struct p
         bool is_line = places->what[row] == NO_STRING && places->op[row] == NO_STRING;
         if (row == first && places->ms[row] > (1 - NOTABLE_SHARE) * ms)
             return format_text(diagnosis, "%s %s", is_line ? " at" : ":", name_advice_place(profile, row));
-        text = format_text(diagnosis, "%s%s %s %s %s", text, row == first ? ":" : ",", format_ms(diagnosis, places->ms[row]),
-                           is_line ? "at" : "for", name_advice_place(profile, row));
+        text =
+            format_text(diagnosis, "%s%s %s %s %s", text, row == first ? ":" : ",",
+                        format_ms(diagnosis, places->ms[row]), is_line ? "at" : "for", name_advice_place(profile, row));
         rest -= places->ms[row];
     }
-    return *text && rest >= NOTABLE_SHARE * ms ? format_text(diagnosis, "%s, %s elsewhere", text, format_ms(diagnosis, rest))
-                                               : text;
+    return *text && rest >= NOTABLE_SHARE * ms
+               ? format_text(diagnosis, "%s, %s elsewhere", text, format_ms(diagnosis, rest))
+               : text;
 }
 
 void word_advice(const struct diagnosis *diagnosis, row_id row)
@@ -161,7 +167,8 @@ void word_advice(const struct diagnosis *diagnosis, row_id row)
     const struct advice_table *advice = rank->profile->advice;
     enum rule_id id = (enum rule_id)(findings->kind[row] - kind_of_rule(0));
     const struct advice_rule *rule = &ADVICE_RULES[id];
-    double ms = findings->ms[row], compute = rank->gaps & GAP_PARTS ? kernel_types_from(rank, 0).ms : rank->parts[PART_COMPUTE];
+    double ms = findings->ms[row],
+           compute = rank->gaps & GAP_PARTS ? kernel_types_from(rank, 0).ms : rank->parts[PART_COMPUTE];
     int64_t count = MAX(llround((double)findings->occurrences[row] / rank->profile->step_account->count), 1);
     const char *subject =
         rank->rank == NO_RANK && diagnosis->rank_count == 1
@@ -173,16 +180,17 @@ void word_advice(const struct diagnosis *diagnosis, row_id row)
     bool is_mostly_rare = 2 * findings->occurrences[row] < rank->profile->step_account->count;
     findings->title[row] = format_id(diagnosis, "%s %s", rule->is_ceiling ? "at stake in" : "lost to", rule->subject);
     findings->next[row] = format_id(diagnosis, "%s", rule->remedy);
-    findings->text[row] = format_id(
-        diagnosis, "%s cost %s%s%s, in %s%s%s.%s%s%s%s", subject, rule->is_ceiling ? "up to " : "",
-        format_ms_a_step(diagnosis, rank, ms), share,
-        format_count(diagnosis, is_mostly_rare ? findings->occurrences[row] : count, rule->noun),
-        is_mostly_rare ? " in all" : "", name_places(diagnosis, rank->profile, findings->detail[row], ms),
-        advice->note[id] == NO_STRING ? "" : " ", finding_text(diagnosis, advice->note[id]),
-        name_shares(diagnosis, row, rank->profile, id),
-        findings->affected[row] > 1 ? format_text(diagnosis, " It affects %u %s.", findings->affected[row],
-                                                  diagnosis->job->rank_count < diagnosis->rank_count ? "devices" : "ranks")
-                                    : "");
+    findings->text[row] =
+        format_id(diagnosis, "%s cost %s%s%s, in %s%s%s.%s%s%s%s", subject, rule->is_ceiling ? "up to " : "",
+                  format_ms_a_step(diagnosis, rank, ms), share,
+                  format_count(diagnosis, is_mostly_rare ? findings->occurrences[row] : count, rule->noun),
+                  is_mostly_rare ? " in all" : "", name_places(diagnosis, rank->profile, findings->detail[row], ms),
+                  advice->note[id] == NO_STRING ? "" : " ", finding_text(diagnosis, advice->note[id]),
+                  name_shares(diagnosis, row, rank->profile, id),
+                  findings->affected[row] > 1
+                      ? format_text(diagnosis, " It affects %u %s.", findings->affected[row],
+                                    diagnosis->job->rank_count < diagnosis->rank_count ? "devices" : "ranks")
+                      : "");
 }
 
 /* The kind of finding that counts the same time without saying why, or FINDING_KIND_COUNT. */
@@ -191,7 +199,8 @@ static enum finding_kind symptom_of(const struct diagnosis *diagnosis, row_id ro
     const struct finding_table *findings = diagnosis->findings;
     if (findings->kind[row] == FINDING_UNBALANCED_STAGES)
         return symptom_of_imbalance(&diagnosis->ranks[findings->measured_on[row]]);
-    if (!is_advice(findings->kind[row]) || is_ceiling(findings->kind[row]) || findings->evidence[row] == EVIDENCE_KERNELS)
+    if (!is_advice(findings->kind[row]) || is_ceiling(findings->kind[row]) ||
+        findings->evidence[row] == EVIDENCE_KERNELS)
         return FINDING_KIND_COUNT;
     return findings->evidence[row] == EVIDENCE_IDLE ? FINDING_HOST_BOUND : FINDING_EXPOSED_COMMUNICATION;
 }

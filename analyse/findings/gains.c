@@ -140,7 +140,8 @@ void replay_gains(struct diagnosis *diagnosis)
         end = end_of_key(gains->owners, gains->count, first);
         row_id row = (row_id)gains->owners[first].key;
         findings->gain_ms[row] = gain_of(diagnosis, changes + first, end - first);
-        findings->gain_basis[row] = gives_only_bounds(&diagnosis->path) || is_ceiling(findings->kind[row]) ? GAIN_BOUND : GAIN_REPLAYED;
+        findings->gain_basis[row] =
+            gives_only_bounds(&diagnosis->path) || is_ceiling(findings->kind[row]) ? GAIN_BOUND : GAIN_REPLAYED;
         diagnosis->replayed_findings++;
     }
     if (gains->count)

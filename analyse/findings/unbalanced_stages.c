@@ -14,7 +14,8 @@
 
 #include <inttypes.h>
 
-/* The heaviest stage must compute this many times as long as the lightest, and the difference be this share of a step. */
+/* The heaviest stage must compute this many times as long as the lightest, and the difference be this share of a step.
+ */
 #define LEAST_RATIO 1.15
 #define LEAST_SHARE 0.05
 /* The ranks of a stage are alike if they differ by less than this. */
@@ -63,7 +64,8 @@ static struct sort_item *accounts_by_stage(const struct diagnosis *diagnosis, si
 }
 
 /* The median one, or else the nearest to it that lists its kernels and is about as busy. */
-static const struct rank_means *typical_of(const struct diagnosis *diagnosis, const struct sort_item *stage, size_t count)
+static const struct rank_means *typical_of(const struct diagnosis *diagnosis, const struct sort_item *stage,
+                                           size_t count)
 {
     const struct rank_means *median = &diagnosis->ranks[stage[(count - 1) / 2].row];
     for (size_t i = 0; !median->profile->kernel_group->count && i < count; i++) {
@@ -75,14 +77,16 @@ static const struct rank_means *typical_of(const struct diagnosis *diagnosis, co
 }
 
 /* An even split: the kernels of each stage take the mean of the stages. */
-static void add_causes(struct diagnosis *diagnosis, row_id row, const struct sort_item *items, size_t count, double mean)
+static void add_causes(struct diagnosis *diagnosis, row_id row, const struct sort_item *items, size_t count,
+                       double mean)
 {
     for (size_t first = 0, end; first < count; first = end) {
         end = end_of_key(items, count, first);
         double work = work_ms(typical_of(diagnosis, items + first, end - first));
         for (size_t i = first; work > 0 && i < end; i++)
-            add_cause(diagnosis, row,
-                      (struct change){KERNEL_WORK, .factor = mean / work, .rank = diagnosis->ranks[items[i].row].member});
+            add_cause(
+                diagnosis, row,
+                (struct change){KERNEL_WORK, .factor = mean / work, .rank = diagnosis->ranks[items[i].row].member});
     }
 }
 
@@ -153,7 +157,8 @@ static const char *name_stage(const struct diagnosis *diagnosis, const struct ra
 }
 
 /* Matrix products of shapes that the other rank does not have. */
-static double own_products_ms(const struct diagnosis *diagnosis, const struct rank_means *rank, const struct rank_means *other)
+static double own_products_ms(const struct diagnosis *diagnosis, const struct rank_means *rank,
+                              const struct rank_means *other)
 {
     const struct kernel_group_table *groups = rank->profile->kernel_group, *others = other->profile->kernel_group;
     struct key_map shared = {.memory = diagnosis->job->memory};
@@ -161,7 +166,8 @@ static double own_products_ms(const struct diagnosis *diagnosis, const struct ra
     for (row_id row = 0; row < others->count; row++)
         key_map_number(&shared, key_of_pair(others->type[row], others->shapes[row]));
     for (row_id row = 0; row < groups->count; row++)
-        if (strcasestr(finding_text(diagnosis, groups->type[row]), "MatMul") && has_shapes(diagnosis, groups->shapes[row]) &&
+        if (strcasestr(finding_text(diagnosis, groups->type[row]), "MatMul") &&
+            has_shapes(diagnosis, groups->shapes[row]) &&
             key_map_get(&shared, key_of_pair(groups->type[row], groups->shapes[row])) == KEY_ABSENT)
             ms += groups->ms[row];
     key_map_free(&shared);
@@ -186,8 +192,9 @@ static const char *name_extra_types(const struct diagnosis *diagnosis, const str
     sort_items(memory, order, types->count);
     const char *text = "";
     for (size_t i = 0; i < MIN(types->count, TYPES_NAMED) && extra[order[i].row] >= least; i++)
-        text = format_text(diagnosis, "%s%s %s in %s", text, i ? "," : " It has", format_ms(diagnosis, extra[order[i].row]),
-                           finding_text(diagnosis, types->type[order[i].row]));
+        text =
+            format_text(diagnosis, "%s%s %s in %s", text, i ? "," : " It has",
+                        format_ms(diagnosis, extra[order[i].row]), finding_text(diagnosis, types->type[order[i].row]));
     key_map_free(&rows);
     memory_free(memory, order);
     memory_free(memory, extra);
@@ -213,7 +220,8 @@ static const char *name_extra_work(const struct diagnosis *diagnosis, row_id row
         format_id(diagnosis, "Give the last stage fewer layers (Megatron: --decoder-last-pipeline-num-layers)%s.",
                   loss > 0 ? ", and use a fused loss, such as torch_npu.npu_cross_entropy_loss" : "");
     return format_text(diagnosis, " It alone has %s in the matrix products of the head%s.", format_ms(diagnosis, head),
-                       loss > 0 ? format_text(diagnosis, ", and %s in an unfused loss", format_ms(diagnosis, loss)) : "");
+                       loss > 0 ? format_text(diagnosis, ", and %s in an unfused loss", format_ms(diagnosis, loss))
+                                : "");
 }
 
 void word_unbalanced_stages(const struct diagnosis *diagnosis, row_id row)
@@ -227,18 +235,21 @@ void word_unbalanced_stages(const struct diagnosis *diagnosis, row_id row)
     findings->shared_ms[row] = MIN(MAX(counted, 0), ms);
     findings->title[row] = format_id(diagnosis, "spent waiting for a pipeline stage that has more work");
     findings->text[row] = format_id(
-        diagnosis, "The pipeline is unbalanced: %s computes %s against %s on %s.%s%s The lighter stage waits %s for it%s.",
-        heavy_name, format_ms_a_step(diagnosis, heavy, findings->found_ms[row]), format_ms(diagnosis, findings->usual_ms[row]),
-        light_name, name_extra_work(diagnosis, row, heavy, light),
-        spread < ALIKE ? format_text(diagnosis, " No rank is at fault for this: those of each stage agree within %.1f%%.",
-                                     ceil(1000 * spread) / 10)
-                       : "",
+        diagnosis,
+        "The pipeline is unbalanced: %s computes %s against %s on %s.%s%s The lighter stage waits %s for it%s.",
+        heavy_name, format_ms_a_step(diagnosis, heavy, findings->found_ms[row]),
+        format_ms(diagnosis, findings->usual_ms[row]), light_name, name_extra_work(diagnosis, row, heavy, light),
+        spread < ALIKE
+            ? format_text(diagnosis, " No rank is at fault for this: those of each stage agree within %.1f%%.",
+                          ceil(1000 * spread) / 10)
+            : "",
         format_ms(diagnosis, ms),
         counted < ms       ? ""
         : light->has_peers ? ", as part of its wait for other stages"
                            : ", as part of the communication that no compute hides");
     if (findings->gain_ms[row] < ALIKE * ms)
-        findings->next[row] = format_id(diagnosis, "An even split gains little until the stages work side by side: run "
-                                                   "more micro-batches, and see npuanalyse path. %s",
+        findings->next[row] = format_id(diagnosis,
+                                        "An even split gains little until the stages work side by side: run "
+                                        "more micro-batches, and see npuanalyse path. %s",
                                         finding_text(diagnosis, findings->next[row]));
 }

@@ -170,7 +170,8 @@ static row_id decisive_finding(const struct diagnosis *diagnosis)
         lead = weight > most ? row : lead;
         most = MAX(most, weight);
     }
-    return lead != NO_ROW && most >= DECISIVE_SHARE * diagnosis->ranks[findings->measured_on[lead]].total ? lead : NO_ROW;
+    return lead != NO_ROW && most >= DECISIVE_SHARE * diagnosis->ranks[findings->measured_on[lead]].total ? lead
+                                                                                                          : NO_ROW;
 }
 
 static const char *state_main_cause(const struct diagnosis *diagnosis, row_id symptom)
@@ -222,7 +223,7 @@ static const char *give_verdict(const struct diagnosis *diagnosis, const struct 
         return format_text(diagnosis, "%s %s.", lead, name_largest_part(diagnosis, rank));
     return format_text(diagnosis, "%s %s (%.0f%%) is %s.%s%s", lead, format_ms(diagnosis, findings->ms[row]),
                        100 * findings->ms[row] / rank->total, finding_text(diagnosis, findings->title[row]),
- state_main_cause(diagnosis, row),
+                       state_main_cause(diagnosis, row),
                        survey->has_collectives && !survey->has_peers && !has_finding(diagnosis, FINDING_LATE_RANK)
                            ? " This data cannot tell whether a rank is late."
                            : "");

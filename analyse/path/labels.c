@@ -20,8 +20,15 @@ struct program_reader {
 
 row_id label_of(struct builder *builder, struct work_label_row label)
 {
-    const uint32_t key[] = {label.kind,  label.name,       label.place, label.function,
-                            label.marks, label.group_hash, label.member, (uint32_t)label.rules, (uint32_t)(label.rules >> 32)};
+    const uint32_t key[] = {label.kind,
+                            label.name,
+                            label.place,
+                            label.function,
+                            label.marks,
+                            label.group_hash,
+                            label.member,
+                            (uint32_t)label.rules,
+                            (uint32_t)(label.rules >> 32)};
     struct byte_entry *entry = byte_map_at(&builder->labels, key, sizeof key);
     if (entry->value == KEY_ABSENT)
         entry->value = work_label_add(builder->profile->work_label, label);
@@ -178,8 +185,9 @@ struct program_reader *program_reader_for(struct builder *builder)
     const struct profile *profile = builder->profile;
     size_t marks = count_marks(profile->facts);
     struct program_reader *reader = ALLOCATE(profile->memory, struct program_reader, 1);
-    *reader = (struct program_reader){builder, host_activity_of(profile, profile->account->thread[0], builder->window),
-                                      gc_pauses_of(profile), .marked = ALLOCATE(profile->memory, struct intervals, marks)};
+    *reader =
+        (struct program_reader){builder, host_activity_of(profile, profile->account->thread[0], builder->window),
+                                gc_pauses_of(profile), .marked = ALLOCATE(profile->memory, struct intervals, marks)};
     for (size_t i = 0; i < marks; i++)
         reader->marked[i] = time_inside(builder, profile->facts->marked_functions[i]);
     read_advice(reader);
@@ -214,9 +222,10 @@ void add_lane_pieces(struct program_reader *reader, row_id label, int64_t start,
     bool is_hosts = labels->kind[label] == WORK_LAUNCH || labels->kind[label] == WORK_UNKNOWN;
     for (int64_t until = end; start < end; start = until, until = end) {
         int64_t rules = is_hosts ? rules_at(reader, start, &until) : 0;
-        row_id row = !rules ? label
-                            : label_of(reader->builder, (struct work_label_row){labels->kind[label], labels->name[label],
-                                                                                .marks = labels->marks[label], .rules = rules});
+        row_id row =
+            !rules ? label
+                   : label_of(reader->builder, (struct work_label_row){labels->kind[label], labels->name[label],
+                                                                       .marks = labels->marks[label], .rules = rules});
         dependency_piece_add(profile->dependency_piece, (struct dependency_piece_row){row, until - start});
         count_work(reader->builder, row, start, until - start);
     }

@@ -130,7 +130,8 @@ static int64_t settle_wait(struct settler *settler, const struct link *link, boo
     int64_t duration = is_last ? distance : MIN(distance, settler->usual[link->kind]);
     bool is_unexplained = moments->work[link->to] == LANE_WAITS_UNSEEN && duration > LONGEST_UNSEEN_LATENCY;
     if (duration > 0 && (is_unexplained || settler->is_queue[moments->lane[link->to]])) {
-        add_lane_pieces(settler->program, is_unexplained ? settler->unknown_label : settler->queue_label, start, start + duration);
+        add_lane_pieces(settler->program, is_unexplained ? settler->unknown_label : settler->queue_label, start,
+                        start + duration);
         return 0;
     }
     if (is_last && duration > 0)

@@ -71,8 +71,8 @@ static void copy_labels(struct job_graph *graph, uint32_t member, const struct w
     for (row_id row = 0; row < labels->count; row++) {
         bool has_peer = labels->kind[row] == WORK_LINK || labels->kind[row] == WORK_ABSENT_PEER;
         graph->labels[graph->label_count++] = (struct job_label){
-            {labels->kind[row], labels->name[row], labels->place[row], labels->function[row], labels->marks[row], labels->rules[row],
-             labels->group_hash[row], labels->member[row], labels->ms[row]},
+            {labels->kind[row], labels->name[row], labels->place[row], labels->function[row], labels->marks[row],
+             labels->rules[row], labels->group_hash[row], labels->member[row], labels->ms[row]},
             member,
             has_peer ? job_peer_key(graph->job, rank, labels->group_hash[row], labels->member[row]) : NO_RANK};
     }

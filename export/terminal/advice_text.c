@@ -53,7 +53,8 @@ static void print_check(struct memory *memory, FILE *out, const json_t *check, b
         print_detail(memory, out,
                      memory_printf(memory, "%.3f ms of it is also counted above, most of that under %s.",
                                    json_real_at(check, "shared_ms", 0), json_text_at(check, "shared_with")));
-    if (json_integer_at(check, "occurrences", 0) && json_real_at(check, "percent", INFINITY) >= 100 * LEAST_ADVICE_SHARE)
+    if (json_integer_at(check, "occurrences", 0) &&
+        json_real_at(check, "percent", INFINITY) >= 100 * LEAST_ADVICE_SHARE)
         print_detail(memory, out, memory_printf(memory, "Next: %s", json_text_at(check, "next")));
 }
 

@@ -203,7 +203,8 @@ static void print_findings(struct memory *memory, FILE *out, const json_t *findi
         const json_t *finding = json_array_get(findings, i);
         print_wrapped(memory, out, number,
                       memory_printf(memory, "%s%s", json_text_at(finding, "text"), state_gain(memory, finding)));
-        if (kind_of(finding) >= FINDING_UNBALANCED_STAGES && !text_equal(json_text_at(finding, "next"), next_step(findings)))
+        if (kind_of(finding) >= FINDING_UNBALANCED_STAGES &&
+            !text_equal(json_text_at(finding, "next"), next_step(findings)))
             print_wrapped(memory, out, INDENT, json_text_at(finding, "next"));
     }
     if (count > LISTED_FINDINGS)

@@ -1,4 +1,4 @@
-"""Writes the text export of a tiny program whose every time is known: one thread, one stream, one step. Times are µs."""
+"""The text export of a tiny program whose every time is known: one thread, one stream, one step. Times are µs."""
 
 import csv
 import json
@@ -61,7 +61,8 @@ class Program:
         self.rows.append({"Device_id": 0, "Task ID": task, "Stream ID": STREAM, "Name": name, "Type": kind,
                           "OP State": state, "Accelerator Core": core, "Start Time(us)": f"{ORIGIN + start}.000",
                           "Duration(us)": time, "Block Num": blocks, "Input Shapes": f'"{shapes}"',
-                          "Input Data Types": ";".join(["FLOAT16"] * inputs), "Input Formats": ";".join(["ND"] * inputs),
+                          "Input Data Types": ";".join(["FLOAT16"] * inputs),
+                          "Input Formats": ";".join(["ND"] * inputs),
                           "Output Shapes": f'"{output}"', "Output Data Types": "FLOAT16", "Output Formats": "ND",
                           "aiv_vec_ratio": pipes[0], "aiv_mte2_ratio": pipes[1]})
 
@@ -85,7 +86,8 @@ class Program:
                                                             "Task Id": task, "connection_id": connection})
             self._span(name, COMMUNICATION, 1, now, now + time, {
                 "notify_id": "1", "stream id": 4, "task id": task, "task type": name, "src rank": 0,
-                "dst rank": 1, "transport type": transport, "size(Byte)": size, "link type": "ROCE" if rdma else "HCCS"})
+                "dst rank": 1, "transport type": transport, "size(Byte)": size,
+                "link type": "ROCE" if rdma else "HCCS"})
             now += time
         self._span(f"hcom_allReduce__586_{connection}_1", COMMUNICATION, 0, begin, now,
                    {"rank_size": 2, "connection_id": connection, "data_type": "FP32", "alg_type": "RING"})

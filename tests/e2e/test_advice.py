@@ -89,9 +89,9 @@ class Host(AdviceTest):
                 "HOST_CACHE_CAPACITY": "20", "PYTORCH_NPU_ALLOC_CONF": "expandable_segments:True", "HCCL_ALGO": ""}
         for environment, outcome in (good, "absent"), ({}, "unchecked"), (dict.fromkeys(good, 1), "unchecked"):
             checks = self.checks(stalled(in_call("aclnnAddGetWorkspaceSize"), **environment))
-            self.assertEqual({checks[rule]["outcome"] for rule in ("blocking_launches", "verbose_logging", "operator_cache",
-                                                                   "tiling_cache", "fixed_segments", "hccl_settings")},
-                             {outcome})
+            self.assertEqual({checks[rule]["outcome"] for rule in (
+                "blocking_launches", "verbose_logging", "operator_cache", "tiling_cache", "fixed_segments",
+                "hccl_settings")}, {outcome})
 
     def test_a_setting_of_hccl_is_listed_without_a_cost(self):
         check = self.checks(stalled(in_call("aclnnAdd"), HCCL_ALGO="", HCCL_RDMA_TC="100"))["hccl_settings"]
@@ -113,7 +113,8 @@ class Host(AdviceTest):
 
     def test_time_that_two_rules_count_is_said_to_be_shared(self):
         checks = self.expect(stalled(self.item_and_then(200), lead=3000), "data_loader", 200, line=20)
-        self.assertEqual((checks["data_loader"]["shared_ms"], checks["data_loader"]["shared_with"]), (0.2, "synchronisations"))
+        self.assertEqual((checks["data_loader"]["shared_ms"], checks["data_loader"]["shared_with"]),
+                         (0.2, "synchronisations"))
         self.assertEqual(checks["synchronisations"]["shared_ms"], 0)
         self.assertIn("That is part of what synchronisations cost.", self.findings["data_loader"]["text"])
 
@@ -172,7 +173,8 @@ class Fusion(AdviceTest):
         for rule, kernels, time in (
                 ("unfused_rms_norm", "Cast:70 Pows:130 ReduceMean:140 Add:10 Rsqrt:10 Mul:90 Cast:70 Mul:90", 470),
                 ("unfused_rotary", "Mul:90 Slice:30 Neg:50 ConcatD:40 Mul:80 Add:60 Transpose:500", 260),
-                ("unfused_attention", "BatchMatMulV2:900 Muls:50 MaskedFill:60 Cast:20 SoftmaxV2:200 BatchMatMulV2:900", 130),
+                ("unfused_attention",
+                 "BatchMatMulV2:900 Muls:50 MaskedFill:60 Cast:20 SoftmaxV2:200 BatchMatMulV2:900", 130),
                 ("unfused_swiglu", "Swish:80 MatMulV2:700 Mul:90", 80),
                 ("unfused_swiglu", "Slice:20 Sigmoid:80 Mul:90 Mul:70", 170),
                 ("unfused_geglu", "Gelu:80 Mul:90", 80),
@@ -180,8 +182,8 @@ class Fusion(AdviceTest):
                 ("unfused_layer_norm", "Add:60 LayerNormV3:90", 60),
                 ("unfused_clipping", "Add:2 Reciprocal:2 Mul:2 ClipByValueV2:2 Mul:50 Mul:50 Mul:40", 98),
                 ("unfused_loss", "Cast:500 LogSoftmaxV2:900 NLLLoss:10", 510),
-                ("unfused_loss", "Cast:600 ArgMaxWithValue:300 Sub:2 Less:2 Sub:700 Index:5 Exp:800 ReduceSum:300 Log:2 "
-                                 "RealDiv:750 MatMulV2:900", 2650)):
+                ("unfused_loss", "Cast:600 ArgMaxWithValue:300 Sub:2 Less:2 Sub:700 Index:5 Exp:800 "
+                                 "ReduceSum:300 Log:2 RealDiv:750 MatMulV2:900", 2650)):
             with self.subTest(kernels):
                 checks = self.expect(running(kernels), rule, time, line=12)
                 self.assertEqual({name: check["occurrences"] for name, check in checks.items()
@@ -355,7 +357,8 @@ class Jobs(AdviceTest):
         raw = self.checks(job)
         self.analyse(job)
         output = output_of(job)
-        casts = sum(float(row["Duration(us)"]) for row in read_csv(output / "kernel_details.csv") if row["Type"] == "Cast")
+        kernels = read_csv(output / "kernel_details.csv")
+        casts = sum(float(row["Duration(us)"]) for row in kernels if row["Type"] == "Cast")
         self.assertAlmostEqual(raw["conversions"]["ms"], casts / 2 / 1000, places=4)
         self.assertEqual(raw["synchronisations"]["places"][0]["place"], "aten::item at pretrain.py:131")
         self.assertEqual(query(output / "analysis.db", "SELECT ms FROM Advice WHERE rule = 'data_loader'"),
@@ -375,12 +378,13 @@ class Jobs(AdviceTest):
         job = self.simulate("--layers", 1, "--ranks", 4, "--tp", 1, "--pp", 2)
         findings = {finding["kind"]: finding for finding in self.summary(job)["findings"]}
         rows = [read_csv(path) for path in sorted(job.rglob("kernel_details.csv"))]
-        first, last = (sum(float(row["Duration(us)"]) for row in rows[rank] if not row["Type"].startswith("hcom")) / 2000
+        first, last = (sum(float(row["Duration(us)"]) for row in rows[rank] if "hcom" not in row["Type"]) / 2000
                        for rank in (0, 2))
         finding = findings["unbalanced_stages"]
         self.assertAlmostEqual(finding["ms"], last - first, delta=0.03 * last)
-        self.assertRegex(finding["text"], r"the last stage \(ranks 2,3\) .* first stage \(ranks 0,1\).* of the head, and "
-                                          r".* unfused loss\. No rank is at fault.* part of its wait for other stages")
+        self.assertRegex(finding["text"],
+                         r"the last stage \(ranks 2,3\) .* first stage \(ranks 0,1\).* of the head, and "
+                         r".* unfused loss\. No rank is at fault.* part of its wait for other stages")
         self.assertFalse({"late_rank", "slow_kernels", "slow_link"} & set(findings))
 
     def test_stages_with_equal_work_are_balanced_though_one_is_slow(self):
@@ -397,7 +401,8 @@ class Command(AdviceTest):
         manual = (ROOT / "docs" / "advice.md").read_text(encoding="utf-8")
         self.assertEqual([rule for rule in checks if len(re.findall(rf"\b{rule}\b", said)) != 1], [])
         self.assertEqual([rule for rule in checks if f"`{rule}`" not in manual], [])
-        self.assertRegex(said, r"0\.700 +46\.1 +1\.000 +1  allocator_calls\n +0\.700 ms: aten::conv2d at train\.py:12\n")
+        self.assertRegex(said,
+                         r"0\.700 +46\.1 +1\.000 +1  allocator_calls\n +0\.700 ms: aten::conv2d at train\.py:12\n")
 
     def test_a_capture_without_a_device_is_refused(self):
         run = self.analyse("advice", self.simulate("--layers", 1, "--cpu-only"), "--json", status=1)

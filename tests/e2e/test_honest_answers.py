@@ -229,8 +229,8 @@ class CausesAndSums(AnswerTest):
             self.assertAlmostEqual(float(total), mean(true_steps(job, int(rank)).values()), delta=0.1)
             self.assertAlmostEqual(int(percent), 100 * float(ms) / float(total), delta=1)
             not_computing = max(step["total_ms"] - step["compute_ms"] for step in summary["steps"])
-            self.assertLessEqual(sum(each["ms"] for each in without_advice(summary) if each["kind"] != "ai_cpu_kernels"),
-                                 not_computing)
+            delays = [each["ms"] for each in without_advice(summary) if each["kind"] != "ai_cpu_kernels"]
+            self.assertLessEqual(sum(delays), not_computing)
 
     def test_detail_tables_are_about_the_ranks_that_findings_name(self):
         job = self.simulate("--ranks", 8, "--layers", 1, "--late-rank", 5, "--slow-kernel", "MatMulV2:1.5:6")

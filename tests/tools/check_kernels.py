@@ -5,23 +5,14 @@ published architectures of the two models.
 """
 
 import csv
-import json
 import math
-import os
-import subprocess
-import tarfile
-import tempfile
 import unittest
 from collections import Counter
-from pathlib import Path
-from typing import Any
 
-NPUANALYSE = Path(__file__).resolve().parents[2] / os.environ.get("BUILD", "build") / "bin" / "npuanalyse"
-DATA = Path(os.environ["THIRD_PARTY_DATA"])
+from real_data import RealDataTest, Row
+
 GROUPINGS = ("type", "name", "shape", "module", "phase", "layer")
 QWEN, DDP = "train-pp2dp2-qwen3", "rebuilt-ddp-level1"
-
-Row = dict[str, Any]
 
 
 def elements(shapes: str) -> list[int]:
@@ -32,24 +23,7 @@ def total(rows: list[Row], key: str, prefix: str = "") -> float:
     return sum(row[key] or 0 for row in rows if row["name"].startswith(prefix))
 
 
-class RealKernels(unittest.TestCase):
-    folder: Path
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        cls.folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
-
-    def case(self, name: str) -> Path:
-        if not (self.folder / name).exists():
-            with tarfile.open(next(DATA.glob(f"*/{name}.tar.xz"))) as archive:
-                archive.extractall(self.folder)
-        return self.folder / name
-
-    def ask(self, *words: object) -> Row:
-        run = subprocess.run([NPUANALYSE, *map(str, words), "--json"], capture_output=True, text=True)
-        self.assertIn(run.returncode, (0, 3), run.stderr)
-        return json.loads(run.stdout)
-
+class RealKernels(RealDataTest):
     def rows(self, name: str, by: str, rank: int | None = None) -> list[Row]:
         rows = self.ask("kernels", self.case(name) / "input", "--by", by)["rows"]
         return [row for row in rows if rank in (None, row["rank"])]
