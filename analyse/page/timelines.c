@@ -1,6 +1,7 @@
 /* The timelines of the report: what the host, the streams and the collectives did in a few steps of each account. */
 #include "analyse/model/code_place.h"
 #include "analyse/model/sort.h"
+#include "analyse/page/collectives.h"
 #include "analyse/page/thinning.h"
 #include "analyse/rank/accounting.h"
 
@@ -11,7 +12,6 @@ enum { HOST_ROOM = 12000, STREAM_ROOM = 14000, OTHER_ROOM = 3000 };
 /* Python frames below this part of a step are not drawn, and an operator's ancestors are not searched further up. */
 enum { FINEST_FRAME = 20000, MOST_ANCESTORS = 64 };
 
-#define GROUP_DIGITS 3
 /* A step this close to the median is as typical. */
 #define TYPICAL_DISTANCE 0.03
 
@@ -24,14 +24,9 @@ struct scene {
     string_id gc, parts_lane, parts[PART_COUNT];
 };
 
-/* By its use, such as tp, or else by the digits that its collectives have in their names. */
 static string_id title_of_group(const struct profile *profile, string_id hash)
 {
-    const struct group_run_table *runs = profile->group_run;
-    const char *name = text_of(profile, hash);
-    name += MAX(strlen(name), GROUP_DIGITS) - GROUP_DIGITS;
-    for (row_id run = 0; run < runs->count; run++)
-        name = runs->hash[run] == hash && *text_of(profile, runs->name[run]) ? text_of(profile, runs->name[run]) : name;
+    const char *name = name_group(profile, hash);
     return strings_printf(profile->strings, "Collectives%s%s", *name ? ", " : "", name);
 }
 

@@ -35,7 +35,7 @@ void write_headline(struct markup *page, const struct diagnosis *diagnosis, bool
 
 static int decimals_of(double ms)
 {
-    return ms >= 1 ? 1 : ms >= 0.01 ? 2 : 3;
+    return ms >= 1 ? 1 : ms >= 0.01 ? 2 : ms >= 0.0005 ? 3 : 0;
 }
 
 /* A bound that is only the finding's own time tells nothing. */

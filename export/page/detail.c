@@ -36,6 +36,7 @@ static const struct shown_table SHOWN_TABLES[] = {
     {DETAIL_OF_TABLES, TABLE_kernel_use,
      "grouping name shapes calls total_ms ms forward_ms backward_ms recomputation_ms optimizer_ms flops bytes tflops "
      "peak_tflops gb_per_s mac vec scalar mte1 mte2 mte3 fixpipe pipe bound is_estimate"},
+    {DETAIL_OF_TABLES, TABLE_page_collective, "group type calls total_ms shortest_ms longest_ms"},
     {DETAIL_OF_TABLES, TABLE_advice, "outcome occurrences ms note rule"},
     {DETAIL_OF_TABLES, TABLE_advice_place, "what op source ms rule"},
     {DETAIL_OF_PICTURES, TABLE_page_step, "choice number offset length slices thinned finest"},

@@ -5,38 +5,40 @@
 
 #define LONGEST_SEARCH 200
 
-struct lead {
-    const char *section, *label;
-    bool is_of_job;
-    const char *settings;
-};
+enum section { TO_RANKS = 1, TO_REQUESTS, TO_PATH, /* the rest show one account */ TO_TIMELINE, TO_STEPS, TO_KERNELS, TO_ADVICE, TO_HOST, TO_COMMUNICATION, TO_MEMORY, TO_COUNTERS };
 
-static const struct lead IDLE_TIME = {"host", .label = "Idle time"}, KERNELS = {"kernels", .label = "Kernels"},
-                         TIMELINE = {"timeline", .label = "Timeline"}, ADVICE = {"advice", .label = "Places"},
-                         WAITS = {"communication", .label = "Waits"}, SLOWEST_STEP = {"timeline", "Timeline", .settings = "&timeline.step=slowest"}, PATH = {"path", "Critical path", .is_of_job = true};
+static const char *const SECTION_IDS[] = {
+    [TO_RANKS] = "ranks", [TO_REQUESTS] = "requests", [TO_PATH] = "path", [TO_TIMELINE] = "timeline", [TO_STEPS] = "steps",
+    [TO_KERNELS] = "kernels", [TO_ADVICE] = "advice", [TO_HOST] = "host", [TO_COMMUNICATION] = "communication",
+    [TO_MEMORY] = "memory", [TO_COUNTERS] = "counters"};
+
+struct lead {
+    enum section section;
+    const char *label, *settings;
+};
 
 /* What the column `evidence` does not tell. */
 static const struct lead LEADS_OF_KINDS[FINDING_ADVICE] = {
-    [FINDING_SLOW_LINK] = {"communication", .label = "Links"},
-    [FINDING_UNEVEN_LOAD] = {"ranks", "Compute of all ranks", true, "&ranks.sort=compute_ms"},
-    [FINDING_UNBALANCED_STAGES] = {"ranks", "Compute of all ranks", true, "&ranks.sort=-compute_ms"},
-    [FINDING_LATE_START] = {"ranks", "Waits of all ranks", true, "&ranks.sort=peer_wait_ms"},
-    [FINDING_UNTRACED_WAIT] = {"communication", .label = "Waits"},
-    [FINDING_PIPELINE_BUBBLE] = {"communication", .label = "Waits"},
-    [FINDING_EXPOSED_COMMUNICATION] = {"communication", .label = "Communication"},
-    [FINDING_FREQUENCY_DROP] = {"counters", .label = "Counters"},
-    [FINDING_NETWORK_CONGESTION] = {"counters", .label = "Counters"},
-    [FINDING_MEMORY_BANDWIDTH] = {"counters", .label = "Counters"},
-    [FINDING_PREFILL_STALL] = {"requests", "Requests", .is_of_job = true},
-    [FINDING_KV_CACHE_FULL] = {"requests", "Requests", .is_of_job = true},
-    [FINDING_MEMORY_LEAK] = {"memory", .label = "Memory"},
+    [FINDING_SLOW_LINK] = {TO_COMMUNICATION, "Links", "&links.find=slow"},
+    [FINDING_UNEVEN_LOAD] = {TO_RANKS, "Compute of all ranks", "&ranks.sort=compute_ms"},
+    [FINDING_UNBALANCED_STAGES] = {TO_RANKS, "Compute of all ranks", "&ranks.sort=-compute_ms"},
+    [FINDING_LATE_START] = {TO_RANKS, "Waits of all ranks", "&ranks.sort=peer_wait_ms"},
+    [FINDING_UNTRACED_WAIT] = {TO_COMMUNICATION, "Waits", ""},
+    [FINDING_PIPELINE_BUBBLE] = {TO_COMMUNICATION, "Waits", ""},
+    [FINDING_EXPOSED_COMMUNICATION] = {TO_COMMUNICATION, "Communication", ""},
+    [FINDING_FREQUENCY_DROP] = {TO_COUNTERS, "Counters", ""},
+    [FINDING_NETWORK_CONGESTION] = {TO_COUNTERS, "Counters", ""},
+    [FINDING_MEMORY_BANDWIDTH] = {TO_COUNTERS, "Counters", ""},
+    [FINDING_PREFILL_STALL] = {TO_REQUESTS, "Requests", ""},
+    [FINDING_KV_CACHE_FULL] = {TO_REQUESTS, "Requests", ""},
+    [FINDING_MEMORY_LEAK] = {TO_MEMORY, "Memory", ""},
 };
 
 /* One finding while its links are written. */
 struct trail {
     struct markup *page;
     const struct diagnosis *diagnosis;
-    size_t job;
+    size_t job, links;
 };
 
 const char *address_of_view(struct markup *page, size_t job, const struct rank_means *rank, const char *section)
@@ -48,27 +50,49 @@ const char *address_of_view(struct markup *page, size_t job, const struct rank_m
 }
 
 /* The setting that fills the search box of a section. */
-static const char *search_in(struct markup *page, const struct lead *lead, const char *text)
+static const char *search_in(struct markup *page, enum section section, const char *text)
 {
     if (!*text || strlen(text) > LONGEST_SEARCH)
         return "";
     xmlChar *escaped = xmlURIEscapeStr((const xmlChar *)text, (const xmlChar *)"");
     if (!escaped)
         memory_exhausted(page->out->memory, "out of memory");
-    const char *setting = F("&%s.find=%s", lead->section, (const char *)escaped);
+    const char *setting = F("&%s.find=%s", SECTION_IDS[section], (const char *)escaped);
     xmlFree(escaped);
     return setting;
 }
 
-static void add_link(const struct trail *trail, const struct lead *lead, const struct rank_means *rank, const char *search)
+/* The vendor's exports often have only sums. */
+static bool shows_something(enum section section, const struct rank_means *rank)
+{
+    const struct profile *profile = rank->profile;
+    switch (section) {
+    case TO_TIMELINE:
+        return !(rank->gaps & GAP_TIMELINE);
+    case TO_STEPS:
+        return !(rank->gaps & GAP_LENGTH);
+    case TO_KERNELS:
+        return profile->kernel_type->count;
+    case TO_HOST:
+        return profile->idle_location->count;
+    case TO_COMMUNICATION:
+        return profile->peer_wait->count || profile->link_use->count ||
+               (!(rank->gaps & GAP_TIMELINE) && rank_rows(rank->member, TABLE_collective));
+    default:
+        return true;
+    }
+}
+
+static void add_link(struct trail *trail, struct lead lead, const struct rank_means *rank, const char *search)
 {
     struct markup *page = trail->page;
-    bool names_rank = rank && !lead->is_of_job && trail->diagnosis->rank_count > 1;
-    if (!rank && !lead->is_of_job && trail->diagnosis->rank_count)
+    if (rank && !shows_something(lead.section, rank))
         return;
-    LEAF(page, "a", names_rank ? F("%s of %s", lead->label, name_account(trail->diagnosis, rank)) : lead->label, "href",
-         F("%s%s%s", address_of_view(page, trail->job, rank, lead->section), lead->settings ? lead->settings : "",
-           search_in(page, lead, search)));
+    bool names_rank = rank && lead.section >= TO_TIMELINE && trail->diagnosis->rank_count > 1;
+    LEAF(page, "a", names_rank ? F("%s of %s", lead.label, name_account(trail->diagnosis, rank)) : lead.label, "href",
+         F("%s%s%s", address_of_view(page, trail->job, rank, SECTION_IDS[lead.section]), lead.settings,
+           search_in(page, lead.section, search)));
+    trail->links++;
 }
 
 static const struct rank_means *account_at(const struct diagnosis *diagnosis, uint32_t index)
@@ -100,34 +124,40 @@ static const char *culprit_of(const struct diagnosis *diagnosis, row_id row, con
         return finding_text(diagnosis, findings->kernel[row]);
     const struct advice_place_table *places = rank->profile->advice_place;
     row_id first = findings->detail[row];
-    return finding_text(diagnosis, places->op[first] != NO_STRING ? places->op[first] : places->what[first]);
+    return finding_text(diagnosis, places->op[first] != NO_STRING       ? places->op[first]
+                                   : places->source[first] != NO_STRING ? places->source[first]
+                                                                        : places->what[first]);
 }
 
 void link_evidence(struct markup *page, const struct diagnosis *diagnosis, size_t job, row_id row)
 {
     const struct finding_table *findings = diagnosis->findings;
-    const struct trail trail = {page, diagnosis, job};
+    struct trail trail = {page, diagnosis, job, 0};
     const struct rank_means *subject = account_at(diagnosis, subject_of_finding(diagnosis, row)),
                             *measured = account_at(diagnosis, findings->measured_on[row]),
                             *rank = subject ? subject : measured;
     enum finding_kind kind = findings->kind[row];
     TAG(page, "div", "class", "evidence");
     if (kind >= FINDING_ADVICE)
-        add_link(&trail, &ADVICE, rank, FINDING_KINDS[kind].name);
+        add_link(&trail, (struct lead){TO_ADVICE, "Places", ""}, rank, FINDING_KINDS[kind].name);
     else if (LEADS_OF_KINDS[kind].section)
-        add_link(&trail, &LEADS_OF_KINDS[kind], rank, "");
+        add_link(&trail, LEADS_OF_KINDS[kind], rank, "");
     if (findings->evidence[row] == EVIDENCE_IDLE)
-        add_link(&trail, &IDLE_TIME, rank, "");
+        add_link(&trail, (struct lead){TO_HOST, "Idle time", ""}, rank, "");
     else if (findings->evidence[row] == EVIDENCE_KERNELS)
-        add_link(&trail, &KERNELS, rank, finding_text(diagnosis, findings->kernel[row]));
+        add_link(&trail, (struct lead){TO_KERNELS, "Kernels", ""}, rank, finding_text(diagnosis, findings->kernel[row]));
     else if (kind == FINDING_LATE_RANK)
-        add_link(&trail, &WAITS, rank, "");
-    if (rank && findings->ms[row] > 0 && !(rank->gaps & GAP_TIMELINE)) {
-        add_link(&trail, kind == FINDING_GC_PAUSE ? &SLOWEST_STEP : &TIMELINE, rank, culprit_of(diagnosis, row, rank));
-        if (measured != rank)
-            add_link(&trail, &TIMELINE, measured, "");
+        add_link(&trail, (struct lead){TO_COMMUNICATION, "Waits", ""}, rank, "");
+    if (!trail.links)
+        add_link(&trail, (struct lead){TO_STEPS, "Steps", ""}, rank, "");
+    if (rank && findings->ms[row] > 0) {
+        /* A typical step may have no collection. */
+        struct lead timeline = {TO_TIMELINE, "Timeline", kind == FINDING_GC_PAUSE ? "&timeline.step=slowest" : ""};
+        add_link(&trail, timeline, rank, culprit_of(diagnosis, row, rank));
+        if (measured && measured != rank)
+            add_link(&trail, timeline, measured, "");
     }
     if (findings->gain_basis[row] == GAIN_REPLAYED)
-        add_link(&trail, &PATH, rank, "");
+        add_link(&trail, (struct lead){TO_PATH, "Critical path", ""}, rank, "");
     markup_close(page);
 }

@@ -46,6 +46,21 @@ async function assertLegible(tab, isDark) {
 const EVIDENCE = {late_rank: 'host', slow_link: 'communication', host_bound: 'host', prefill_stall: 'requests',
     memory_leak: 'memory', pipeline_bubble: 'communication', data_loader: 'advice', synchronisations: 'advice'};
 
+async function assertLeads(tab, finding, links) {
+    for (const [place, label] of (await tab.texts(links)).entries()) {
+        await tab.click(links, label);
+        await tab.drawn();
+        const settings = await tab.address('at'), {at} = settings, what = `${finding.kind}, ${label}`;
+        const top = await tab.page.$eval(`#${at} h2`, node => node.getBoundingClientRect().top);
+        assert.ok(top > 0 && top < 150, `${what}: ${at} is at ${top}`);
+        assert.ok((await tab.texts(`#${at} tbody tr, #${at} canvas`)).length > 0, what);
+        if (settings[`${at}.find`]) assert.doesNotMatch(await tab.text(`#${at} [role=status]`), /^0 /, what);
+        if (place === 0) assert.equal(at, EVIDENCE[finding.kind] ?? at, what);
+        if (place === 0 && typeof finding.rank === 'number') assert.equal(Number(settings.rank), finding.rank, what);
+    }
+    assert.ok(await tab.page.$(links), `${finding.kind} leads nowhere`);
+}
+
 function light(test) {
     for (const name of ['one', 'eight', 'many', 'server']) {
         test(`${name}: the answer is that of --json, and each finding leads to its evidence`, async tab => {
@@ -59,13 +74,7 @@ function light(test) {
             assert.equal(texts.length, summary.findings.length);
             for (const [place, finding] of summary.findings.entries()) {
                 assert.ok(texts[place].includes(finding.text) && texts[place].includes(finding.next), texts[place]);
-                await tab.click(`.findings > li:nth-child(${place + 1}) .evidence a`);
-                await tab.drawn();
-                const {at, rank} = await tab.address('at'), top = await tab.page.$eval(`#${at} h2`, node => node.getBoundingClientRect().top);
-                assert.equal(at, EVIDENCE[finding.kind] ?? at, finding.kind);
-                assert.ok(top > 0 && top < 150, `${finding.kind} leads to ${at}, which is at ${top}`);
-                assert.ok((await tab.texts(`#${at} tbody tr, #${at} canvas`)).length > 0, finding.kind);
-                if (typeof finding.rank === 'number') assert.equal(Number(rank), finding.rank, finding.kind);
+                await assertLeads(tab, finding, `.findings > li:nth-child(${place + 1}) .evidence a`);
             }
         });
     }

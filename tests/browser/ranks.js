@@ -30,6 +30,9 @@ function light(test) {
         assert.match(await tab.text('#flames h3'), /^Rank 2: /);
         const [module] = eight.ask('kernels', '--by', 'module', '--ranks', '2').rows;
         assertRows((await tab.rows('modules')).slice(0, 1), [{name: module.name, ms: module.ms_a_step}]);
+        assertRows(await tab.rows('collectives'), eight.query(`select type,
+            count(*) / 4.0 as calls, sum(duration_ns) / 4e6 as ms, max(duration_ns) / 1e6 as longest_ms
+            from collectives where rank = 2 and step is not null group by group_name, type order by ms desc`));
         await tab.press('[aria-label="Next rank"]', 'Enter');
         await assertFollows(tab, eight, 3);
         await tab.page.keyboard.press('Enter');

@@ -106,8 +106,8 @@ function roofline({tables, account}, shapes) {
         pen.fill();
       }
       pen.globalAlpha = 1;
-      drawText(pen, fitText(pen, longest.name, 160), x(longest.intensity), y(longest.tflops) + 20,
-        x(longest.intensity) > x(Math.sqrt(across.from * across.to)) ? 'right' : 'left');
+      const isRight = x(longest.intensity) + 16 + pen.measureText(longest.name).width < x(across.to);
+      drawText(pen, fitText(pen, longest.name, 160), x(longest.intensity) + (isRight ? 16 : -16), y(longest.tflops), isRight ? 'left' : 'right');
     },
   });
   const bounds = Object.keys(BOUND_PAINTS).filter(bound => points.some(point => point.bound === bound));
@@ -145,7 +145,7 @@ export function kernelsSection(view) {
     use && utilisation(view, use),
     switchable('kernels.by', groupings.map(grouping => [grouping, `By ${grouping}`]),
       (grouping, buttons) => kernelTable(view, grouping, groupings.length > 1 ? buttons : [])),
-    absenceOf(view, tables, 'the shapes, the modules and the roofline'),
+    absenceOf(view, tables, 'the shapes, the roofline, the modules, the advice and the collectives'),
     ...roofline(view, shapes),
   ];
 }

@@ -114,7 +114,7 @@ export function memorySection(view) {
   /** @param {string} table */
   const own = table => tables.rows(table).filter(row => row.device === peak?.device);
   return [
-    absenceOf(view, tables, 'the memory, the counters and the advice'),
+    absenceOf(view, tables, 'the memory and the counters'),
     peak && factList([
       ['Peak allocated', inMib(peak.allocated)],
       ['Most reserved', inMib(peak.most_reserved)],

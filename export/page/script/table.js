@@ -33,7 +33,7 @@ const COLLATOR = new Intl.Collator('en', {numeric: true});
 const valueAt = (column, row) => (column.value ? column.value(row) : row[column.key]) ?? null;
 
 /** @type {(column: Column) => string} */
-const styleOf = column => column.text && (column.text === 'long' ? 'text long' : 'text');
+const styleOf = column => column.key.endsWith('_bar') ? 'beside' : column.text && (column.text === 'long' ? 'text long' : 'text');
 
 /** @type {(column: Column, row: Row) => HTMLElement} */
 function cellOf(column, row) {

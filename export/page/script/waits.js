@@ -1,7 +1,7 @@
 /** The sections on what keeps a device from computing: the host, and other ranks. */
 import {cellMap} from './cell_map.js';
 import {element, note, omitted} from './dom.js';
-import {fixed, grouped, largestOf, percentOf} from './format.js';
+import {brief, fixed, grouped, largestOf, percentOf} from './format.js';
 import {barColumn, dataTable} from './table.js';
 import {chooseAccount, commandFor, rankButton, stepUnit} from './view.js';
 
@@ -31,6 +31,25 @@ export function hostSection(view) {
     ]}),
     places.length < places.whole &&
       omitted(`The page has room for ${grouped(places.length)} of ${grouped(places.whole)} places.`, commandFor(view, '', '-o OUT')),
+  ];
+}
+
+/** @type {import('./view.js').Section} */
+function collectiveTable({account, tables}) {
+  const rows = tables.rows('page_collective', account.account);
+  if (!rows.length) return [];
+  return [
+    dataTable({id: 'collectives', noun: 'collectives', rows, sort: '-ms', plain: rows.length < 10, columns: [
+      {key: 'type', title: 'Collective', text: 'word'},
+      {key: 'group', title: 'Group', text: 'word', optional: true},
+      {key: 'ms', title: `Time (${stepUnit(account)})`, value: row => row.total_ms / account.steps},
+      barColumn('total_ms', largestOf(rows.map(row => row.total_ms))),
+      {key: 'calls', title: account.has_marks ? 'Calls a step' : 'Calls', show: row => brief(row.calls / account.steps)},
+      {key: 'shortest_ms', title: 'Shortest (ms)'},
+      {key: 'mean_ms', title: 'Mean (ms)', value: row => row.total_ms / row.calls},
+      {key: 'longest_ms', title: 'Longest (ms)'},
+    ]}),
+    note('These times include the waits for peers, and what compute hides.'),
   ];
 }
 
@@ -99,4 +118,4 @@ function linkTables({job, account}) {
 }
 
 /** @type {import('./view.js').Section} */
-export const communicationSection = view => [...peerWaits(view), ...linkTables(view)];
+export const communicationSection = view => [...collectiveTable(view), ...peerWaits(view), ...linkTables(view)];
