@@ -183,6 +183,12 @@ class Bounds(KernelTest):
             rank = self.summary(table, *options)["answers"][0]["ranks"][0]
             self.assertAlmostEqual(rank["utilisation"]["hardware"], 2 / tflops, places=5)
 
+    def test_a_merge_needs_the_roofs_of_its_shards(self):
+        job = self.simulate("--ranks", 2, "--layers", 1)
+        self.analyse(job, "--shard", "0/1", "--peak-tflops", 500)
+        self.assertIn("another --peak-tflops", self.analyse(job, "--merge", status=1).stderr)
+        self.assertIn("of 500 TFLOP/s", self.summary(job, "--merge", "--peak-tflops", 500)["answers"][0]["verdict"])
+
     def test_wrong_usage(self):
         for option, value in (("--by", "colour"), ("--top", "0"), ("--peak-tflops", "354e12"), ("--peak-tflops", "nan"),
                               ("--peak-tflops", ""), ("--peak-bandwidth", "1.6T"), ("--peak-bandwidth", "-1")):
