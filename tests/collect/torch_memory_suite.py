@@ -67,7 +67,7 @@ class Memory(TorchTest):
     def test_a_leak_to_the_byte_and_the_line(self):
         self.collect("--torch --with-stack --profile-memory", self.script(TRAINING.replace("LEAKS", "True")))
         rank, found = self.answers(self.out)
-        line = f"script.py:{(PROLOGUE + TRAINING).splitlines().index('def remember(history):') + 1} in remember"
+        line = f"script.py:{(PROLOGUE + TRAINING).splitlines().index('def remember(history):') + 2} in remember"
         self.assertEqual([(leak["bytes_per_step"], leak["operator"], leak["line"]) for leak in rank["leaks"]],
                          [(4 * 250_001, "aten::ones", line)])
         self.assertEqual(found, [line])

@@ -132,8 +132,8 @@ class Query(CaptureTest):
 
     def test_backward_kernels_have_the_lines_of_their_forward_operators(self):
         folder = self.simulate("--layers", 1, "--level", 1, "--stacks")
-        forward, backward = (self.rows(folder, "SELECT DISTINCT line FROM kernels WHERE type LIKE 'MatMul%' "
-                                               f"AND phase = '{phase}' ORDER BY 1") for phase in ("forward", "backward"))
+        sql = "SELECT DISTINCT line FROM kernels WHERE type LIKE 'MatMul%' AND phase = '{}' ORDER BY 1"
+        forward, backward = (self.rows(folder, sql.format(phase)) for phase in ("forward", "backward"))
         self.assertEqual(backward, forward)
         self.assertNotIn((None,), forward)
 

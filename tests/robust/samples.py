@@ -105,4 +105,7 @@ def torch_trace():
     groups = {}
     for event in trace["traceEvents"]:
         groups.setdefault((event.get("cat"), event["ph"]), []).append(event)
-    return json.dumps({**trace, "traceEvents": [event for group in groups.values() for event in group[:5]]}).encode()
+    events = [event for group in groups.values() for event in group[:5]]
+    starts = [trace.get("baseTimeNanoseconds", 0) + round(1000 * event["ts"]) for event in events if "dur" in event]
+    return json.dumps({**trace, "traceEvents": events,
+                       "callerLines": [number for start in starts for number in (start, 7)]}).encode()

@@ -20,6 +20,7 @@ struct trace {
     struct string_cache strings;
     struct byte_map lists; /* by their JSON */
     struct buffer text;
+    struct key_map caller_lines;
 };
 
 struct event {
@@ -197,6 +198,17 @@ static bool read_events(struct trace *trace, struct text_stream *text)
     return trace->has_all_events;
 }
 
+static bool read_caller_lines(struct trace *trace, struct text_stream *text)
+{
+    for (struct text_span value; json_stream_next(text, &value);) {
+        int64_t start = clamp_time(json_fixed_point(value, 0, 0));
+        int64_t line = json_stream_next(text, &value) ? json_fixed_point(value, 0, 0) : 0;
+        if (line > 0 && line < INT32_MAX)
+            *key_map_at(&trace->caller_lines, (uint64_t)start) = (uint32_t)line;
+    }
+    return json_stream_leave(text);
+}
+
 /* False if the text ends before the document does. */
 static bool read_document(struct trace *trace, struct text_stream *text)
 {
@@ -209,7 +221,8 @@ static bool read_document(struct trace *trace, struct text_stream *text)
             return key == TORCH_END && previous == TORCH_CLOSING && !text->failed;
         if (key == TORCH_BASE_TIME)
             trace->base_time = clamp_time(json_fixed_point(value, 0, 0));
-        if (key == TORCH_EVENTS && !read_events(trace, text))
+        if ((key == TORCH_EVENTS && !read_events(trace, text)) ||
+            (key == TORCH_CALLER_LINES && !read_caller_lines(trace, text)))
             return false;
     }
 }
@@ -270,7 +283,8 @@ void decode_torch_trace(const struct capture *capture, struct profile *profile)
                           .gpu = gpu_reader_for(profile),
                           .strings = string_cache_for(profile->strings),
                           .lists = byte_map_empty(memory),
-                          .text = {.memory = memory}};
+                          .text = {.memory = memory},
+                          .caller_lines = {.memory = memory}};
     struct error ignored;
     int file = open_regular(trace.path, &ignored);
     struct text_stream text = text_stream_open(memory, file);
@@ -309,6 +323,7 @@ void decode_torch_trace(const struct capture *capture, struct profile *profile)
     table_sort(&profile->gpu_activity->any, profile->gpu_activity->start);
     table_sort(&profile->memory_event->any, profile->memory_event->time);
     order_ops(profile);
-    name_stacks_of_ops(profile);
+    name_stacks_of_ops(profile, &trace.caller_lines);
+    key_map_free(&trace.caller_lines);
     order_frames(profile);
 }

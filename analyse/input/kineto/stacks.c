@@ -1,5 +1,6 @@
 /* torch.profiler stores no stack with an operator: it is the Python frames around it in time. */
 #include "analyse/input/kineto/stacks.h"
+#include "analyse/model/code_place.h"
 #include "analyse/model/sort.h"
 #include "schemas/limits.h"
 
@@ -18,7 +19,8 @@ struct open_frame {
 
 struct namer {
     struct profile *profile;
-    struct key_map numbers;
+    const struct key_map *caller_lines;
+    struct key_map numbers, running_names;
     struct chain *chains;
     size_t chain_capacity;
     struct open_frame open[DEEPEST_STACK];
@@ -32,6 +34,30 @@ static void close_frames(struct namer *namer, int64_t time)
         namer->depth--;
 }
 
+static uint32_t chain_below(struct namer *namer, uint32_t outer, string_id name)
+{
+    size_t known = namer->numbers.count;
+    uint32_t chain = key_map_number(&namer->numbers, key_of_pair(outer, name));
+    namer->chains = memory_grow(namer->profile->memory, namer->chains, &namer->chain_capacity, (size_t)chain + 1,
+                                sizeof(struct chain));
+    if (chain == known)
+        namer->chains[chain] = (struct chain){outer, name, NO_STRING, NO_STRING};
+    return chain;
+}
+
+/* The same chain, while its innermost frame runs that line. */
+static uint32_t chain_at_line(struct namer *namer, uint32_t chain, uint32_t line)
+{
+    string_id name = namer->chains[chain].name, *running = key_map_at(&namer->running_names, key_of_pair(name, line));
+    struct code_place place;
+    if (*running == KEY_ABSENT)
+        *running = read_code_place(text_of(namer->profile, name), &place)
+                       ? strings_printf(namer->profile->strings, "%.*s(%u): %s", (int)span_length(place.file),
+                                        place.file.at, line, place.function.at)
+                       : name;
+    return chain_below(namer, namer->chains[chain].outer, *running);
+}
+
 static void open_frame(struct namer *namer, row_id frame)
 {
     const struct frame_table *frames = namer->profile->frame;
@@ -39,13 +65,11 @@ static void open_frame(struct namer *namer, row_id frame)
     if (namer->depth == DEEPEST_STACK)
         return;
     uint32_t outer = namer->depth ? namer->open[namer->depth - 1].chain : NO_ID;
-    size_t known = namer->numbers.count;
-    uint32_t chain = key_map_number(&namer->numbers, key_of_pair(outer, frames->name[frame]));
-    namer->chains = memory_grow(namer->profile->memory, namer->chains, &namer->chain_capacity, (size_t)chain + 1,
-                                sizeof(struct chain));
-    if (chain == known)
-        namer->chains[chain] = (struct chain){outer, frames->name[frame], NO_STRING, NO_STRING};
-    namer->open[namer->depth++] = (struct open_frame){frames->end[frame], chain};
+    uint32_t line = key_map_get(namer->caller_lines, (uint64_t)frames->start[frame]);
+    if (outer != NO_ID && line != KEY_ABSENT)
+        outer = chain_at_line(namer, outer, line);
+    namer->open[namer->depth++] =
+        (struct open_frame){frames->end[frame], chain_below(namer, outer, frames->name[frame])};
 }
 
 static const char *name_at_depth(const struct namer *namer, size_t depth)
@@ -66,9 +90,9 @@ static const struct chain *innermost_chain(struct namer *namer)
     struct chain *chain = &namer->chains[namer->open[namer->depth - 1].chain];
     if (chain->stack != NO_STRING)
         return chain;
-    for (size_t depth = namer->depth; depth--;) {
-        buffer_add_text(&namer->text, name_at_depth(namer, depth));
-        buffer_add_text(&namer->text, depth ? ";\r\n" : "");
+    for (uint32_t link = (uint32_t)(chain - namer->chains); link != NO_ID; link = namer->chains[link].outer) {
+        buffer_add_text(&namer->text, text_of(namer->profile, namer->chains[link].name));
+        buffer_add_text(&namer->text, namer->chains[link].outer != NO_ID ? ";\r\n" : "");
     }
     chain->stack = finish_text(namer);
     for (size_t depth = 0; depth < namer->depth; depth++) {
@@ -101,7 +125,7 @@ static void name_op(struct namer *namer, row_id op)
     namer->depth = depth;
 }
 
-void name_stacks_of_ops(struct profile *profile)
+void name_stacks_of_ops(struct profile *profile, const struct key_map *caller_lines)
 {
     struct memory *memory = profile->memory;
     const struct frame_table *frames = profile->frame;
@@ -114,7 +138,8 @@ void name_stacks_of_ops(struct profile *profile)
     sort_rows_by_id(memory, frame_order, frames->count, frames->thread);
     sort_rows_by_id(memory, op_order, ops->count, ops->thread);
 
-    struct namer namer = {profile, .numbers = {.memory = memory}, .text = {.memory = memory}};
+    struct namer namer = {profile, caller_lines, .numbers = {.memory = memory}, .running_names = {.memory = memory},
+                          .text = {.memory = memory}};
     for (size_t i = 0, next = 0; i < ops->count; i++) {
         row_id op = op_order[i];
         if (i && ops->thread[op] != ops->thread[op_order[i - 1]])
@@ -128,6 +153,7 @@ void name_stacks_of_ops(struct profile *profile)
         name_op(&namer, op);
     }
     key_map_free(&namer.numbers);
+    key_map_free(&namer.running_names);
     buffer_free(&namer.text);
     memory_free(memory, namer.chains);
     memory_free(memory, frame_order);

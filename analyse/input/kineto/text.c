@@ -11,7 +11,8 @@ static const char *const DOCUMENT_KEYS[TORCH_OTHER] = {[TORCH_END] = "",
                                                        [TORCH_DEVICES] = "\"deviceProperties\"",
                                                        [TORCH_BASE_TIME] = "\"baseTimeNanoseconds\"",
                                                        [TORCH_DISTRIBUTED] = "\"distributedInfo\"",
-                                                       [TORCH_HOST_NAME] = "\"host_name\""};
+                                                       [TORCH_HOST_NAME] = "\"host_name\"",
+                                                       [TORCH_CALLER_LINES] = "\"callerLines\""};
 
 static enum torch_key key_of(struct text_span name)
 {
@@ -60,10 +61,11 @@ enum torch_key torch_next_member(struct text_stream *text, struct text_span *val
     if (!json_comes(json_unread(text).at, json_unread(text).end, ":"))
         return TORCH_OTHER;
     enum torch_key key = key_of(*value);
-    if (key == TORCH_EVENTS && json_stream_enter(text, '['))
+    bool is_list = key == TORCH_EVENTS || key == TORCH_CALLER_LINES;
+    if (is_list && json_stream_enter(text, '['))
         return key;
     first = json_stream_peek(text);
     if (!json_stream_next(text, value))
         return first == '}' || first == ']' ? TORCH_OTHER : TORCH_CUT;
-    return key == TORCH_EVENTS ? TORCH_OTHER : key;
+    return is_list ? TORCH_OTHER : key;
 }

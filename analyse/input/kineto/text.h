@@ -16,11 +16,12 @@ enum torch_key {
     TORCH_BASE_TIME,
     TORCH_DISTRIBUTED,
     TORCH_HOST_NAME,
+    TORCH_CALLER_LINES, /* which npucollect adds */
     TORCH_OTHER,
     TORCH_CLOSING /* a bracket, which closes the document if the text ends behind it */
 };
 
-/* The document's next member, valid until the next call. For TORCH_EVENTS, the stream has entered the array instead. */
+/* The document's next member, valid until the next call. The stream enters the events and the caller lines instead. */
 enum torch_key torch_next_member(struct text_stream *text, struct text_span *value);
 
 #endif

@@ -17,7 +17,7 @@ import sys
 import threading
 from typing import Any
 
-from . import _outcome, _staging
+from . import _caller_lines, _outcome, _staging
 from ._library import warn
 
 Settings = Any  # the JSON object of npucollect_settings()
@@ -89,6 +89,8 @@ class TorchRecording(Recording):
             with open(temporary, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as trace:
                 if trace.find(b'"cpu_op"') < 0:  # a launcher imports torch too
                     return False
+            if self._profiler.with_stack:
+                _caller_lines.add_to_trace(self._profiler, temporary)
             os.chmod(temporary, os.stat(temporary).st_mode & 0o775)
             os.replace(temporary, os.path.join(self.folder, "torch_trace.json"))
             return True
