@@ -25,7 +25,7 @@ void escape_utf8(struct buffer *out, const char *bytes, size_t length)
 {
     size_t clean_from = 0;
     for (size_t i = 0; i < length;) {
-        size_t valid = utf8_length((const uint8_t *)bytes + i, length - i);
+        size_t valid = (int8_t)bytes[i] > 0 ? 1 : utf8_length((const uint8_t *)bytes + i, length - i);
         if (!valid) {
             buffer_add(out, bytes + clean_from, i - clean_from);
             buffer_add_text(out, "\xEF\xBF\xBD");

@@ -12,7 +12,7 @@ struct work_item {
     struct export *export;
     size_t step;
     bool is_last_step, is_aside;
-    struct table_set reads, writes;
+    struct table_set reads, writes; /* once it is added, the first includes the second */
     struct work_cost cost;
 };
 
@@ -47,9 +47,9 @@ static void find_producers(struct plan *plan)
         struct table_set writes = {0};
         if (condition_holds(pass->only, plan->profile->facts->traits))
             table_set_add(&writes, pass->writes);
-        for (size_t table = 0; table < TABLE_COUNT; table++) {
-            assert(!writes.has[table] || !plan->producers[table]);
-            plan->producers[table] = writes.has[table] ? pass : plan->producers[table];
+        for (size_t table = 0; (table = table_set_next(&writes, table)) < TABLE_COUNT; table++) {
+            assert(!plan->producers[table]);
+            plan->producers[table] = pass;
         }
     }
 }
@@ -72,18 +72,20 @@ static size_t item_producing(struct plan *plan, size_t table)
 static size_t add_item(struct plan *plan, const struct work_item *item)
 {
     struct work_set after = {0};
-    for (size_t table = 0; table < TABLE_COUNT; table++)
-        if (item->reads.has[table] && item_producing(plan, table) != NO_ITEM)
+    for (size_t table = 0; (table = table_set_next(&item->reads, table)) < TABLE_COUNT; table++)
+        if (item_producing(plan, table) != NO_ITEM)
             work_set_add(&after, plan->producing_items[table]);
     assert(plan->count < MOST_WORK_ITEMS);
     size_t number = plan->count++;
     plan->items[number] = *item;
     plan->after[number] = after;
-    for (size_t table = 0; table < TABLE_COUNT; table++) {
-        plan->users[table] += item->reads.has[table] || item->writes.has[table];
-        if (item->writes.has[table])
-            plan->producing_items[table] = number;
+    struct table_set *uses = &plan->items[number].reads;
+    for (size_t table = 0; (table = table_set_next(&item->writes, table)) < TABLE_COUNT; table++) {
+        plan->producing_items[table] = number;
+        uses->has[table] = true;
     }
+    for (size_t table = 0; (table = table_set_next(uses, table)) < TABLE_COUNT; table++)
+        plan->users[table]++;
     return number;
 }
 
@@ -185,27 +187,25 @@ static bool run_item(void *context, size_t place, struct worker *worker)
         worker_start_timing(worker);
     struct profile seen = *plan->profile;
     seen.worker = worker;
-    for (size_t table = 0; table < TABLE_COUNT; table++)
-        if (!item->reads.has[table] && !item->writes.has[table])
-            seen.tables[table] = NULL;
+    memset(seen.tables, 0, sizeof seen.tables);
+    for (size_t table = 0; (table = table_set_next(&item->reads, table)) < TABLE_COUNT; table++)
+        seen.tables[table] = plan->profile->tables[table];
     struct error error;
     bool succeeded = do_item(plan, item, &seen, &error);
-    for (size_t table = 0; table < TABLE_COUNT; table++)
-        if (item->writes.has[table])
-            table_trim(seen.tables[table]);
+    for (size_t table = 0; (table = table_set_next(&item->writes, table)) < TABLE_COUNT; table++)
+        table_trim(seen.tables[table]);
 
     struct table_set unused = {0};
     pthread_mutex_lock(&plan->lock);
-    for (size_t table = 0; table < TABLE_COUNT; table++)
-        unused.has[table] = seen.tables[table] && !--plan->users[table];
+    for (size_t table = 0; (table = table_set_next(&item->reads, table)) < TABLE_COUNT; table++)
+        unused.has[table] = !--plan->users[table];
     if (!succeeded && !plan->has_failed)
         *plan->error = error;
     plan->has_failed |= !succeeded;
     double share = (double)++plan->finished / (double)plan->count;
     pthread_mutex_unlock(&plan->lock);
-    for (size_t table = 0; table < TABLE_COUNT; table++)
-        if (unused.has[table])
-            table_clear(seen.tables[table]);
+    for (size_t table = 0; (table = table_set_next(&unused, table)) < TABLE_COUNT; table++)
+        table_clear(seen.tables[table]);
     item->cost = worker_cost(worker);
     if (plan->request->item_done)
         plan->request->item_done(plan->request->context, name_of(item), item->cost.work, share);

@@ -2,6 +2,7 @@
 
 #include "schemas/accounting.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -24,11 +25,31 @@ static bool is_named(const char *candidate, const char *name, size_t length)
     return candidate[0] == name[0] && strncmp(candidate, name, length) == 0 && !candidate[length];
 }
 
+/* Each rank's plan names thousands of tables. A slot holds a table's number from 1, and most stay empty. */
+static uint16_t name_slots[4 * TABLE_COUNT];
+
+static size_t first_slot(const char *name, size_t length)
+{
+    return hash_bytes(name, length) % COUNT_OF(name_slots);
+}
+
+static void fill_name_slots(void)
+{
+    for (size_t table = 0; table < TABLE_COUNT; table++) {
+        size_t slot = first_slot(TABLE_SCHEMAS[table].name, strlen(TABLE_SCHEMAS[table].name));
+        while (name_slots[slot])
+            slot = (slot + 1) % COUNT_OF(name_slots);
+        name_slots[slot] = (uint16_t)(table + 1);
+    }
+}
+
 enum table_id table_named(const char *name, size_t length)
 {
-    for (int table = 0; table < TABLE_COUNT; table++)
-        if (is_named(TABLE_SCHEMAS[table].name, name, length))
-            return (enum table_id)table;
+    static pthread_once_t filled = PTHREAD_ONCE_INIT;
+    pthread_once(&filled, fill_name_slots);
+    for (size_t slot = first_slot(name, length); name_slots[slot]; slot = (slot + 1) % COUNT_OF(name_slots))
+        if (is_named(TABLE_SCHEMAS[name_slots[slot] - 1].name, name, length))
+            return (enum table_id)(name_slots[slot] - 1);
     fprintf(stderr, "internal error: there is no table %.*s\n", (int)length, name);
     abort();
 }

@@ -88,4 +88,11 @@ struct table_set {
 /* Takes names parted by spaces, or NULL. */
 void table_set_add(struct table_set *set, const char *names);
 
+/* The first of its tables from this one on, or TABLE_COUNT. */
+static inline size_t table_set_next(const struct table_set *set, size_t from)
+{
+    const bool *found = memchr(set->has + from, true, TABLE_COUNT - from);
+    return found ? (size_t)(found - set->has) : TABLE_COUNT;
+}
+
 #endif
