@@ -6,7 +6,6 @@
 
 #include "analyse/base/json.h"
 #include "analyse/engine/load_digests.h"
-#include "analyse/findings/find.h"
 #include "analyse/vendor/cluster.h"
 #include "export/json/cluster.h"
 #include "schemas/version.h"
@@ -32,6 +31,7 @@ static const struct output JOB_OUTPUTS[OUTPUT_COUNT] = {
 struct merge {
     const struct run_options *options;
     const struct job *job;
+    const struct finding_table *findings;
     struct profile profile; /* of the job as a whole */
     struct cluster *cluster;
     struct staging staging;
@@ -154,7 +154,7 @@ static bool write_outputs(struct merge *merge, struct error *error)
     merge->profile = (struct profile){job->memory, job->strings, &facts, .worker = NULL};
     for (size_t table = 0; table < TABLE_COUNT; table++)
         merge->profile.tables[table] = table_create(job->memory, &TABLE_SCHEMAS[table]);
-    list_findings(job, merge->profile.finding);
+    table_append(&merge->profile.finding->any, &merge->findings->any);
     merge->cluster = cluster_begin(job, &merge->profile, !merge->options->only_databases);
     struct work_set after[1 + OUTPUT_COUNT] = {{{0}}};
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
@@ -228,11 +228,13 @@ static bool is_current(const struct merge *merge, const char *root, const json_t
     return matches;
 }
 
-bool merge_job(const struct conclusion *conclusion, const struct job *job, struct error *error)
+bool merge_job(const struct conclusion *conclusion, const struct diagnosis *diagnosis, struct error *error)
 {
+    const struct job *job = diagnosis->job;
     struct merge *merge = ALLOCATE(job->memory, struct merge, 1);
     merge->options = conclusion->options;
     merge->job = job;
+    merge->findings = diagnosis->findings;
     const char *root = path_join(job->memory, conclusion->folder, job->output);
     json_t *manifest = create_manifest(merge, conclusion->runs);
     bool merged = is_current(merge, root, manifest);

@@ -5,6 +5,6 @@
 #include "analyse/engine/write_findings.h"
 
 /* After a failure, files are whole or absent. */
-bool merge_job(const struct conclusion *conclusion, const struct job *job, struct error *error);
+bool merge_job(const struct conclusion *conclusion, const struct diagnosis *diagnosis, struct error *error);
 
 #endif

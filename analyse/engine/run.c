@@ -110,15 +110,17 @@ static bool write_job_results(const struct conclusion *conclusion, const struct 
 {
     struct error error;
     bool is_whole = true;
+    const struct diagnosis *diagnoses = diagnose_jobs(conclusion);
+    note_time(listener, "diagnose", since);
     for (size_t i = 0; i < conclusion->jobs->count; i++) {
         const struct job *job = &conclusion->jobs->items[i];
-        if (!job->output || merge_job(conclusion, job, &error))
+        if (!job->output || merge_job(conclusion, &diagnoses[i], &error))
             continue;
         listener->message(listener->context, error.text);
         is_whole = false;
     }
     note_time(listener, "merge", since);
-    if (!write_findings(conclusion, &error)) {
+    if (!write_findings(conclusion, diagnoses, &error)) {
         listener->message(listener->context, error.text);
         is_whole = false;
     }

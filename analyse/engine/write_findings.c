@@ -104,12 +104,18 @@ static bool write_report(const struct conclusion *conclusion, const struct diagn
     return written;
 }
 
-bool write_findings(const struct conclusion *conclusion, struct error *error)
+struct diagnosis *diagnose_jobs(const struct conclusion *conclusion)
 {
     const struct jobs *jobs = conclusion->jobs;
     struct diagnosis *diagnoses = ALLOCATE(conclusion->memory, struct diagnosis, jobs->count);
     for (size_t i = 0; i < jobs->count; i++)
         diagnoses[i] = diagnose(&jobs->items[i]);
+    return diagnoses;
+}
+
+bool write_findings(const struct conclusion *conclusion, const struct diagnosis *diagnoses, struct error *error)
+{
+    const struct jobs *jobs = conclusion->jobs;
     add_answers(conclusion->memory, conclusion->summary, diagnoses, jobs->count);
     return !jobs->count || write_report(conclusion, diagnoses, error);
 }

@@ -3,7 +3,7 @@
 #define ENGINE_WRITE_FINDINGS_H
 
 #include "analyse/engine/capture_list.h"
-#include "analyse/model/job.h"
+#include "analyse/model/findings.h"
 
 struct conclusion {
     struct memory *memory;
@@ -16,7 +16,9 @@ struct conclusion {
     json_t *summary;
 };
 
-bool write_findings(const struct conclusion *conclusion, struct error *error);
+/* One for each job. */
+struct diagnosis *diagnose_jobs(const struct conclusion *conclusion);
+bool write_findings(const struct conclusion *conclusion, const struct diagnosis *diagnoses, struct error *error);
 /* Adds to the summary what a guard has kept. */
 void tell_of_kept(const struct conclusion *conclusion, const struct guard *guard);
 

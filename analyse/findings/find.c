@@ -109,18 +109,13 @@ struct diagnosis diagnose(const struct job *job)
     return diagnosis;
 }
 
-void list_findings(const struct job *job, struct finding_table *findings)
-{
-    struct diagnosis diagnosis = find_all(job, findings);
-    find_leak(&diagnosis);
-    memory_free(job->memory, diagnosis.ranks);
-    memory_free(job->memory, diagnosis.links);
-    critical_path_free(&diagnosis.path);
-}
-
 void rank_findings(struct profile *profile)
 {
     struct job_rank alone = {.rank = profile->facts->rank, .profile = *profile};
     struct job job = {.memory = profile->memory, .strings = profile->strings, .ranks = &alone, .rank_count = 1};
-    list_findings(&job, profile->finding);
+    struct diagnosis diagnosis = find_all(&job, profile->finding);
+    find_leak(&diagnosis);
+    memory_free(job.memory, diagnosis.ranks);
+    memory_free(job.memory, diagnosis.links);
+    critical_path_free(&diagnosis.path);
 }

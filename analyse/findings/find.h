@@ -5,7 +5,5 @@
 #include "analyse/model/findings.h"
 
 struct diagnosis diagnose(const struct job *job);
-/* The findings alone, added to an empty table. */
-void list_findings(const struct job *job, struct finding_table *findings);
 
 #endif
