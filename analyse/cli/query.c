@@ -15,7 +15,7 @@ static const char HELP[] =
     "Runs one SELECT of SQLite over the ranks, steps, kernels, copies, collectives, operators, calls, allocations,\n"
     "requests, batches and findings of INPUT. Times are integer ns. It prints a table on a terminal and CSV into a "
     "pipe,\n"
-    "and writes no file. Without SQL it lists the tables and their columns.\n\n" COMMON_HELP;
+    "and writes no file. Without SQL it lists the tables and their columns.\n\n" PEAK_HELP COMMON_HELP;
 
 struct inquiry {
     struct verb_input input;
@@ -140,7 +140,7 @@ static int list_tables(struct memory *memory, const char *input, bool as_json)
 int run_query(struct memory *memory, int count, char *const *words)
 {
     struct common_options common = {0};
-    const struct option_row options[] = {COMMON_OPTIONS(common), {0}};
+    const struct option_row options[] = {PEAK_OPTIONS(common), COMMON_OPTIONS(common), {0}};
     struct operands operands = {0};
     struct error error;
     if (!parse_arguments(count, words, options, 2, &operands, &error))

@@ -39,5 +39,7 @@ class CompletionTest(unittest.TestCase):
         self.assertEqual(offered("npuanalyse", "fl"), {"flame"})
         self.assertEqual(offered("npuanalyse", "prof", "--export", ""), {"text", "db"})
         self.assertEqual(offered("npuanalyse", "prof", "--only", "trace,kernel_d"), {"trace,kernel_details"})
+        self.assertEqual(offered("npuanalyse", "kernels", "prof", "--by", ""),
+                         {"type", "name", "shape", "module", "phase", "layer"})
         self.assertEqual(offered("npucollect", "--device", "=", "a"), {"auto", "acl"})
         self.assertEqual(offered("npucollect", "--", "python", "-"), set())
