@@ -84,6 +84,12 @@ bool follows_pause(const struct profile *profile, row_id bound);
 /* When the host was in that step or, if only a device bounds it, the step itself. */
 struct interval host_span_of(const struct profile *profile, row_id bound);
 
+/* The stretch around a time in which no operator of the thread begins or ends. Sets the innermost one around it. */
+struct interval quiet_stretch(const struct builder *builder, uint32_t thread, int64_t time, row_id *around);
+/* Whether a thread that is quiet in this operator, which may be NO_ROW, can be waiting rather than computing. */
+bool may_wait_within(const struct profile *profile, row_id op);
+int64_t end_of_host_collective(const struct builder *builder, struct interval span);
+
 /* The work of the program, for settle_dependencies. */
 struct program_reader;
 struct program_reader *program_reader_for(struct builder *builder);

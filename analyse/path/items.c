@@ -159,9 +159,11 @@ static void list_host_collectives(struct lister *lister)
     size_t end = count_at_most(ops->start, ops->count, lister->builder->window.end);
     for (row_id op = (row_id)count_at_most(ops->start, end, lister->builder->window.start - 1); op < end; op++)
         if (profile->op_node->parent[op] == NO_ROW && starts_with(text_of(profile, ops->name[op]), "gloo:"))
-            add_item(lister, NO_DEVICE, ops->thread[op],
-                     (struct item){ops->start[op], ops->end[op], .source = op, .call = NO_ROW, .role = ITEM_MEETS,
-                                   .is_on_host = true});
+            add_item(
+                lister, NO_DEVICE, ops->thread[op],
+                (struct item){ops->start[op],
+                              end_of_host_collective(lister->builder, (struct interval){ops->start[op], ops->end[op]}),
+                              .source = op, .call = NO_ROW, .role = ITEM_MEETS, .is_on_host = true});
 }
 
 struct dispatch_search {

@@ -19,8 +19,6 @@
 #define WAIT_PER_TAIL 50
 /* A step that a device bounds begins or ends with a task that is this close. */
 #define SAME_MOMENT 20000
-/* How many operators of other threads are passed over in the search for one of the program. */
-#define REACH 256
 
 enum sync_role { NO_SYNC, DRAINS_QUEUE, WAITS_FOR_DEVICE };
 
@@ -72,27 +70,6 @@ static void link_found(struct syncer *syncer, row_id moment, enum dependency_kin
 {
     for (size_t i = 0; i < syncer->found_count; i++)
         add_link(syncer->builder, syncer->builder->items[syncer->found[i]].last, moment, kind);
-}
-
-/* The stretch around a time in which no operator of the thread begins or ends. Sets the innermost one around it. */
-static struct interval quiet_stretch(const struct builder *builder, uint32_t thread, int64_t time, row_id *around)
-{
-    const struct op_table *ops = builder->profile->op;
-    size_t begun = count_at_most(ops->start, ops->count, time), next = begun;
-    struct interval quiet = {time, time};
-    row_id op = (row_id)begun - 1;
-    while (op != NO_ROW && ops->thread[op] != thread)
-        op = begun - op < REACH ? op - 1 : NO_ROW;
-    if (op != NO_ROW)
-        quiet.start = ops->start[op];
-    for (; op != NO_ROW && ops->end[op] <= time; op = builder->profile->op_node->parent[op])
-        quiet.start = MAX(quiet.start, ops->end[op]);
-    while (next < ops->count && next - begun < REACH && ops->thread[next] != thread)
-        next++;
-    quiet.start = MAX(quiet.start, builder->window.start);
-    quiet.end = MIN(next < ops->count ? ops->start[next] : INT64_MAX, op == NO_ROW ? INT64_MAX : ops->end[op]);
-    *around = op;
-    return quiet;
 }
 
 static void wait_for_queue(struct builder *builder, row_id call)
@@ -162,7 +139,7 @@ static bool link_sync_calls(struct syncer *syncer)
 static bool was_awaited(const struct profile *profile, const struct item *item, struct interval quiet, row_id around)
 {
     if (item->is_on_host)
-        return around == NO_ROW || !starts_with(text_of(profile, profile->op->name[around]), "aten::");
+        return may_wait_within(profile, around);
     int64_t wait = item->end - quiet.start;
     return wait >= WAKE_TIME && quiet.end - item->end <= MAX(WAKE_TIME, wait / WAIT_PER_TAIL);
 }
