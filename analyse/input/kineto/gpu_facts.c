@@ -109,7 +109,6 @@ static void take_survey(struct capture *capture, const struct survey *survey)
         if (json_integer_at(gpu, "id", -1) == facts->devices[0].id && *json_text_at(gpu, "name"))
             json_object_set(found, GPU_MODEL_KEY, json_object_get(gpu, "name"));
     }
-    describe_job(found, survey->distributed);
     json_object_update_missing(facts->metadata, found);
     json_decref(found);
 }
@@ -125,6 +124,10 @@ void take_gpu_facts(struct capture *capture, const char *path)
     text_stream_close(&text);
     if (survey.device_count)
         take_survey(capture, &survey);
+    json_t *job = json_object();
+    describe_job(job, survey.distributed);
+    json_object_update_missing(capture->facts.metadata, job);
+    json_decref(job);
     json_decref(survey.properties);
     json_decref(survey.distributed);
 }

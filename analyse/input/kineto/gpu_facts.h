@@ -8,8 +8,9 @@
 #define GPU_MODEL_KEY "gpu"
 
 /*
- * If the trace has a GPU's work and the capture no NPU's, sets TRAIT_GPU, the devices, and the metadata on the GPU, the
- * job's size and its groups. PyTorch writes the GPU's events last, so this scans the whole trace.
+ * If the trace has a GPU's work and the capture no NPU's, sets TRAIT_GPU, the devices, and the metadata on the GPU.
+ * The job's size and its groups are taken from a trace of the CPU too. PyTorch writes the GPU's events last, so this
+ * scans the whole trace.
  */
 void take_gpu_facts(struct capture *capture, const char *path);
 
