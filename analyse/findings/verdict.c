@@ -257,12 +257,11 @@ static const char *state_remainder(struct diagnosis *diagnosis)
     bool has_ceilings = false;
     for (row_id row = 0; row < diagnosis->findings->count; row++)
         has_ceilings |= is_ceiling(diagnosis->findings->kind[row]);
-    const char *findings =
-        count < diagnosis->findings->count
-            ? format_text(diagnosis, "the %s that can be replayed", format_count(diagnosis, (int64_t)count, "finding"))
-        : count > 2 ? format_text(diagnosis, "all %zu findings", count)
-        : count > 1 ? "both findings"
-                    : "the one finding";
+    size_t all = diagnosis->findings->count;
+    const char *findings = count < all  ? format_text(diagnosis, "%zu of the %zu findings", count, all)
+                           : count > 2  ? format_text(diagnosis, "all %zu findings", count)
+                           : count == 2 ? "both findings"
+                                        : "the one finding";
     return format_text(diagnosis, " Fixing %s would leave %s%s.", findings,
                        gives_only_bounds(&diagnosis->path) || has_ceilings ? "at least " : "",
                        format_ms(diagnosis, diagnosis->remaining_ms));

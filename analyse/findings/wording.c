@@ -158,12 +158,12 @@ static void word_late_rank(struct draft *draft)
     const struct peer_wait_table *waits = draft->hurt->profile->peer_wait;
     const char *peer = name_awaited_peer(draft);
     draft->title = TEXT("spent waiting for %s", peer);
-    draft->text = TEXT("%s is the last to arrive%s: %s waits %s for it, longest in %s (%s).%s Had it come with the "
-                       "others, that would gain at most %s. The cause is unknown, as %s.%s",
+    draft->text = TEXT("%s is the last to arrive%s: %s waits %s for it, longest in %s (%s).%s The cause is "
+                       "unknown, as %s.%s",
                        capitalised(draft, peer), in_steps(draft, draft->hurt), NAME(draft->hurt), MS_A_STEP(FIGURE(ms)),
                        STRING(waits->longest_in[FIGURE(detail)]), MS(waits->longest_ms[FIGURE(detail)]),
                        FIGURE(affected) > 1 ? TEXT(" %u ranks wait for it.", FIGURE(affected)) : "",
-                       MS(FIGURE(gain_ms)), explain_absence(draft, peer), wait_on_the_host(draft));
+                       explain_absence(draft, peer), wait_on_the_host(draft));
 }
 
 static void word_untraced_wait(struct draft *draft)
