@@ -14,14 +14,15 @@ static enum check_outcome outcome_of(const json_t *check)
     return enumerator_value(OUTCOMES, json_text_at(check, "outcome"), OUTCOME_UNCHECKED);
 }
 
-/* The one that tells most: the best outcome, and then the highest cost. */
+/* The one that tells most: the best outcome, and then the largest share of its step. */
 static const json_t *worst_of(const json_t *checks, size_t rule)
 {
     const json_t *worst = json_array_get(checks, rule);
     for (size_t i = rule; i < json_array_size(checks); i += RULE_COUNT) {
         const json_t *check = json_array_get(checks, i);
-        if (outcome_of(check) == outcome_of(worst) ? json_real_at(check, "ms", 0) > json_real_at(worst, "ms", 0)
-                                                   : outcome_of(check) > outcome_of(worst))
+        if (outcome_of(check) == outcome_of(worst)
+                ? json_real_at(check, "percent", 0) > json_real_at(worst, "percent", 0)
+                : outcome_of(check) > outcome_of(worst))
             worst = check;
     }
     return worst;
@@ -87,7 +88,7 @@ void print_checks(struct memory *memory, FILE *out, const json_t *checks)
     for (row_id rule = 0; rule < RULE_COUNT; rule++) {
         worst[rule] = worst_of(checks, rule);
         if (outcome_of(worst[rule]) >= OUTCOME_UNMEASURED)
-            order[found++] = (struct sort_item){~real_key(json_real_at(worst[rule], "ms", -1)), rule};
+            order[found++] = (struct sort_item){~real_key(json_real_at(worst[rule], "percent", -1)), rule};
     }
     sort_items(memory, order, found);
     if (found)
@@ -98,6 +99,9 @@ void print_checks(struct memory *memory, FILE *out, const json_t *checks)
         print_check(memory, out, worst[order[i].row], names_ranks);
     if (found)
         fputs("\nThe first column is what the step loses; \"own ms\" includes what other work hides.\n", out);
+    if (found && names_ranks)
+        fprintf(out, "Each rule is shown for the worst of %zu devices; --json has all.\n",
+                json_array_size(checks) / RULE_COUNT);
     const enum check_outcome others[] = {OUTCOME_ABSENT, OUTCOME_UNCHECKED};
     for (size_t i = 0; i < COUNT_OF(others); i++)
         for (size_t rule = 0; rule < RULE_COUNT; rule++)

@@ -404,6 +404,13 @@ class Command(AdviceTest):
         self.assertRegex(said,
                          r"0\.700 +46\.1 +1\.000 +1  allocator_calls\n +0\.700 ms: aten::conv2d at train\.py:12\n")
 
+    def test_of_several_captures_the_terminal_shows_the_largest_share(self):
+        running("Cast:500").write(self.folder / "a_ascend_pt")
+        running("Cast:900 Relu:7000").write(self.folder / "b_ascend_pt")
+        said = self.analyse("advice", self.folder).stdout
+        self.assertRegex(said, r"0\.500 +31\.1 .* conversions")
+        self.assertIn("the worst of 2 devices", said)
+
     def test_a_capture_without_a_device_is_refused(self):
         run = self.analyse("advice", self.simulate("--layers", 1, "--cpu-only"), "--json", status=1)
         self.assertIn("no whole step with work on an NPU", json.loads(run.stdout)["error"])
