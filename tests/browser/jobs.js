@@ -1,5 +1,6 @@
 // Simulated jobs with their reports, and what npuanalyse says about them as JSON. Each is made once for all browsers.
-const {execFileSync} = require('node:child_process');
+const assert = require('node:assert/strict');
+const {execFileSync, spawnSync} = require('node:child_process');
 const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
@@ -10,7 +11,7 @@ const RECORDED = '--stacks --shapes --memory --pmu';
 const SWITCHES = {
     one: `${RECORDED} --gc --steps 5 --leak-mib 8 --slow-host 12`,
     eight: `${RECORDED} --ranks 8 --steps 4 --late-rank 5 --slow-link 1-3`,
-    many: '--ranks 1024 --tp 1 --pp 512 --steps 1 --layers 1 --late-rank 701 --late-ms 400',
+    many: '--ranks 1024 --tp 1 --pp 512 --steps 1 --layers 1 --late-rank 701 --late-ms 400 --modules --pmu',
     server: '--serve 40 --shapes',
 };
 const MARKUP = '</script><img src=x onerror="document.title=1"><!--&amp;\'';
@@ -23,12 +24,18 @@ process.on('exit', () => fs.rmSync(scratch, {recursive: true}));
 const run = (program, words, options) => execFileSync(program, words, {encoding: 'utf8', maxBuffer: 1 << 28, ...options});
 
 class Job {
-    constructor(name, input, ...options) {
+    constructor(name, input, options = [], status = 0) {
         this.input = input;
         this.out = path.join(scratch, `${name}-out`);
         this.answers = new Map();
-        this.summary = JSON.parse(run(path.join(BIN, 'npuanalyse'),
-            [input, '-o', this.out, '--only', 'summary,flamegraphs', '--json', '--quiet', ...options]));
+        this.analyse(options, status);
+    }
+
+    analyse(options, status) {
+        const done = spawnSync(path.join(BIN, 'npuanalyse'),
+            [this.input, '-o', this.out, '--only', 'summary,flamegraphs', '--json', '--quiet', ...options], {maxBuffer: 1 << 28});
+        assert.equal(done.status, status, String(done.stderr));
+        this.summary = JSON.parse(done.stdout);
         // Alone in a folder, as it is when it was mailed.
         this.report = path.join(fs.mkdtempSync(path.join(scratch, 'mail-')), 'report.html');
         fs.copyFileSync(this.summary.report, this.report);
@@ -59,11 +66,13 @@ class Job {
     }
 }
 
-function simulated(name) {
+function simulate(name, switches) {
     const folder = path.join(captures, name);
-    if (!fs.existsSync(folder)) run('python3', ['-B', path.join(ROOT, 'tests/tools/mkcapture'), folder, ...SWITCHES[name].split(' ')]);
+    if (!fs.existsSync(folder)) run('python3', ['-B', path.join(ROOT, 'tests/tools/mkcapture'), folder, ...switches.split(' ')]);
     return folder;
 }
+
+const simulated = name => simulate(name, SWITCHES[name]);
 
 // A trace of PyTorch's own profiler: in each step, an operator launches each kernel. All times are µs.
 function writeTrace(file, {steps, kernels, nameOf}) {
@@ -85,7 +94,19 @@ function writeTrace(file, {steps, kernels, nameOf}) {
 
 const MAKERS = {
     ...Object.fromEntries(Object.keys(SWITCHES).map(name => [name, () => new Job(name, simulated(name))])),
-    filtered: () => new Job('filtered', simulated('eight'), '--ranks', '2,5', '--steps', '11-12'),
+    filtered: () => new Job('filtered', simulated('eight'), ['--ranks', '2,5', '--steps', '11-12']),
+    // Rank 2 has lost the end of its task log, and the detail of rank 3 is spoilt before the merge.
+    damaged() {
+        const folder = path.join(scratch, 'damaged');
+        fs.cpSync(simulated('eight'), folder, {recursive: true});
+        const log = path.join(folder, fs.readdirSync(folder, {recursive: true}).find(file => /_41002_.*stars_soc.*slice_0$/.test(file)));
+        fs.truncateSync(log, Math.floor(0.6 * fs.statSync(log).size) | 1);
+        const damaged = new Job('damaged', folder, ['--ranks', '2-3'], 3), detail = damaged.file('npuanalyse_detail.bin', 3);
+        fs.writeFileSync(detail, fs.readFileSync(detail).fill(0, 100));
+        damaged.analyse(['--ranks', '2-3', '--merge', '--force'], 3);
+        return damaged;
+    },
+    devices: () => new Job('devices', simulate('devices', '--second-device --layers 1')),
     // Two jobs, one with markup in every name, and one with a step that is too large for the page.
     traces() {
         const folder = path.join(scratch, 'traces');

@@ -1,6 +1,7 @@
 // Finding and choosing a rank, among 8 and among 1,024.
 const assert = require('node:assert/strict');
-const {PARTS, assertRow, assertRows, assertShows, assertStepsOf, sum} = require('./checks.js');
+const path = require('node:path');
+const {PARTS, assertRow, assertRows, assertShows, assertStepsOf, pick, sum} = require('./checks.js');
 const {job} = require('./jobs.js');
 
 function meansOf({summary}, rank) {
@@ -44,15 +45,15 @@ function light(test) {
     });
 
     test('8 ranks: the critical path and the gains are those of --json, and the path crosses the timeline', async tab => {
-        const eight = job('eight'), path = eight.ask('path'), timeline = '[data-timeline=timeline]';
+        const eight = job('eight'), critical = eight.ask('path'), timeline = '[data-timeline=timeline]';
         await tab.open(eight.report, '#rank=4');
         const replayed = eight.summary.findings.filter(finding => finding.gain_basis === 'replay');
         assertRows((await tab.texts('.gain')).filter(text => text.includes('by replay')).map(text => ({text})),
             replayed.map(finding => ({text: finding.gain_ms})));
-        assertRow(await tab.facts('#path'), {Measured: path.measured_ms, Replayed: path.replayed_ms});
-        assertRows(await tab.rows('path'), path.by_work.slice(0, 10).map(({kind, name, ms}) => ({kind, name, ms})));
+        assertRow(await tab.facts('#path'), {Measured: critical.measured_ms, Replayed: critical.replayed_ms});
+        assertRows(await tab.rows('path'), critical.by_work.slice(0, 10).map(({kind, name, ms}) => ({kind, name, ms})));
         await tab.click('#path button', 'By rank');
-        assertRows(await tab.rows('path'), path.by_rank.map(({rank, ms}) => ({rank: rank === null ? 'no rank' : `rank ${rank}`, ms})));
+        assertRows(await tab.rows('path'), critical.by_rank.map(({rank, ms}) => ({rank: rank === null ? 'no rank' : `rank ${rank}`, ms})));
         // Rank 4 waits while the path is in the planted stall of rank 5, and they share a clock.
         const step = /\d+/.exec(await tab.text(`${timeline} [aria-pressed=true]`))[0];
         const [{end}] = eight.query(`select operators.end_ns - steps.start_ns as end from operators join steps using (step)
@@ -94,6 +95,41 @@ function light(test) {
         await tab.type('[data-table=ranks] input', '333');
         await tab.click('[data-table=ranks] td button', 'rank 333');
         await assertFollows(tab, many, 333);
+    });
+
+    test('1,024 ranks: one that has no room says so, and its command gives its timeline', async tab => {
+        const many = job('many');
+        await tab.open(many.report, '#ranks.sort=own_ms');
+        const [{name}] = await tab.rows('ranks'), rank = Number(name.split(' ')[1]);
+        await choose(tab, name);
+        await assertFollows(tab, many, rank);
+        assert.match(await tab.text('#timeline .omitted'), new RegExp(`^The page has no room for the timelines of ${name}\\.`));
+        await tab.open(path.join(many.follow(await tab.text('#timeline code')).cwd, 'OUT', 'npuanalyse_report.html'));
+        assertShows(await tab.text('#timeline .range'), meansOf(many, rank).total_ms);
+    });
+
+    test('damage is named, and a spoilt detail costs only its own sections', async tab => {
+        const damaged = job('damaged');
+        await tab.open(damaged.report, '#rank=3');
+        assert.match((await tab.facts('header')).Damage, /^rank 2: /);
+        assert.deepEqual((await tab.rows('ranks')).map(row => row.data), ['damaged', '']);
+        await assertFollows(tab, damaged, 3);
+        assert.match(await tab.text('#timeline .omitted'), /^The timelines of rank 3 could not be read/);
+        await choose(tab, '2');
+        await tab.page.waitForSelector('#timeline canvas');
+    });
+
+    test('each device of a process can be chosen', async tab => {
+        const devices = job('devices');
+        for (const device of [0, 1]) {
+            await tab.open(devices.report);
+            await tab.page.$eval('.chooser select', (list, index) => {
+                list.selectedIndex = index;
+                list.dispatchEvent(new Event('change'));
+            }, device);
+            await tab.reopen('npu', String(device));
+            assertRows(await tab.rows('steps'), devices.summary.steps.filter(step => step.device === device).map(step => pick(step, PARTS)));
+        }
     });
 }
 

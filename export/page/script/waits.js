@@ -61,11 +61,11 @@ function peerWaits(view) {
     element('h3', {}, `Whom ${account.name} waits for`),
     dataTable({id: 'waits', noun: 'waits', rows: waits, sort: '-ms', plain: waits.length < 10, columns: [
       {key: 'rank', title: 'Peer', text: 'word', show: wait => wait.rank === null ? `member ${wait.member} of its group` : rankButton(job, wait.rank)},
-      {key: 'ms', title: `Wait (${stepUnit(account)})`},
+      {key: 'ms', title: `Wait that no compute hides (${stepUnit(account)})`},
       barColumn('ms', largestOf(waits.map(wait => wait.ms))),
       {key: 'exchange', title: 'In a', text: 'word'},
       {key: 'steps', title: 'Steps with it', decimals: 0},
-      {key: 'longest_ms', title: 'Longest (ms)'},
+      {key: 'longest_ms', title: 'Longest, hidden or not (ms)'},
       {key: 'longest_in', title: 'Longest in', text: 'long'},
     ]}),
     waits.length < waits.whole &&
