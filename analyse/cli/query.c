@@ -22,7 +22,7 @@ struct inquiry {
     struct store store;
     struct sql sql;
     const struct capture_run *run; /* which is being visited */
-    bool selects_any, lacks_rank;
+    bool selects_any, lacks_rank, lacks_tasks;
 };
 
 static size_t one_step(const struct output *output)
@@ -39,6 +39,14 @@ static bool wants_findings(const struct store *store)
     return wants;
 }
 
+static bool wants_device_work(const struct store *store)
+{
+    bool wants = false;
+    for (size_t i = 0; i < store->table_count; i++)
+        wants |= store->tables[i].is_wanted && store->tables[i].flat->rows.device_time;
+    return wants;
+}
+
 /* Findings are made apart, from digests; `loss` is read here so that the damage behind them is reported. */
 static void declare_columns(const struct output *output, size_t step, unsigned traits, struct table_set *reads)
 {
@@ -46,6 +54,7 @@ static void declare_columns(const struct output *output, size_t step, unsigned t
     store_declare(output->views, traits, reads);
     table_set_add(reads, traits & TRAIT_SELECTION ? "selection" : NULL);
     table_set_add(reads, wants_findings(output->views) ? "loss" : NULL);
+    table_set_add(reads, wants_device_work(output->views) ? "input_gap" : NULL);
 }
 
 static bool take_rows(struct export *export, size_t step, struct error *error)
@@ -57,6 +66,8 @@ static bool take_rows(struct export *export, size_t step, struct error *error)
                                 inquiry->run->location->relative};
     store_add(&inquiry->store, profile, &source, false);
     inquiry->lacks_rank |= source.rank < 0 && !has_trait(profile, TRAIT_SERVER);
+    inquiry->lacks_tasks |=
+        wants_device_work(&inquiry->store) && profile->input_gap->count && *profile->input_gap->gaps & GAP_TIMELINE;
     inquiry->selects_any |=
         !has_trait(profile, TRAIT_SELECTION) || has_trait(profile, TRAIT_SERVER) || profile->selection->count;
     return true;
@@ -94,11 +105,32 @@ static bool take_findings(struct inquiry *inquiry, struct error *error)
     return loaded;
 }
 
-static void finish_json(const json_t *captures)
+/* What would make the rows mislead goes to stderr, and into the JSON. */
+static json_t *warn_of_limits(const struct inquiry *inquiry)
 {
-    fputs(",\n \"captures\": ", stdout);
-    json_dumpf(captures, stdout, JSON_INDENT(1));
-    fputs("}\n", stdout);
+    const char *const warnings[] = {
+        inquiry->sql.compares_rank && inquiry->lacks_rank
+            ? "a capture has no rank, so comparing rank drops its rows; use the column capture"
+            : NULL,
+        inquiry->lacks_tasks
+            ? "a capture has only totals or an excerpt of its kernels and collectives, so the rows are not "
+              "all that ran; npuanalyse kernels uses the totals"
+            : NULL};
+    json_t *limits = json_array();
+    for (size_t i = 0; i < COUNT_OF(warnings); i++) {
+        if (!warnings[i])
+            continue;
+        struct memory *memory = inquiry->input.memory;
+        print_message(memory, stderr, memory_printf(memory, "warning: %s", warnings[i]));
+        json_array_append_new(limits, json_string(warnings[i]));
+    }
+    return limits;
+}
+
+static void print_member(const char *name, const json_t *value)
+{
+    printf(",\n \"%s\": ", name);
+    json_dumpf(value, stdout, JSON_INDENT(1));
 }
 
 static int answer(struct inquiry *inquiry, const char *text, bool as_json, struct error *error)
@@ -117,11 +149,13 @@ static int answer(struct inquiry *inquiry, const char *text, bool as_json, struc
     if (!sql_prepare(&inquiry->sql, text, error) ||
         !print_result_rows(store->memory, inquiry->sql.statement, form, stdout, error))
         return EXIT_FAILED;
-    if (as_json)
-        finish_json(input->captures);
-    if (inquiry->sql.compares_rank && inquiry->lacks_rank)
-        print_message(input->memory, stderr,
-                      "warning: a capture has no rank, so comparing rank drops its rows; use the column capture");
+    json_t *limits = warn_of_limits(inquiry);
+    if (as_json) {
+        print_member("limits", limits);
+        print_member("captures", input->captures);
+        fputs("}\n", stdout);
+    }
+    json_decref(limits);
     return input->failed || input->damaged ? EXIT_PARTIAL : EXIT_COMPLETE;
 }
 

@@ -125,6 +125,17 @@ class Query(CaptureTest):
         self.assertEqual(self.rows(folder, "SELECT DISTINCT line FROM allocations WHERE bytes = 3 << 20 "
                                            "AND end_ns IS NULL"), [(leak["line"],)])
 
+    def test_an_excerpt_of_the_kernels_is_called_one(self):
+        files = only((self.unpack("synth-train-full").parent / "expected").rglob("kernel_details.csv")).parent
+        folder = self.folder / "sent"
+        folder.mkdir()
+        (folder / "op_statistic.csv").write_text((files / "op_statistic.csv").read_text())
+        lines = (files / "kernel_details.csv").read_text().splitlines(keepends=True)
+        for count, is_excerpt in (9, True), (len(lines), False):
+            (folder / "kernel_details.csv").write_text("".join(lines[:count]))
+            limits = self.summary("query", folder, "SELECT count(*) FROM kernels")["limits"]
+            self.assertEqual(["excerpt" in limit for limit in limits], [True] * is_excerpt)
+
     def test_what_is_not_known_is_null(self):
         self.assertEqual(self.rows(self.unpack("synth-level0"),
                                    "SELECT DISTINCT busiest_pipe, pipe_ratio, flops, module FROM kernels"),
