@@ -1,4 +1,4 @@
-# `make bench`: speed is measured here, and never by a test. PEER and REPEATS go to tests/bench/bench.py.
+# `make bench`: speed is measured here, and never by a test. PEER, CAPTURE and REPEATS go to tests/bench/bench.py.
 
 .PHONY: bench bench-analyse bench-large
 # Benchmarks that run side by side measure each other.

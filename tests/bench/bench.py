@@ -1,7 +1,8 @@
 """The benchmarks of npuanalyse. docs/performance.md says what they measure, and holds their figures.
 
-usage: bench.py [headline] [questions] [traces] [limits] [shapes] [cluster] [page] [large] [merge]
+usage: bench.py [headline] [own] [questions] [traces] [limits] [shapes] [cluster] [page] [large] [merge]
 PEER is a command in which {dir} and {export} stand for a copy of the capture and for text or db.
+CAPTURE is the folder of a capture of your own, for the part `own`.
 """
 
 import filecmp
@@ -28,6 +29,7 @@ JANSSON_BYTES = 100_000_000
 
 FULL = "--seed 1 --world 8 --ranks-per-host 4 --layers 32 --micro-batches 16 --level 1 --stacks --shapes --memory --pmu"
 MODES = {"text": ["--export", "text"], "db": ["--export", "db"], "--only trace": ["--only", "trace"]}
+STAGE_GROUPS = ("decode", "link", "vendor", "rank", "kernels", "memory", "path", "page")
 QUERIES = {
     "group by": "SELECT type, count(*), sum(duration_ns) FROM kernels GROUP BY type",
     "join on ids": "SELECT o.name, sum(k.duration_ns) FROM kernels k JOIN operators o ON o.id = k.operator_id "
@@ -64,21 +66,34 @@ def typical(folder, *options):
 
 
 def describe(run):
-    return f"{run.wall:.2f} s wall, {run.cpu:.2f} s CPU, {run.peak / MB:,.0f} MB peak"
+    return f"{run.wall:.2f} s wall, {run.cpu:.2f} s CPU ({run.user:.2f} user), {run.peak / MB:,.0f} MB peak"
 
 
 def records_of(run):
     return sum(kind["records"] for each in json.loads(run.stdout)["captures"] for kind in each["inputs"])
 
 
-def stages(run):
+def timings(run):
     seconds = Counter()
     for line in run.stderr.splitlines():
         if line.startswith("timing "):
             _, name, value = line.split()
-            group = name.split("_")[0]
-            seconds[group if group in ("decode", "link", "report") else name] += float(value)
-    return ", ".join(f"{name} {value:.2f}" for name, value in seconds.most_common() if value >= 0.01)
+            seconds[name] += float(value)
+    return seconds
+
+
+def stages(run):
+    groups = Counter()
+    for name, seconds in timings(run).items():
+        group = name.split("_")[0]
+        if not name.startswith(("chain.", "total_work", "longest_chain")):
+            groups[group if group in STAGE_GROUPS else name] += seconds
+    return ", ".join(f"{name} {seconds:.2f}" for name, seconds in groups.most_common() if seconds >= 0.01)
+
+
+def parallelism(run):
+    work, chain = (timings(run)[name] for name in ("total_work", "longest_chain"))
+    return f"{work:.2f} s of work over a longest chain of {chain:.2f} s: {work / chain:.1f}"
 
 
 def run_peer(folder, export):
@@ -98,7 +113,8 @@ def headline():
     folder = benchmark_capture()
     print(f"\nOne simulated rank, {bytes_below(folder) / MB:.0f} MB; medians of {REPEATS} runs")
     for mode, options in MODES.items():
-        run = typical(folder, *options, "--timings")
+        run = typical(folder, *options)
+        timed = typical(folder, *options, "--timings")
         size = bytes_below(OUT)
         floors = []
         for _ in range(REPEATS):
@@ -107,10 +123,23 @@ def headline():
         floor = sorted(floors)[REPEATS // 2]
         print(f"{mode}: {describe(run)}, {records_of(run) / run.wall / 1e6:.2f} M records/s, "
               f"{size / MB:,.0f} MB written")
-        print(f"    seconds by stage: {stages(run)}")
+        print(f"    seconds by stage: {stages(timed)}\n    {parallelism(timed)}")
         print(f"    {run.wall / floor:.1f} times the floor of {floor:.2f} s", flush=True)
         if os.environ.get("PEER") and mode in ("text", "db"):
             peer = run_peer(folder, mode)
+            print(f"    {peer.wall / run.wall:.0f} times as fast as the peer: {describe(peer)}", flush=True)
+
+
+def own_capture():
+    if not os.environ.get("CAPTURE"):
+        return
+    folder = Path(os.environ["CAPTURE"])
+    print(f"\n{folder}, {bytes_below(folder) / MB:.1f} MB; medians of {REPEATS} runs")
+    for mode in ("text", "db"):
+        run = typical(folder, *MODES[mode])
+        print(f"{mode}: {run.wall * 1000:.1f} ms wall, {run.cpu * 1000:.1f} ms CPU", flush=True)
+        if os.environ.get("PEER"):
+            peer = median_run([run_peer(folder, mode) for _ in range(REPEATS)])
             print(f"    {peer.wall / run.wall:.0f} times as fast as the peer: {describe(peer)}", flush=True)
 
 
@@ -248,18 +277,20 @@ def page():
 def large():
     base = typical(benchmark_capture())
     folder = capture("ten-times", [*FULL.split(), "--steps", "80"])
-    run = analyse(folder, "--memory", "1G")
-    print(f"\nTen times the capture, {bytes_below(folder) / MB:,.0f} MB, with --memory 1G: {describe(run)}; "
-          f"{run.cpu / base.cpu:.1f} times the CPU time")
+    print(f"\nTen times the capture, {bytes_below(folder) / MB:,.0f} MB, against {base.cpu:.2f} s of CPU time")
+    for options in ([], ["--memory", "1G"]):
+        run = median_run([analyse(folder, *options) for _ in range(min(REPEATS, 3))])
+        print(f"{' '.join(options) or 'the default budget'}: {describe(run)}; {run.cpu / base.cpu:.1f} times the CPU "
+              f"time, {run.user / base.user:.1f} times that outside the kernel", flush=True)
 
 
 def main():
-    parts = {"headline": headline, "questions": questions, "traces": traces, "limits": limits,
+    parts = {"headline": headline, "own": own_capture, "questions": questions, "traces": traces, "limits": limits,
              "shapes": awkward_shapes, "cluster": cluster, "page": page, "large": large, "merge": long_merges}
     if not set(sys.argv[1:]) <= parts.keys():
         raise SystemExit(__doc__)
     WORK.mkdir(parents=True, exist_ok=True)
-    for name in sys.argv[1:] or ("headline", "questions", "traces", "limits", "shapes", "cluster", "page"):
+    for name in sys.argv[1:] or ("headline", "own", "questions", "traces", "limits", "shapes", "cluster", "page"):
         parts[name]()
     remove(OUT)
 

@@ -21,6 +21,7 @@ SAMPLING_SHARE = 0.02
 class Run:
     wall: float
     cpu: float
+    user: float
     peak: int
     stdout: str
     stderr: str
@@ -39,12 +40,11 @@ def resident_bytes(pid):
 def measure(words, data_limit=None, statuses=(0,)):
     """The peak is the larger of the kernel's figure for one process and the sampled sum over all."""
     def limit():
-        if data_limit:
-            resource.setrlimit(resource.RLIMIT_DATA, (data_limit, data_limit))
+        resource.setrlimit(resource.RLIMIT_DATA, (data_limit, data_limit))
 
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
         started = time.perf_counter()
-        process = subprocess.Popen(list(map(str, words)), stdout=out, stderr=errors, preexec_fn=limit)
+        process = subprocess.Popen(list(map(str, words)), stdout=out, stderr=errors, preexec_fn=data_limit and limit)
         ended, samples = threading.Event(), [0]
 
         def sample():
@@ -63,8 +63,8 @@ def measure(words, data_limit=None, statuses=(0,)):
         process.returncode = os.WEXITSTATUS(status) if os.WIFEXITED(status) else -os.WTERMSIG(status)
         out.seek(0)
         errors.seek(0)
-        run = Run(wall, usage.ru_utime + usage.ru_stime, max(usage.ru_maxrss * 1024, *samples), out.read(),
-                  errors.read())
+        run = Run(wall, usage.ru_utime + usage.ru_stime, usage.ru_utime, max(usage.ru_maxrss * 1024, *samples),
+                  out.read(), errors.read())
     if process.returncode not in statuses:
         raise SystemExit(f"{words[0]} ended with status {process.returncode}:\n{run.stderr[-2000:]}")
     return run
