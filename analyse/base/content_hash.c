@@ -23,24 +23,35 @@ static uint64_t sum_single_blocks(const uint8_t *bytes, size_t count, uint64_t f
 #ifdef __x86_64__
 #include <immintrin.h>
 
-typedef uint64_t four_words __attribute__((vector_size(32)));
-#define MULTIPLY_LOW_HALVES(a, b) ((four_words)_mm256_mul_epu32((__m256i)(a), (__m256i)(b)))
-
-/* The same terms, four at a time. AVX2 multiplies only 32 bits by 32, so hash_mix's product is made of four. */
-__attribute__((target("avx2"))) static uint64_t sum_fours_of_blocks(const uint8_t *bytes, size_t count, uint64_t first)
-{
-    four_words sum = {0}, key = (first + (four_words){0, 2, 1, 3}) * KEY_STRIDE;
-    for (; count; count -= 4, bytes += 4 * CONTENT_HASH_BLOCK, key += 4 * KEY_STRIDE) {
-        __m256i front = _mm256_loadu_si256((const void *)bytes), back = _mm256_loadu_si256((const void *)(bytes + 32));
-        four_words a = ((four_words)_mm256_unpacklo_epi64(front, back) + key) ^ HASH_SALT_A;
-        four_words b = ((four_words)_mm256_unpackhi_epi64(front, back) - key) ^ HASH_SALT_B;
-        four_words low = MULTIPLY_LOW_HALVES(a, b), middle = MULTIPLY_LOW_HALVES(a >> 32, b) + (low >> 32);
-        four_words other_middle = MULTIPLY_LOW_HALVES(a, b >> 32) + (middle & UINT32_MAX);
-        four_words high = MULTIPLY_LOW_HALVES(a >> 32, b >> 32) + (middle >> 32) + (other_middle >> 32);
-        sum += high ^ (other_middle << 32 | (low & UINT32_MAX));
+/*
+ * The same terms, LANES at a time. Vectors multiply only 32 bits by 32, so hash_mix's product is made of four. The
+ * last arguments are the blocks in the order in which unpacking leaves them.
+ */
+#define SUM_OF_LANES(NAME, TARGET, LANES, PREFIX, VECTOR, ...)                                               \
+    __attribute__((target(TARGET))) static uint64_t NAME(const uint8_t *bytes, size_t count, uint64_t first) \
+    {                                                                                                        \
+        typedef uint64_t words __attribute__((vector_size(8 * (LANES))));                                    \
+        words sum = {0}, key = (first + (words){__VA_ARGS__}) * KEY_STRIDE;                                  \
+        for (; count; count -= (LANES), bytes += 2 * sizeof(words), key += (LANES)*KEY_STRIDE) {             \
+            VECTOR front, back;                                                                              \
+            memcpy(&front, bytes, sizeof front);                                                             \
+            memcpy(&back, bytes + sizeof front, sizeof back);                                                \
+            words a = ((words)PREFIX##_unpacklo_epi64(front, back) + key) ^ HASH_SALT_A;                     \
+            words b = ((words)PREFIX##_unpackhi_epi64(front, back) - key) ^ HASH_SALT_B;                     \
+            VECTOR a_high = (VECTOR)(a >> 32), b_high = (VECTOR)(b >> 32);                                   \
+            words low = (words)PREFIX##_mul_epu32((VECTOR)a, (VECTOR)b);                                     \
+            words middle = (words)PREFIX##_mul_epu32(a_high, (VECTOR)b) + (low >> 32);                       \
+            words other_middle = (words)PREFIX##_mul_epu32((VECTOR)a, b_high) + (middle & UINT32_MAX);       \
+            words high = (words)PREFIX##_mul_epu32(a_high, b_high) + (middle >> 32) + (other_middle >> 32);  \
+            sum += high ^ (other_middle << 32 | (low & UINT32_MAX));                                         \
+        }                                                                                                    \
+        uint64_t total = 0;                                                                                  \
+        for (size_t lane = 0; lane < (LANES); lane++)                                                        \
+            total += sum[lane];                                                                              \
+        return total;                                                                                        \
     }
-    return sum[0] + sum[1] + sum[2] + sum[3];
-}
+SUM_OF_LANES(sum_fours_of_blocks, "avx2", 4, _mm256, __m256i, 0, 2, 1, 3)
+SUM_OF_LANES(sum_eights_of_blocks, "avx512f", 8, _mm512, __m512i, 0, 4, 1, 5, 2, 6, 3, 7)
 #endif
 
 static uint64_t sum_blocks(const uint8_t *bytes, size_t count, uint64_t first)
@@ -48,8 +59,14 @@ static uint64_t sum_blocks(const uint8_t *bytes, size_t count, uint64_t first)
     uint64_t sum = 0;
     size_t done = 0;
 #ifdef __x86_64__
-    done = __builtin_cpu_supports("avx2") ? count / 4 * 4 : 0;
-    sum = done ? sum_fours_of_blocks(bytes, done, first) : 0;
+    /* Processors from before VBMI lower their clock for AVX-512. */
+    if (count >= 8 && __builtin_cpu_supports("avx512vbmi")) {
+        done = count / 8 * 8;
+        sum = sum_eights_of_blocks(bytes, done, first);
+    }
+    size_t more = __builtin_cpu_supports("avx2") ? (count - done) / 4 * 4 : 0;
+    sum += more ? sum_fours_of_blocks(bytes + done * CONTENT_HASH_BLOCK, more, first + done) : 0;
+    done += more;
 #endif
     return sum + sum_single_blocks(bytes + done * CONTENT_HASH_BLOCK, count - done, first + done);
 }

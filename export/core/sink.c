@@ -6,18 +6,26 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Leaves the bulk of the hash to the caller. */
-static bool append(struct sink *sink, const void *bytes, size_t length, struct error *error)
+/* Writes that begin and end at multiples of this get large pages in the kernel's cache, and cost a quarter less. */
+#define WRITE_BLOCK (64 * KIB)
+
+/* Leaves the bulk of the hash, and the writing, to the caller. */
+static void count_bytes(struct sink *sink, const void *bytes, size_t length)
 {
     content_hasher_add_ends(&sink->written, bytes, length);
     reserve_up_to(&sink->reservation, sink->file, sink->written.size);
+}
+
+static bool write_counted(struct sink *sink, const void *bytes, size_t length, struct error *error)
+{
     return write_fully(sink->file, bytes, length) || error_system(error, "cannot write %s", sink->name);
 }
 
 static bool write_bytes(struct sink *sink, const void *bytes, size_t length, struct error *error)
 {
     sink->written.sum += content_inner_terms(sink->written.size, bytes, length);
-    return append(sink, bytes, length, error);
+    count_bytes(sink, bytes, length);
+    return write_counted(sink, bytes, length, error);
 }
 
 bool sink_create(struct sink *sink, struct error *error)
@@ -90,7 +98,28 @@ struct chunked_write {
     void *context;
     struct error *error;
     uint64_t start, hash_terms;
+    struct buffer held; /* counted, but not yet written: the beginning of a block */
 };
+
+static bool write_held(struct chunked_write *write)
+{
+    size_t length = write->held.length;
+    write->held.length = 0;
+    return write_counted(write->sink, write->held.bytes, length, write->error);
+}
+
+/* Completes the block that is held, writes whole blocks from where they lie, and holds the rest. */
+static bool write_in_blocks(struct chunked_write *write, const char *bytes, size_t length)
+{
+    size_t lacking = -write->sink->written.size % WRITE_BLOCK, head = MIN(lacking, length);
+    size_t whole = (length - head) / WRITE_BLOCK * WRITE_BLOCK;
+    count_bytes(write->sink, bytes, length);
+    buffer_add(&write->held, bytes, head);
+    if (head == lacking && !(write_held(write) && write_counted(write->sink, bytes + head, whole, write->error)))
+        return false;
+    buffer_add(&write->held, bytes + head + whole, length - head - whole);
+    return true;
+}
 
 static void format_chunk(void *context, size_t chunk, struct buffer *out)
 {
@@ -102,13 +131,12 @@ static void format_chunk(void *context, size_t chunk, struct buffer *out)
 
 static bool write_chunk(void *context, const struct buffer *formatted)
 {
-    const struct chunked_write *write = context;
+    struct chunked_write *write = context;
     if (!formatted->length)
         return true;
     if (write->sink->is_gzip)
         return write_piece(write->sink, formatted, write->error);
-    return sink_create(write->sink, write->error) &&
-           append(write->sink, formatted->bytes, formatted->length, write->error);
+    return sink_create(write->sink, write->error) && write_in_blocks(write, formatted->bytes, formatted->length);
 }
 
 static void hash_chunk(void *context, const struct buffer *formatted, uint64_t offset)
@@ -122,9 +150,11 @@ bool sink_write_chunks(struct sink *sink, struct worker *worker, struct memory *
                        void (*format)(void *context, size_t chunk, struct buffer *out), void *context,
                        struct error *error)
 {
-    struct chunked_write write = {sink, format, context, error, sink->written.size, 0};
+    struct chunked_write write = {sink, format, context, error, sink->written.size, 0, {.memory = memory}};
     struct chunk_loop loop = {count, format_chunk, write_chunk, &write};
-    bool written = workers_loop_with_sequel(worker, memory, &loop, sink->is_gzip ? NULL : hash_chunk);
+    bool written =
+        workers_loop_with_sequel(worker, memory, &loop, sink->is_gzip ? NULL : hash_chunk) && write_held(&write);
+    buffer_free(&write.held);
     sink->written.sum += write.hash_terms;
     return written;
 }

@@ -85,3 +85,20 @@ TEST(intervals_behave_as_sets_of_bits)
     }
     memory_destroy(memory);
 }
+
+TEST(threads_whose_ids_end_alike_stay_apart)
+{
+    const int64_t start[] = {0, 1, 2, 3, 4, 5}, end[] = {90, 80, 70, 60, 50, 40};
+    const uint32_t thread[] = {3, 3 + 256, 3 + 512, 3, 3 + 256, 3 + 512};
+    const row_id expected[] = {NO_ROW, NO_ROW, NO_ROW, 0, 1, 2};
+    row_id parent[COUNT_OF(start)];
+    struct memory *memory = memory_create(NULL);
+    struct spans spans = {start, end, thread, NULL, COUNT_OF(start)};
+    nest_spans(memory, &spans, parent);
+    CU_ASSERT(memcmp(parent, expected, sizeof parent) == 0);
+    struct span_cursor cursor = span_cursor_for(memory, spans, parent);
+    CU_ASSERT_EQUAL(span_cursor_find(&cursor, 3 + 256, 55, 55), 1);
+    CU_ASSERT_EQUAL(span_cursor_find(&cursor, 3, 55, 55), 3);
+    CU_ASSERT_EQUAL(span_cursor_find(&cursor, 3 + 768, 55, 55), NO_ROW);
+    memory_destroy(memory);
+}
