@@ -284,10 +284,12 @@ static ptrdiff_t run_ahead(const struct sides *sides, ptrdiff_t in_known, ptrdif
 
 /*
  * Whether to pass over the first of one side, although the first two could be one collective. Closer ends do not prove
- * it: behind a slow link, a rank ends each collective when the others are nearly through with the next.
+ * it: behind a slow link, a rank ends each collective when the others are nearly through with the next. So
+ * sides that have been in step, or have equally many left, stay so unless more pairs fit otherwise.
  */
 static bool is_better_ahead(const struct sides *sides, ptrdiff_t in_known, ptrdiff_t in_track, bool is_in_step)
 {
+    is_in_step |= sides->known_end - sides->known == sides->end - sides->next;
     return distance_ahead(sides, in_known, in_track) < MIN(distance_ahead(sides, 0, 0), distance_ahead(sides, 1, 1)) &&
            run_ahead(sides, in_known, in_track) >= run_ahead(sides, 0, 0) + is_in_step;
 }
