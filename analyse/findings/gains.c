@@ -139,12 +139,14 @@ void replay_gains(struct diagnosis *diagnosis)
     for (size_t first = 0, end; first < gains->count; first = end) {
         end = end_of_key(gains->owners, gains->count, first);
         row_id row = (row_id)gains->owners[first].key;
-        findings->gain_ms[row] = gain_of(diagnosis, changes + first, end - first);
+        double gain = gain_of(diagnosis, changes + first, end - first);
+        /* Idle time of unknown cause keeps its length in a replay, although it may be this finding's doing. */
+        findings->gain_ms[row] = diagnosis->path.lacks_launches ? MAX(gain, findings->gain_ms[row]) : gain;
         findings->gain_basis[row] =
             gives_only_bounds(&diagnosis->path) || is_ceiling(findings->kind[row]) ? GAIN_BOUND : GAIN_REPLAYED;
-        diagnosis->replayed_findings++;
+        findings->has_causes[row] = true;
     }
-    if (gains->count)
+    if (gains->count && !diagnosis->path.lacks_launches)
         diagnosis->gain_of_all_ms = gain_of(diagnosis, changes, gains->count);
     job_graph_free(gains->graph);
     const void *blocks[] = {changes, gains->causes, gains->owners, gains};

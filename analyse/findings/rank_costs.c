@@ -167,6 +167,9 @@ static void add_causes(struct diagnosis *diagnosis, row_id row, const struct cos
             continue;
         if (cost->work && rank->is_main && !is_late && (excess > 0 || !cost->is_excess))
             add_cause(diagnosis, row, (struct change){cost->work, kernel, .saved_ms = excess, .rank = rank->member});
+        /* Where collectives name no peers, a pipeline's bubble counts as communication. */
+        if (cost->kind == FINDING_EXPOSED_COMMUNICATION && !rank->has_peers)
+            add_cause(diagnosis, row, (struct change){1U << WORK_BUBBLE, .rank = rank->member});
     }
 }
 

@@ -245,24 +245,36 @@ static const char *state_chip_use(const struct diagnosis *diagnosis)
     return format_text(diagnosis, "%s%s%s", bound, *use ? " " : "", use);
 }
 
+static const char *name_replayed_findings(const struct diagnosis *diagnosis)
+{
+    const struct finding_table *findings = diagnosis->findings;
+    int64_t *numbers = ALLOCATE(diagnosis->job->memory, int64_t, findings->count);
+    size_t count = 0;
+    for (row_id row = 0; row < findings->count; row++)
+        if (findings->has_causes[row])
+            numbers[count++] = row + 1;
+    /* A server's findings are sorted in later, and would change the numbers. */
+    const char *name = server_of(diagnosis->job) ? "the findings that a replay covers"
+                       : count < findings->count ? format_numbered(diagnosis, "finding", numbers, count)
+                       : count > 2               ? format_text(diagnosis, "all %zu findings", count)
+                       : count == 2              ? "both findings"
+                                                 : "the one finding";
+    memory_free(diagnosis->job->memory, numbers);
+    return name;
+}
+
 /* A step of the job may be longer than the verdict's, which then gains in proportion. */
 static const char *state_remainder(struct diagnosis *diagnosis)
 {
-    size_t count = diagnosis->replayed_findings;
     diagnosis->remaining_ms = NO_REAL;
-    if (!count)
+    if (!diagnosis->rank_count || isnan(diagnosis->gain_of_all_ms))
         return "";
     double total = headline_account(diagnosis)->total;
     diagnosis->remaining_ms = MAX(total - diagnosis->gain_of_all_ms * MIN(total / diagnosis->path.replayed_ms, 1), 0);
     bool has_ceilings = false;
     for (row_id row = 0; row < diagnosis->findings->count; row++)
         has_ceilings |= is_ceiling(diagnosis->findings->kind[row]);
-    size_t all = diagnosis->findings->count;
-    const char *findings = count < all  ? format_text(diagnosis, "%zu of the %zu findings", count, all)
-                           : count > 2  ? format_text(diagnosis, "all %zu findings", count)
-                           : count == 2 ? "both findings"
-                                        : "the one finding";
-    return format_text(diagnosis, " Fixing %s would leave %s%s.", findings,
+    return format_text(diagnosis, " Fixing %s would leave %s%s.", name_replayed_findings(diagnosis),
                        gives_only_bounds(&diagnosis->path) || has_ceilings ? "at least " : "",
                        format_ms(diagnosis, diagnosis->remaining_ms));
 }

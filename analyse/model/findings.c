@@ -2,6 +2,10 @@
 
 #include <inttypes.h>
 
+/* A gain needs its reason beyond these multiples of the finding's time. */
+#define LARGE_GAIN 1.02
+#define SMALL_GAIN 0.5
+
 const char *name_account(const struct diagnosis *diagnosis, const struct rank_means *rank)
 {
     struct strings *strings = diagnosis->job->strings;
@@ -12,6 +16,23 @@ const char *name_account(const struct diagnosis *diagnosis, const struct rank_me
         return name ? name : "this process";
     return strings_text(strings, strings_printf(strings, "%s %u%s%s", is_gpu(rank) ? "GPU" : "NPU", account->device[0],
                                                 name ? " of " : "", name ? name : ""));
+}
+
+const char *word_gain(const struct diagnosis *diagnosis, row_id row)
+{
+    const struct finding_table *findings = diagnosis->findings;
+    double gain = findings->gain_ms[row], ms = findings->ms[row];
+    bool is_bound = findings->gain_basis[row] == GAIN_BOUND;
+    if (!isfinite(gain) || (is_bound && gain == ms))
+        return "";
+    const char *reason = gain < SMALL_GAIN * ms            ? ", as other work then limits the step"
+                         : gain <= LARGE_GAIN * ms         ? ""
+                         : findings->explained_ms[row] > 0 ? ", with what other findings explain"
+                         : diagnosis->job->rank_count > 1  ? ", with what it costs along all ranks"
+                                                           : ", with the gaps that follow from it";
+    int decimals = gain >= 1 ? 1 : gain >= 0.01 ? 2 : gain > 0 ? 3 : 0;
+    return finding_text(diagnosis, strings_printf(diagnosis->job->strings, "Gain: %s%.*f ms%s.",
+                                                  is_bound ? "at most " : "", decimals, gain, reason));
 }
 
 string_id costliest_shapes(const struct rank_means *rank, string_id type)

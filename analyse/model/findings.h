@@ -49,10 +49,9 @@ struct diagnosis {
     size_t link_count;
     struct finding_table *findings; /* the costliest first; its strings are in the job's pool */
     struct critical_path path;
-    struct gains *gains;      /* of findings/gains.c, while the finders run */
-    double gain_of_all_ms;    /* what a step gains without the causes of all findings; NO_REAL if that is unknown */
-    size_t replayed_findings; /* how many findings that covers */
-    double remaining_ms;      /* of the verdict's step then */
+    struct gains *gains;   /* of findings/gains.c, while the finders run */
+    double gain_of_all_ms; /* what a step gains without the causes of all findings; NO_REAL if that is unknown */
+    double remaining_ms;   /* of the verdict's step then */
     const char *verdict, *data;
     const char *server;      /* its headline figures; NULL without one, or if they are the verdict */
     struct remarks cautions; /* damage and filters, which are shown first */
@@ -82,6 +81,9 @@ static inline const struct profile *server_of(const struct job *job)
 
 /* "rank 5", "NPU 1 of rank 5", "NPU 1" or "this process". */
 const char *name_account(const struct diagnosis *diagnosis, const struct rank_means *rank);
+
+/* A sentence on a finding's gain, which says why that differs from its time; "" for a bound that only repeats it. */
+const char *word_gain(const struct diagnosis *diagnosis, row_id row);
 
 /* The input shapes with which a type of kernel takes most time, or NO_STRING. */
 string_id costliest_shapes(const struct rank_means *rank, string_id type);

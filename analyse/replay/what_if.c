@@ -14,7 +14,7 @@ static const struct {
 } SUBJECTS[] = {[OF_KERNEL] = {"kernel:", KERNEL_WORK | 1U << WORK_COPY, "kernel of the type"},
                 [OF_HOST] = {"host", HOST_WORK, NULL},
                 [OF_FUNCTION] = {"function:", HOST_WORK, "function or operator whose name holds"},
-                [OF_LINK] = {"link:", 1U << WORK_LINK, "recorded transfer between the ranks"},
+                [OF_LINK] = {"link:", 1U << WORK_LINK, "recorded transfer (which needs level 1) between the ranks"},
                 [OF_COMMUNICATION] = {"communication", COMMUNICATION_WORK, NULL}};
 
 static bool parse_rank(const char *text, size_t length, int64_t *rank)

@@ -113,6 +113,7 @@ static json_t *describe_finding(const struct diagnosis *diagnosis, row_id row)
         json_object_set_new(entry, "shared_ms", ms_of(findings->shared_ms[row]));
     json_object_set_new(entry, "gain_ms", ms_of(findings->gain_ms[row]));
     json_object_set_new(entry, "gain_basis", json_string(GAIN_BASES[findings->gain_basis[row]].name));
+    json_object_set_new(entry, "gain_text", json_string(word_gain(diagnosis, row)));
     json_object_set_new(entry, "text", json_string(finding_text(diagnosis, findings->text[row])));
     json_object_set_new(entry, "next", json_string(finding_text(diagnosis, findings->next[row])));
     return entry;

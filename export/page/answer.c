@@ -38,16 +38,6 @@ static int decimals_of(double ms)
     return ms >= 1 ? 1 : ms >= 0.01 ? 2 : ms >= 0.0005 ? 3 : 0;
 }
 
-/* A bound that is only the finding's own time tells nothing. */
-static void write_gain(struct markup *page, const struct finding_table *findings, row_id row)
-{
-    double gain = findings->gain_ms[row];
-    bool is_replayed = findings->gain_basis[row] == GAIN_REPLAYED;
-    if (isfinite(gain) && (is_replayed || gain != findings->ms[row]))
-        LEAF(page, "b", F(" Gain: %s%.*f ms%s.", is_replayed ? "" : "at most ", decimals_of(gain), gain, is_replayed ? ", by replay" : ""),
-             "class", "gain");
-}
-
 static void write_findings(struct markup *page, const struct diagnosis *diagnosis, size_t job)
 {
     const struct finding_table *findings = diagnosis->findings;
@@ -56,9 +46,13 @@ static void write_findings(struct markup *page, const struct diagnosis *diagnosi
         double ms = findings->ms[row];
         const char *title = finding_text(diagnosis, findings->title[row]);
         TAG(page, "li", "data-kind", FINDING_KINDS[findings->kind[row]].name);
-        LEAF(page, "b", ms > 0 ? F("%.*f ms: %s. ", decimals_of(ms), ms, title) : F("%c%s. ", toupper((unsigned char)*title), title + !!*title), NULL);
+        LEAF(page, "b",
+             ms > 0 ? F("%.*f ms: %s. ", decimals_of(ms), ms, title)
+                    : F("%c%s. ", toupper((unsigned char)*title), title + !!*title),
+             NULL);
         markup_text(page, finding_text(diagnosis, findings->text[row]));
-        write_gain(page, findings, row);
+        if (*word_gain(diagnosis, row))
+            LEAF(page, "b", F(" %s", word_gain(diagnosis, row)), "class", "gain");
         LEAF(page, "div", F("Next: %s", finding_text(diagnosis, findings->next[row])), "class", "next");
         link_evidence(page, diagnosis, job, row);
         markup_close(page);

@@ -161,20 +161,6 @@ static void print_host_places(struct memory *memory, FILE *out, const json_t *an
     }
 }
 
-/* A bound that only repeats the finding's time says nothing. */
-static const char *state_gain(struct memory *memory, const json_t *finding)
-{
-    double gain = json_real_at(finding, "gain_ms", 0);
-    bool is_bound = !text_equal(json_text_at(finding, "gain_basis"), "replay");
-    if (is_bound && gain == json_real_at(finding, "ms", 0))
-        return "";
-    return memory_printf(memory, " Gain: %s%.*f ms.", is_bound ? "at most " : "",
-                         gain >= 1      ? 1
-                         : gain >= 0.01 ? 2
-                                        : 3,
-                         gain);
-}
-
 static enum finding_kind kind_of(const json_t *finding)
 {
     return enumerator_value(FINDING_KINDS, json_text_at(finding, "kind"), 0);
@@ -201,11 +187,9 @@ static void print_findings(struct memory *memory, FILE *out, const json_t *findi
     for (size_t i = 0; i < MIN(count, LISTED_FINDINGS); i++) {
         char number[] = {(char)('1' + i), '.', ' ', '\0'};
         const json_t *finding = json_array_get(findings, i);
+        const char *gain = json_text_at(finding, "gain_text");
         print_wrapped(memory, out, number,
-                      memory_printf(memory, "%s%s", json_text_at(finding, "text"), state_gain(memory, finding)));
-        if (kind_of(finding) >= FINDING_UNBALANCED_STAGES &&
-            !text_equal(json_text_at(finding, "next"), next_step(findings)))
-            print_wrapped(memory, out, INDENT, json_text_at(finding, "next"));
+                      memory_printf(memory, "%s%s%s", json_text_at(finding, "text"), *gain ? " " : "", gain));
     }
     if (count > LISTED_FINDINGS)
         fprintf(out, INDENT "The report has %zu more.\n", count - LISTED_FINDINGS);

@@ -63,7 +63,7 @@ static void print_table(const struct printer *printer, const json_t *rows, doubl
 static const char *state_measurement(const struct printer *printer)
 {
     int64_t steps = COUNT("steps"), ranks = COUNT("ranks");
-    const char *of_ranks = ranks > 1 ? TEXT(" on %" PRId64 " ranks", ranks) : "";
+    const char *of_ranks = ranks > 1 ? TEXT(", by the last of %" PRId64 " ranks to begin and to end it", ranks) : "";
     const char *ms = TEXT("%.*f ms", printer->decimals, FIGURE("measured_ms"));
     const char *lead = !printer->has_steps ? TEXT("The profiled window took %s%s", ms, of_ranks)
                        : steps == 1
