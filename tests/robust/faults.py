@@ -20,7 +20,8 @@ CAUSES = {"write": rb"No space left on device|disk is full", "fsync": rb"Input/o
           "rename": rb"Input/output error", "allocate": rb"out of memory|Cannot allocate memory"}
 EFFECTS = ("once", "always", "kill")
 # The sample, and the command. Each runs over the outputs of an earlier, different capture in the same place.
-SCENARIOS = {"pytorch": ("small", ["job", "--sync"]), "bare": ("graph", ["job", "--export", "db"])}
+SCENARIOS = {"pytorch": (["small"], ["job", "--sync"]), "bare": (["graph"], ["job", "--export", "db"]),
+             "merge": (["small", "--ranks", "2"], ["job", "--only", "summary"])}
 
 
 def npuanalyse(folder, words, fault=""):
@@ -62,8 +63,11 @@ def prepare(folder, raw, words):
 
 def check_aftermath(run, kind, effect, files, old, new):
     visible = {path: data for path, data in files.items() if "/." not in "/" + path}
+    # A job that has lost a rank gets a report on the others.
+    lacks_rank = run.returncode == 3 and b"_ascend_pt" in run.stderr and any("cluster_" in path for path in new)
     for path, data in visible.items():
-        assert data in (old.get(path), new.get(path)), f"{path} is neither old nor new"
+        assert data in (old.get(path), new.get(path)) or (lacks_rank and "npuanalyse_report" in path), \
+            f"{path} is neither old nor new"
     changed = [path for path in visible if old.get(path) != new.get(path) and "npuanalyse_report" not in path]
     stale = [path for path in changed if visible[path] == old.get(path)]
     if len(stale) < len(changed):
@@ -84,7 +88,7 @@ def check_aftermath(run, kind, effect, files, old, new):
 def sweep(scenario, kind, effect):
     """Returns the number of faults that were tried, and the failures."""
     sample, words = SCENARIOS[scenario]
-    raw = {path: data for path, data in samples.simulated(sample).items() if not path.endswith(".done")}
+    raw = {path: data for path, data in samples.simulated(*sample).items() if not path.endswith(".done")}
     failures = []
     with tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as scratch:
         folder = Path(scratch)
@@ -111,7 +115,7 @@ def main():
     parser.add_argument("--jobs", type=int, default=1)
     options = parser.parse_args()
     for sample, _ in SCENARIOS.values():
-        samples.simulated(sample)
+        samples.simulated(*sample)
     with ProcessPoolExecutor(options.jobs) as pool:
         results = list(pool.map(sweep, *zip(*itertools.product(SCENARIOS, CAUSES, EFFECTS))))
     failures = [failure for _, found in results for failure in found]
