@@ -56,7 +56,7 @@ static bool place_ranks(struct tracer *tracer)
     bool has_several = false;
     tracer->ranks = ALLOCATE(input->memory, struct placed_rank, input->locations.count);
     for (const struct capture_run *run = input->runs.items; run < input->runs.items + input->runs.count; run++) {
-        struct memory *scrap = memory_create(NULL);
+        struct memory *scrap = memory_create_like(input->memory);
         struct capture capture;
         struct placed_rank *rank = placed(tracer, run);
         if (capture_open(&capture, scrap, run->location, &(struct error){{0}})) {
@@ -202,7 +202,7 @@ static bool check_inputs(const struct verb_input *input, const char *path, uint6
     bool is_one_file = stat(input->settings.folder, &named) == 0 && S_ISREG(named.st_mode);
     bool is_input = exists && is_one_file && named.st_dev == target.st_dev && named.st_ino == target.st_ino;
     for (size_t i = 0; i < input->locations.count; i++) {
-        struct memory *scrap = memory_create(NULL);
+        struct memory *scrap = memory_create_like(input->memory);
         struct capture capture;
         capture_open(&capture, scrap, &input->locations.items[i], error);
         *origin += capture.file_state;

@@ -49,7 +49,7 @@ static void list_capture(void *context, size_t place, struct buffer *unused)
     const struct survey *survey = context;
     const struct run_options *options = survey->options;
     struct capture_run *run = &survey->runs.items[place];
-    struct memory *scrap = memory_create(NULL);
+    struct memory *scrap = memory_create_like(survey->memory);
     struct capture capture;
     struct error error;
     bool is_usable = capture_open(&capture, scrap, run->location, &error);

@@ -239,8 +239,10 @@ bool merge_job(const struct conclusion *conclusion, const struct diagnosis *diag
     json_t *manifest = create_manifest(merge, conclusion->runs);
     bool merged = is_current(merge, root, manifest);
     if (!merged) {
-        merged = staging_open(&merge->staging, job->memory, root, false, merge->options->sync, error) &&
-                 write_outputs(merge, error) && publish(merge, manifest, error);
+        merged = staging_open(&merge->staging, job->memory, root, false, merge->options->sync, error);
+        *conclusion->unfinished = &merge->staging;
+        merged = merged && write_outputs(merge, error) && publish(merge, manifest, error);
+        *conclusion->unfinished = NULL;
         staging_close(&merge->staging);
         tell_of_kept(conclusion, &merge->staging.guard);
     }

@@ -8,6 +8,7 @@
 #include "analyse/engine/merge.h"
 #include "analyse/engine/open_input.h"
 #include "analyse/engine/scheduler.h"
+#include "analyse/engine/staging.h"
 #include "analyse/engine/selection.h"
 #include "analyse/engine/side_files.h"
 #include "analyse/engine/turns.h"
@@ -137,17 +138,31 @@ static void state_status(json_t *summary, enum run_status status)
         json_object_set_new(summary, "error", json_string(*cause ? cause : "the job's results cannot be written"));
 }
 
-/* While no worker runs, the whole budget is free. */
-static struct memory *whole_budget(const struct run_options *options, const struct listener *listener)
+struct last_words {
+    const struct listener *listener;
+    struct staging *unfinished;
+};
+
+static void give_up(void *context, const char *cause)
 {
-    return memory_create(
-        &(struct memory_settings){options->memory, options->scratch, listener->exhausted, listener->context});
+    struct last_words *last = context;
+    struct staging *unfinished = __atomic_exchange_n(&last->unfinished, NULL, __ATOMIC_ACQ_REL);
+    if (unfinished)
+        staging_close(unfinished);
+    last->listener->exhausted(last->listener->context, cause);
+}
+
+/* While no worker runs, the whole budget is free. */
+static struct memory *whole_budget(const struct run_options *options, struct last_words *last)
+{
+    return memory_create(&(struct memory_settings){options->memory, options->scratch, give_up, last});
 }
 
 static enum run_status conclude(const struct run_options *options, const struct capture_runs *runs,
                                 const struct listener *listener)
 {
-    struct memory *memory = whole_budget(options, listener);
+    struct last_words last = {listener, NULL};
+    struct memory *memory = whole_budget(options, &last);
     double since = seconds_now();
     struct jobs jobs = read_results(memory, options, runs);
     for (size_t i = 0; i < jobs.count; i++)
@@ -162,7 +177,8 @@ static enum run_status conclude(const struct run_options *options, const struct 
                                     runs,
                                     &jobs,
                                     results_folder(memory, options),
-                                    json_pack("{si so s[]}", "schema", SUMMARY_SCHEMA, "captures", captures, "kept")};
+                                    json_pack("{si so s[]}", "schema", SUMMARY_SCHEMA, "captures", captures, "kept"),
+                                    &last.unfinished};
     add_job_statuses(memory, &jobs, conclusion.folder, conclusion.summary);
     note_time(listener, "read_jobs", &since);
     if (!finish_captures(&conclusion, listener) && status == STATUS_COMPLETE)
@@ -189,7 +205,8 @@ static bool choose_captures(struct memory *memory, const struct run_options *opt
 static void find_unmatched(const struct run_options *options, const struct capture_runs *runs,
                            const struct listener *listener)
 {
-    struct memory *memory = whole_budget(options, listener);
+    struct last_words last = {listener, NULL};
+    struct memory *memory = whole_budget(options, &last);
     for (struct capture_run *run = runs->items; run < runs->items + runs->count; run++) {
         struct error error;
         bool selects_nothing;

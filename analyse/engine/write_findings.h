@@ -14,6 +14,7 @@ struct conclusion {
     /* What --json prints, to add to. It has "captures", in step with job_rank.capture, "missing_ranks", "jobs" and
      * "kept". */
     json_t *summary;
+    struct staging **unfinished; /* set it meanwhile to what must be closed if memory runs out */
 };
 
 /* One for each job. */
