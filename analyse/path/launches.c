@@ -107,6 +107,7 @@ static int64_t launch_time(const struct profile *profile, const struct item *ite
 struct stream_state {
     row_id oldest; /* the first item that had not ended at the latest launch */
     size_t backlog, greatest;
+    bool has_launches;
 };
 
 /* Takes each item of a stream in turn. Returns the last item that had ended at its launch, or NO_ROW. */
@@ -114,7 +115,7 @@ static row_id track_backlog(const struct builder *builder, row_id index, struct 
 {
     const struct item *items = builder->items, *item = &items[index];
     if (item->previous == NO_ROW)
-        *stream = (struct stream_state){index, .greatest = stream->greatest};
+        *stream = (struct stream_state){index, 0, stream->greatest, stream->has_launches};
     else
         stream->backlog++;
     if (item->call == NO_ROW)
@@ -159,6 +160,29 @@ static void add_launch(struct builder *builder, const struct item *item, row_id 
     add_link(builder, add_moment(builder, lane, time, thread, work), item->first, AFTER_LAUNCH);
 }
 
+/*
+ * No call is recorded for some small tasks, such as a marker's. One that finds its stream idle, where the host launches
+ * the other work, had just been launched: in the latest dequeue or, without a queue, by the program.
+ */
+static void add_unrecorded_launch(struct builder *builder, const struct item *item)
+{
+    const struct profile *profile = builder->profile;
+    const struct dequeue_table *dequeues = profile->dequeue;
+    int64_t free = item->previous == NO_ROW ? builder->window.start : builder->items[item->previous].end;
+    if (item->role == ITEM_MEETS || profile->task->kernel[item->source] != NO_ROW || item->start - free <= LONGEST_TAIL)
+        return;
+    row_id moment = NO_ROW, row = (row_id)count_at_most(dequeues->end, dequeues->count, item->start);
+    if (!dequeues->count)
+        moment = add_moment(builder, PROGRAM_LANE, item->start, profile->account->thread[0], LANE_RUNS_PROGRAM);
+    else if (row < dequeues->count && dequeues->start[row] < item->start && end_of_dequeue(builder, row) != NO_ROW)
+        moment =
+            add_moment(builder, queue_lane(builder, dequeues->thread[row]), item->start, 0, launch_label(builder, row));
+    else if (row && dequeues->end[row - 1] > free - LONGEST_TAIL)
+        moment = end_of_dequeue(builder, row - 1);
+    if (moment != NO_ROW)
+        add_link(builder, moment, item->first, AFTER_LAUNCH);
+}
+
 /* The program hands a collective to Gloo in an operator of c10d; each of those is taken once, the earliest first. */
 static void add_host_launch(struct builder *builder, struct item *item, row_id *unused)
 {
@@ -184,6 +208,7 @@ void follow_launches(struct builder *builder)
     size_t unlaunched = 0;
     for (row_id i = 0; i < builder->item_count; i++) {
         struct stream_state *stream = &streams[builder->items[i].lane];
+        stream->has_launches |= builder->items[i].call != NO_ROW;
         if (track_backlog(builder, i, stream) != NO_ROW)
             stream->greatest = MAX(stream->greatest, stream->backlog);
     }
@@ -195,8 +220,9 @@ void follow_launches(struct builder *builder)
             add_host_launch(builder, item, &unused_op);
         else if (item->call != NO_ROW)
             add_launch(builder, item, is_full(stream->backlog, stream->greatest) ? ended : NO_ROW);
-        else
-            unlaunched += !item->is_in_graph;
+        else if (!item->is_in_graph && stream->has_launches)
+            add_unrecorded_launch(builder, item);
+        unlaunched += item->call == NO_ROW && !item->is_on_host && !item->is_in_graph;
     }
     builder->summary.lacks_launches =
         2 * unlaunched > builder->item_count || profile->account->losses[0] & LOSS_HOST_CAUSE;

@@ -39,6 +39,15 @@ static enum dependency_kind kind_on_lane(const struct settler *settler, row_id f
                                                                                                : AFTER_THREAD;
 }
 
+/* Another thread may issue work while the program waits. That must not turn the wait so far into work. */
+static bool lies_within_wait(const struct moment_table *moments, row_id previous, row_id moment)
+{
+    row_id end = previous + 1; /* as add_wait leaves them */
+    return moments->lane[moment] == PROGRAM_LANE && moments->lane[previous] == PROGRAM_LANE && end < moments->count &&
+           moments->lane[end] == PROGRAM_LANE && moments->work[end] == LANE_WAITS &&
+           moments->time[moment] < moments->time[end];
+}
+
 static void link_lanes(struct settler *settler, const row_id *by_time)
 {
     struct builder *builder = settler->builder;
@@ -51,7 +60,10 @@ static void link_lanes(struct settler *settler, const row_id *by_time)
         if (moments->lane[moment] == NO_LANE)
             continue;
         add_link(builder, *previous, moment, kind_on_lane(settler, *previous, moment));
-        *previous = moment;
+        if (lies_within_wait(moments, *previous, moment))
+            moments->work[moment] = LANE_WAITS;
+        else
+            *previous = moment;
     }
     memory_free(builder->profile->memory, latest);
 }

@@ -55,6 +55,16 @@ class WorkedByHand(PathTest):
             with self.subTest(changes):
                 self.assert_us(self.path(file, *changes)["predicted_ms"], us)
 
+    def test_another_thread_that_launches_meanwhile_leaves_a_wait_a_wait(self):
+        trace = trace_of()
+        for step in range(3):
+            at = 5_000_000 + 1000 * step
+            trace.launch(at + 600, ("gpu_memcpy", "Memcpy HtoD (Pinned -> Device)", 9, at + 610, 5, {"bytes": 8}),
+                         call="cudaMemcpyAsync")
+            trace.gpu[-4]["tid"] = trace.gpu[-3]["tid"] = 91
+        answer = self.path(trace.save(self.folder / "t.json"), "kernel:gemm=0.5")
+        self.assertAlmostEqual(answer["predicted_ms"], 0.7, delta=0.01)
+
     def test_without_its_kernels_the_host_limits_the_step(self):
         answer = self.path(trace_of().save(self.folder / "t.json"), "kernel:gemm=0", "kernel:relu=0")
         self.assert_us(answer["predicted_ms"], 330)
@@ -123,6 +133,11 @@ class Simulated(PathTest):
             with self.subTest(name):
                 job = self.simulate(*switches, "--layers", 1, "--slow-link", "0-1:4", name=name)
                 self.assert_repair(job, "slow_link", "link:0-1=0.25")
+
+    def test_a_marker_waits_for_the_host_although_its_launch_has_no_record(self):
+        for name, switches in ("queue", []), ("none", ["--no-queue"]):
+            job = self.simulate("--layers", 1, "--mstx", "--gc", "--slow-host", 8, *switches, name=name)
+            self.assert_repair(job, "slow_host", "host=0.125")
 
     def test_a_servers_pauses_stay_as_they_are(self):
         job = self.simulate("--seed", 10, "--serve", 3, "--layers", 1, "--graph", "--slow-host", 2)
