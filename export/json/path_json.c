@@ -32,6 +32,15 @@ static json_t *list_entries(const struct job *job, const struct path_entry_table
 
 enum sum_key { SUM_BY_KIND, SUM_BY_RANK, SUM_BY_KERNEL, SUM_BY_COLLECTIVE, SUM_BY_LINE, SUM_BY_WORK };
 
+static string_id name_line(const struct job *job, const struct path_entry_table *entries, row_id row)
+{
+    string_id line = entries->place[row], function = entries->function[row];
+    if (line == NO_STRING || function == NO_STRING)
+        return line != NO_STRING ? line : function != NO_STRING ? function : entries->name[row];
+    return strings_printf(job->strings, "%s, in %s", strings_text(job->strings, line),
+                          strings_text(job->strings, function));
+}
+
 /* What an entry is summed under; NULL if it is not of this grouping. The caller owns it. */
 static json_t *group_of(const struct job *job, const struct path_entry_table *entries, row_id row,
                         enum sum_key grouping, uint64_t *key)
@@ -49,9 +58,7 @@ static json_t *group_of(const struct job *job, const struct path_entry_table *en
         *key = key_of_pair(kind, name);
         return json_pack("{ss so}", "kind", PATH_KINDS[kind].name, "name", text_or_null(job, name));
     case SUM_BY_LINE:
-        name = entries->place[row] != NO_STRING      ? entries->place[row]
-               : entries->function[row] != NO_STRING ? entries->function[row]
-                                                     : name;
+        name = name_line(job, entries, row);
         break;
     default:
         break;
