@@ -16,7 +16,7 @@ from collections import Counter
 from pathlib import Path
 
 import shapes
-from long_jobs import repeat_collectives
+from long_jobs import count_collectives, repeat_collectives
 from measure import bytes_below, floor_seconds, measure, median_run, remove
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -250,15 +250,16 @@ def cluster():
 
 
 def long_merges():
-    print("\nThe merge of 256 simulated ranks whose collectives are repeated, with --memory 256M")
+    print("\nThe merge of 256 simulated ranks whose collectives are repeated, with --memory 96M")
     folder = capture("ranks-256", "--ranks 256 --tp 8 --pp 16 --layers 1".split())
-    for times in (100, 1000):
+    for times in (30, 300):
         analyse(folder)
         size = repeat_collectives(BUILD, OUT, times)
         for mode in ("db", "text"):
             run = measure([BUILD / "bin/npuanalyse", folder, "-o", OUT, "--merge", "--force", "--export", mode,
-                           "--memory", "256M", "--quiet"])
-            print(f"{times:,} times, {size / MB:,.0f} MB of summaries, {mode}: {describe(run)}, "
+                           "--memory", "96M", "--quiet"])
+            collectives = count_collectives(OUT)
+            print(f"{collectives:,} collectives, {size / MB:,.0f} MB of summaries, {mode}: {describe(run)}, "
                   f"{bytes_below(OUT / 'cluster_analysis_output') / MB:,.0f} MB written", flush=True)
 
 
