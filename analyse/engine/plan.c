@@ -1,5 +1,7 @@
 #include "analyse/engine/plan.h"
 
+#include "analyse/base/stopwatch.h"
+
 #include <assert.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -213,12 +215,12 @@ static bool run_item(void *context, size_t place, struct worker *worker)
 }
 
 /* Items wait only for earlier ones, so going backwards gives each the longest chain that starts with it. */
-static void report_cost(const struct plan *plan)
+static void report_cost(const struct plan *plan, double work)
 {
     const struct plan_request *request = plan->request;
     double behind[MOST_WORK_ITEMS] = {0};
     size_t next[MOST_WORK_ITEMS] = {0}, first = 0;
-    *request->cost = (struct work_cost){0};
+    *request->cost = (struct work_cost){work, 0};
     for (size_t item = plan->count; item--;) {
         double chain = plan->items[item].cost.chain + behind[item];
         for (size_t earlier = 0; (earlier = work_set_next(&plan->after[item], earlier)) < MOST_WORK_ITEMS; earlier++) {
@@ -226,8 +228,7 @@ static void report_cost(const struct plan *plan)
             behind[earlier] = MAX(behind[earlier], chain);
         }
         first = chain > request->cost->chain ? item : first;
-        *request->cost =
-            (struct work_cost){request->cost->work + plan->items[item].cost.work, MAX(request->cost->chain, chain)};
+        request->cost->chain = MAX(request->cost->chain, chain);
     }
     for (size_t item = first; request->item_done && item < plan->count; item = next[item] ? next[item] : NO_ITEM) {
         char name[80];
@@ -269,10 +270,11 @@ bool plan_run(const struct plan_request *request, struct profile *profile, struc
     find_producers(plan);
     add_items(plan);
     queue_items(plan);
+    double started = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
     bool succeeded =
         workers_run(memory, request->threads, &(struct work_graph){plan->count, plan->queued_after, run_item, plan});
     if (succeeded && request->cost)
-        report_cost(plan);
+        report_cost(plan, seconds_on(CLOCK_PROCESS_CPUTIME_ID) - started);
     for (size_t i = 0; !succeeded && i < request->export_count; i++)
         finish_export(&request->exports[i], profile, &(struct error){{0}});
     memory_free(memory, plan);
