@@ -37,7 +37,4 @@ static inline struct task_ids split_ids(enum id_scheme scheme, uint32_t words, u
     return (struct task_ids){s & 0x7FF, t};
 }
 
-/* The pass that reads the task logs also reads ts_track, which holds a part of them on some chips. */
-void read_ts_track(const struct capture *capture, struct profile *profile);
-
 #endif

@@ -153,5 +153,9 @@ void decode_task_logs(const struct capture *capture, struct profile *profile)
     } else {
         read_stars(capture, profile);
     }
-    read_ts_track(capture, profile);
+    const struct scheduled_event_table *more = profile->scheduled_event;
+    string_id type = intern(profile, "AI_CPU");
+    for (row_id row = 0; row < more->count; row++)
+        task_event_add(profile->task_event,
+                       (struct task_event_row){more->time[row], more->key[row], type, more->is_end[row]});
 }

@@ -49,10 +49,9 @@ static bool read_task_state(struct profile *profile, const struct reader *reader
     if (!profile->facts->chip->logs_aicpu_apart || record_u16(reader->record, 20) != AI_CPU_TASK ||
         (state != STATE_START && state != STATE_END))
         return false;
-    task_event_add(profile->task_event,
-                   (struct task_event_row){reader_device_time(reader, 8),
-                                           task_key(profile->facts, reader_device(reader), ids.stream, ids.task, NO_ID),
-                                           intern(profile, "AI_CPU"), state == STATE_END});
+    int64_t key = task_key(profile->facts, reader_device(reader), ids.stream, ids.task, NO_ID);
+    scheduled_event_add(profile->scheduled_event,
+                        (struct scheduled_event_row){reader_device_time(reader, 8), key, state == STATE_END});
     return true;
 }
 
@@ -90,7 +89,7 @@ static bool is_timely(const struct reader *reader)
     return record_u64(reader->record, 8) && reader_device_time(reader, 8) <= reader->capture->latest_time;
 }
 
-void read_ts_track(const struct capture *capture, struct profile *profile)
+void decode_ts_track(const struct capture *capture, struct profile *profile)
 {
     struct reader reader = reader_open(
         capture, "ts_track.data",

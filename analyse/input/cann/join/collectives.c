@@ -176,6 +176,16 @@ static void gather_run(struct gatherer *gatherer, size_t first, size_t end)
         (row).rdma = (infos)->rdma[info];                 \
     } while (0)
 
+static uint32_t plane_of(const struct gatherer *gatherer, row_id task)
+{
+    const struct profile *profile = gatherer->profile;
+    row_id info = info_of(profile, task);
+    if (info != NO_ROW)
+        return profile->hccl_info->plane[info];
+    row_id part = key_map_get(&gatherer->expanded, task);
+    return part != NO_ROW && profile->expanded_task->info[part] != NO_ROW ? profile->expanded_task->plane[part] : NO_ID;
+}
+
 static struct collective_task_row describe_task(const struct gatherer *gatherer, row_id collective, row_id task)
 {
     const struct profile *profile = gatherer->profile;
@@ -186,7 +196,7 @@ static struct collective_task_row describe_task(const struct gatherer *gatherer,
                                       .is_master = part == NO_ROW
                                                        ? profile->launch->is_master[profile->task->launch[task]]
                                                        : expanded->is_master[part],
-                                      .plane = NO_ID,
+                                      .plane = plane_of(gatherer, task),
                                       .local_rank = NO_ID,
                                       .remote_rank = NO_ID,
                                       .notify = -1,
@@ -195,13 +205,10 @@ static struct collective_task_row describe_task(const struct gatherer *gatherer,
                                       .link = HCCL_NOT_AVAILABLE,
                                       .transport = HCCL_NOT_AVAILABLE,
                                       .rdma = HCCL_NOT_AVAILABLE};
-    if (info != NO_ROW) {
+    if (info != NO_ROW)
         COPY_DETAILS(row, profile->hccl_info, info);
-        row.plane = profile->hccl_info->plane[info];
-    } else if (part != NO_ROW && expanded->info[part] != NO_ROW) {
+    else if (part != NO_ROW && expanded->info[part] != NO_ROW)
         COPY_DETAILS(row, profile->issued_task, expanded->info[part]);
-        row.plane = expanded->plane[part];
-    }
     row.is_described = row.plane < MOST_PLANES;
     return row;
 }
@@ -211,9 +218,8 @@ static void add_run(struct gatherer *gatherer, const struct gathered *run)
     struct profile *profile = gatherer->profile;
     row_id collective = collective_add(profile->collective, run->row);
     struct sort_item *items = gatherer->items + run->first;
-    for (size_t i = 0; i < run->end - run->first; i++) {
-        items[i].key = key_of_pair(describe_task(gatherer, collective, items[i].row).plane, items[i].row);
-    }
+    for (size_t i = 0; i < run->end - run->first; i++)
+        items[i].key = key_of_pair(plane_of(gatherer, items[i].row), items[i].row);
     sort_items(profile->memory, items, run->end - run->first);
     for (size_t i = 0; i < run->end - run->first; i++)
         collective_task_add(profile->collective_task, describe_task(gatherer, collective, items[i].row));
@@ -226,7 +232,7 @@ void link_collectives(struct profile *profile)
     if (!profile->collective_launch->count && !profile->expanded_task->count)
         return;
     struct gatherer gatherer = {.profile = profile,
-                                .items = ALLOCATE(memory, struct sort_item, tasks->count),
+                                .items = RESERVE(memory, struct sort_item, tasks->count),
                                 .counts = {.memory = memory},
                                 .counted_launch = NO_ROW,
                                 .expanded = {.memory = memory}};

@@ -11,8 +11,8 @@ struct launcher {
     struct call_tree tree;
     struct describer describer;
     struct attached contexts, hccl_contexts, hccl_infos, hccl_ops;
-    struct key_map collectives; /* by node call */
-    struct key_map graphs;      /* rows of captured_stream, by stream and batch */
+    row_id *collectives;   /* by node call */
+    struct key_map graphs; /* rows of captured_stream, by stream and batch */
     int64_t *graph_ends;
     row_id *context_infos; /* by context; all NO_ROW between two tracks */
     uint8_t *is_visited;   /* by call */
@@ -122,7 +122,7 @@ static void add_kernel_launches(struct launcher *launcher, struct launch_row lau
 static row_id collective_of(struct launcher *launcher, row_id node, uint32_t model)
 {
     struct profile *profile = launcher->profile;
-    row_id *collective = key_map_at(&launcher->collectives, node);
+    row_id *collective = &launcher->collectives[node];
     if (*collective == NO_ROW) {
         row_id description = attached_first(&launcher->describer.nodes, node);
         *collective =
@@ -212,7 +212,7 @@ void link_launches(struct profile *profile)
     struct launcher launcher = {
         .profile = profile,
         .tree = call_tree_build(profile),
-        .collectives = {.memory = memory},
+        .collectives = no_rows(memory, profile->call->count),
         .graphs = {.memory = memory},
         .is_visited = ALLOCATE(memory, uint8_t, profile->call->count),
         .revisits_left = SPARE_REVISITS + 16 * (int64_t)issues->count,
@@ -248,7 +248,7 @@ void link_launches(struct profile *profile)
     memory_free(memory, launcher.graph_ends);
     memory_free(memory, launcher.context_infos);
     key_map_free(&launcher.graphs);
-    key_map_free(&launcher.collectives);
+    memory_free(memory, launcher.collectives);
     attached_free(&launcher.contexts);
     attached_free(&launcher.hccl_ops);
     attached_free(&launcher.hccl_contexts);
