@@ -21,7 +21,7 @@
 /* A pool that needs less is cheaper in small pages. */
 #define HUGE_FROM (512 * KIB)
 /* Of what is in use, when the kernel must be asked for more. */
-#define KEPT_CRUMBS(used) ((used) / 16)
+#define KEPT_CRUMBS(used) ((used) / 64)
 
 static size_t round_up(size_t bytes, size_t unit)
 {
