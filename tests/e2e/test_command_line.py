@@ -19,6 +19,16 @@ class CommandLine(CaptureTest):
         self.assertIn("--export text|db", self.analyse("--help").stdout)
         self.assertRegex(self.analyse("--version").stdout, r"^npuanalyse \d+\.\d+\.\d+\n$")
 
+    def test_timings_add_up(self):
+        run = self.analyse(self.simulate(), "--timings", "--quiet", "-j2")
+        lines = [line.split() for line in run.stderr.splitlines() if line.startswith("timing ")]
+        seconds = {name: float(value) for _, name, value in lines}
+        chain = [(name[len("chain."):], float(value)) for _, name, value in lines if name.startswith("chain.")]
+        self.assertRegex(chain[0][0], "^decode_")
+        self.assertLessEqual({name for name, _ in chain}, seconds.keys())
+        self.assertLess(sum(value for _, value in chain), seconds["longest_chain"])
+        self.assertLess(seconds["longest_chain"], seconds["total_work"])
+
     def test_wrong_usage(self):
         for words, message in ((("--colour",), "unknown option --colour"), (("--export", "xml"), "text or db"),
                                (("--only", "traces"), 'no output named "traces"'), (("-j", "0"), "-j takes"),
