@@ -67,6 +67,17 @@ static void survey_readings(const struct profile *profile, struct device_uses *u
     }
 }
 
+/* Where --time keeps no event of the allocator, it holds what it held before. */
+static void carry_level(const struct profile *profile, struct device_use *use)
+{
+    const struct memory_event_table *events = profile->memory_event;
+    for (row_id event = 0; event < events->count && events->time[event] < use->window.start; event++)
+        if (is_total_of(profile, event, use->device)) {
+            use->peak = event;
+            use->most_reserved = events->reserved[event];
+        }
+}
+
 static int64_t if_positive(int64_t bytes)
 {
     return bytes > 0 ? bytes : NO_INTEGER;
@@ -122,6 +133,9 @@ void memory_find_peaks(struct profile *profile)
         survey_readings(profile, &uses, &samples->any, samples->device, samples->time, samples->total);
         survey_readings(profile, &uses, &parts->any, parts->device, parts->time, parts->reserved);
     }
+    for (size_t i = 0; i < uses.count; i++)
+        if (uses.items[i].peak == NO_ROW)
+            carry_level(profile, &uses.items[i]);
     struct sort_item order[MOST_DEVICES];
     for (row_id i = 0; i < uses.count; i++)
         order[i] = (struct sort_item){

@@ -124,6 +124,11 @@ class Simulated(MemoryTest):
         self.assertEqual((finding["rank"], finding["bytes_per_step"]), (1, 2 * MIB))
         self.assertIn("On rank 1 ", self.analyse("memory", healthy).stdout)
 
+    def test_a_time_without_allocations_has_what_was_allocated_before(self):
+        job = self.simulate(*SMALL, "--steps", 2, "--late-rank", 0, "--late-ms", 200)
+        rank = self.memory(job, "--time", "0.26-0.38")
+        self.assertEqual(set(rank["over_time"]["allocated"]), {6 << 30})
+
     def test_a_capture_without_memory_says_how_to_get_it(self):
         job = self.simulate("--layers", 1)
         self.assertEqual(self.summary("memory", job)["ranks"], [])
