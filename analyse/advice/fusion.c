@@ -8,6 +8,7 @@
  * waits for the launch of all but the first.
  */
 #include "analyse/advice/advisor.h"
+#include "analyse/kernels/operands.h"
 
 #define MOST_ELEMENTS 16
 /* How many kernels that are no element may stand between two that are. */
@@ -90,6 +91,27 @@ static unsigned next_elements(const struct sequence *sequence, unsigned taken)
     return bits;
 }
 
+static row_id tensors_of(const struct advisor *advisor, size_t run)
+{
+    const struct profile *profile = advisor->profile;
+    return profile->kernel->tensors[profile->task->kernel[advisor->runs[run].task]];
+}
+
+/*
+ * The product in Gelu MatMul Mul may be the gate's partner, or else the next layer, with a scale behind it. Only with a
+ * partner are both factors as large as the activation. True if the shapes are not known.
+ */
+static bool joins_branches(const struct advisor *advisor, size_t before, size_t run)
+{
+    double elements = output_of(advisor->profile, tensors_of(advisor, before), 0).elements;
+    for (uint32_t i = 0; i < 2; i++) {
+        struct operand factor = input_of(advisor->profile, tensors_of(advisor, run), i);
+        if (elements && factor.dims && factor.elements != elements)
+            return false;
+    }
+    return true;
+}
+
 /* Whether the sequence begins with this run. If so, the group has its members. */
 static bool match_at(const struct advisor *advisor, const struct sequence *sequence, size_t first, struct group *group)
 {
@@ -105,6 +127,9 @@ static bool match_at(const struct advisor *advisor, const struct sequence *seque
             (advisor->rule->skips_short && !completes && SHORT_RATIO * duration_of(advisor, at) < longest))
             continue;
         if (run->is_fused || (!fitting && !advisor->converts[run->type]))
+            break;
+        if (fitting && members && sequence->kept >> (taken - 1) & 1 &&
+            !joins_branches(advisor, group->runs[members - 1], at))
             break;
         if (fitting) {
             taken = (unsigned)__builtin_ctz(fitting) + 1;

@@ -43,7 +43,8 @@ static void print_check(struct memory *memory, FILE *out, const json_t *check, b
     fprintf(out, " %9.6g", json_real_at(check, "occurrences", 0) / json_real_at(check, "steps", 1));
     if (names_ranks)
         print_figure(out, 6, 0, check, "rank");
-    fprintf(out, "  %s\n", json_text_at(check, "rule"));
+    bool is_ceiling = json_is_true(json_object_get(check, "is_ceiling")) && json_real_at(check, "ms", 0) > 0;
+    fprintf(out, "  %s%s\n", json_text_at(check, "rule"), is_ceiling ? " (a ceiling)" : "");
     for (size_t i = 0; i < json_array_size(places); i++)
         print_detail(memory, out,
                      memory_printf(memory, "%.3f ms: %s", json_real_at(json_array_get(places, i), "ms", 0),
@@ -98,7 +99,9 @@ void print_checks(struct memory *memory, FILE *out, const json_t *checks)
     for (size_t i = 0; i < found; i++)
         print_check(memory, out, worst[order[i].row], names_ranks);
     if (found)
-        fputs("\nThe first column is what the step loses; \"own ms\" includes what other work hides.\n", out);
+        fputs("\nThe first column is what the step loses; \"own ms\" includes what other work hides.\n"
+              "Of a ceiling, the remedy removes only a part.\n",
+              out);
     if (found && names_ranks)
         fprintf(out, "Each rule is shown for the worst of %zu devices; --json has all.\n",
                 json_array_size(checks) / RULE_COUNT);

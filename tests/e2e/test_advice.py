@@ -189,6 +189,15 @@ class Fusion(AdviceTest):
                 self.assertEqual({name: check["occurrences"] for name, check in checks.items()
                                   if name.startswith("unfused") and check["occurrences"]}, {rule: 1})
 
+    def test_a_scale_behind_the_next_layer_is_no_gate(self):
+        for columns, factor, outcome in (256, "256", "absent"), (1024, "64,1024", "measured"):
+            program = running("")
+            program.kernel("Gelu", 80, "64,1024", "64,1024")
+            program.product(64, 1024, columns, 700)
+            program.kernel("Mul", 90, f"64,{columns};{factor}", f"64,{columns}")
+            self.assertEqual(self.checks(program)["unfused_geglu"]["outcome"], outcome)
+        self.assertIn("unfused_geglu (a ceiling)\n", self.analyse("advice", self.export).stdout)
+
     def test_a_broken_or_fused_sequence_is_none(self):
         checks = self.checks(running("Pows:50 ReduceMean:50 Relu:50 Rsqrt:50 Mul:50 RmsNorm:50 Neg:50 Mul:50 Add:50 "
                                      "BatchMatMulV2:50 SoftmaxV2:50 TopKV2:50 BatchMatMulV2:50 Swish:50"))
