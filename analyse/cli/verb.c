@@ -26,6 +26,15 @@ static int compare_runs(const void *a, const void *b)
     return left->location < right->location ? -1 : left->location > right->location;
 }
 
+/* A server's records speak of all ranks, so --ranks keeps them even where it leaves none of the workers. */
+static bool has_chosen_rank(const struct capture_runs *runs)
+{
+    for (const struct capture_run *run = runs->items; run < runs->items + runs->count; run++)
+        if (!runs->unselected_count || !run->location->format || !run->location->format->accompany)
+            return true;
+    return false;
+}
+
 bool verb_input_find(struct verb_input *input, struct error *error)
 {
     struct memory *memory = input->memory;
@@ -39,7 +48,7 @@ bool verb_input_find(struct verb_input *input, struct error *error)
     input->locations = opened.locations;
     input->runs = list_captures(memory, &input->settings, &input->locations);
     qsort(input->runs.items, input->runs.count, sizeof *input->runs.items, compare_runs);
-    return input->runs.count || error_set(error, "no capture in %s has a rank that --ranks names", folder);
+    return has_chosen_rank(&input->runs) || error_set(error, "no capture in %s has a rank that --ranks names", folder);
 }
 
 void verb_input_close(struct verb_input *input)

@@ -8,8 +8,12 @@
 #include "analyse/kernels/operands.h"
 #include "analyse/rank/work_names.h"
 
+/* Of a block of FRACTAL_NZ. */
+#define BLOCK_ROWS 16
 /* A mask of this size stands for a causal one of any size. */
 #define COMPRESSED_MASK 2048
+/* A dimension of attention that is longer than this counts no heads. */
+#define MOST_HEADS 128
 /* The backward pass of attention has five products for the two of the forward pass, one being the scores again. */
 #define BACKWARD_ATTENTION 2.5
 
@@ -26,17 +30,23 @@ struct matrix {
 
 static bool is_in_blocks(struct operand operand)
 {
-    return operand.dims >= 4 && strstr(operand.format, "FRACTAL_NZ") && inner_size(operand, 1) == 16 &&
-           inner_size(operand, 0) <= 64;
+    return operand.dims >= 4 && strstr(operand.format, "FRACTAL_NZ") && inner_size(operand, 0) <= 64 &&
+           (inner_size(operand, 1) == BLOCK_ROWS || operand.dims == 4);
 }
 
-/* FRACTAL_NZ ends in: blocks across, blocks down, and a block's rows and columns. */
+/*
+ * FRACTAL_NZ ends in: blocks across, blocks down, and a block's rows and columns. ATB's kernels give it as: batch,
+ * blocks across, all rows, and a block's columns.
+ */
 static struct matrix matrix_of(struct operand operand)
 {
-    struct matrix matrix = {{{inner_size(operand, 1), 1}, {inner_size(operand, 0), 1}}, 1};
-    for (uint32_t side = 0; side < 2 && is_in_blocks(operand); side++)
-        matrix.sides[side] =
-            (struct side){matrix.sides[side].length * inner_size(operand, 2 + side), matrix.sides[side].length};
+    double rows = inner_size(operand, 1), columns = inner_size(operand, 0);
+    struct matrix matrix = {{{rows, 1}, {columns, 1}}, 1};
+    if (is_in_blocks(operand)) {
+        bool has_all_rows = rows != BLOCK_ROWS;
+        matrix.sides[0] = (struct side){has_all_rows ? rows : rows * inner_size(operand, 2), BLOCK_ROWS};
+        matrix.sides[1] = (struct side){columns * inner_size(operand, has_all_rows ? 2 : 3), columns};
+    }
     matrix.batch = operand.elements / matrix.sides[0].length / matrix.sides[1].length;
     return matrix;
 }
@@ -70,24 +80,29 @@ static double product_flops(struct operand a, struct operand b, struct operand c
     return 2 * c.elements * k;
 }
 
-/* Each row meets one group's matrix. In the gradient of the weights, the groups divide K. */
-static double grouped_flops(const struct profile *profile, row_id list)
+/*
+ * Each row meets one group's matrix; in the gradient of the weights, the groups divide K. The rows may be a list of
+ * tensors, and then the results are one too.
+ */
+static double grouped_flops(const struct profile *profile, struct text_span type, row_id list)
 {
-    struct operand x = input_with_dims(profile, list, 2, 0), second = input_with_dims(profile, list, 2, 1);
-    struct operand y = output_of(profile, list, 0);
+    struct operand x = input_with_dims(profile, list, 2, 0), y = output_of(profile, list, 0);
+    uint32_t parts = 1;
+    for (uint32_t i = 1; i < profile->tensor_list->outputs[list]; i++)
+        parts += output_of(profile, list, i).dims > 1 && inner_size(output_of(profile, list, i), 0) == inner_size(y, 0);
+    struct operand second = input_with_dims(profile, list, 2, parts);
     struct matrix weight = matrix_of(second), result = matrix_of(y);
-    if (result.batch > 1 && weight.batch == 1)
+    if (has_any_word(type, "MatmulAdd"))
+        return inner_size(x, 1) == inner_size(second, 1) ? 2 * x.elements * inner_size(second, 0) : 0;
+    if (result.batch > 1 && weight.batch == 1 && x.dims == 2)
         return fit_product(matrix_of(x), weight, result) / result.batch;
-    double k = matrix_of(x).sides[1].length, rows = 0;
+    double k = matrix_of(x).sides[1].length, elements = 0;
     if (k != weight.sides[0].length && k != weight.sides[1].length)
         return 0;
+    for (uint32_t part = 0; part < parts; part++)
+        elements += input_with_dims(profile, list, 2, part).elements;
     /* A fused activation halves the output, and a packed weight is narrower than it. */
-    double n = MAX(weight.sides[0].length * weight.sides[1].length / k, result.sides[1].length);
-    for (uint32_t i = 0; i < profile->tensor_list->outputs[list]; i++) {
-        struct operand output = output_of(profile, list, i);
-        rows += output.dims > 1 && inner_size(output, 0) == inner_size(y, 0) ? output.elements : 0;
-    }
-    return 2 * rows / result.sides[1].length * k * n;
+    return 2 * elements * MAX(weight.sides[0].length * weight.sides[1].length / k, result.sides[1].length);
 }
 
 static struct task_work_row counted(double flops, struct operand multiplied, bool is_estimate)
@@ -102,14 +117,19 @@ static struct task_work_row counted(double flops, struct operand multiplied, boo
     return work;
 }
 
+bool is_grouped_product(struct text_span type)
+{
+    return has_any_word(type, "GroupedMatmul grouped_matmul GroupedGemm grouped_gemm");
+}
+
 static struct task_work_row count_product(const struct profile *profile, struct text_span type, row_id list)
 {
     struct operand a = input_with_dims(profile, list, 2, 0), b = input_with_dims(profile, list, 2, 1);
     struct operand c = output_of(profile, list, 0);
     if (!b.dims || c.dims < 2 || has_any_word(type, "alltoall"))
         return counted(0, a, false);
-    if (has_any_word(type, "grouped"))
-        return counted(grouped_flops(profile, list), a, true);
+    if (is_grouped_product(type))
+        return counted(grouped_flops(profile, type, list), a, true);
     /* Its output is this rank's share of the rows. */
     if (has_any_word(type, "reducescatter"))
         return counted(2 * a.elements * inner_size(c, 0), a, false);
@@ -156,32 +176,46 @@ double weight_of_operator(const struct profile *profile, const char *name, row_i
     return input_of(profile, list, ends_with(name, "backward") ? 2 : 1).elements;
 }
 
-/* The statistics of the softmax are batch, heads, queries, 8. Without them, the longest outer dimension is taken. */
-static uint32_t sequence_dim(const struct profile *profile, row_id list, struct operand query, struct operand key)
+/* Batch, heads, queries, 8; without dimensions if the kernel has none. */
+static struct operand softmax_statistics(const struct profile *profile, row_id list)
 {
     struct operand statistics = output_of(profile, list, 0);
+    for (uint32_t i = 1; i < profile->tensor_list->outputs[list] && inner_size(statistics, 0) != 8; i++)
+        statistics = output_of(profile, list, i);
     for (uint32_t i = 3; i < profile->tensor_list->inputs[list] && inner_size(statistics, 0) != 8; i++)
         statistics = input_of(profile, list, i);
-    bool has_statistics = inner_size(statistics, 0) == 8;
-    if (has_statistics && statistics.dims != 4)
+    return inner_size(statistics, 0) == 8 ? statistics : (struct operand){0};
+}
+
+/* Without statistics, the longer of the two before the last is taken: a third is the batch. */
+static uint32_t sequence_dim(struct operand query, struct operand key, struct operand statistics)
+{
+    if (statistics.dims && statistics.dims != 4)
         return 0;
     uint32_t best = 0;
-    for (uint32_t dim = 1; dim < query.dims; dim++)
-        if ((!has_statistics || inner_size(query, dim) == inner_size(statistics, 1)) &&
+    for (uint32_t dim = 1; dim < (statistics.dims ? query.dims : 3); dim++)
+        if ((!statistics.dims || inner_size(query, dim) == inner_size(statistics, 1)) &&
             (!best || inner_size(key, dim) > inner_size(key, best)))
             best = dim;
     return best;
 }
 
-static bool is_causal(const struct profile *profile, row_id list)
+enum mask { MASK_NONE, MASK_OF_ANY_PATTERN, MASK_CAUSAL };
+
+/* A gradient or a result may be as large as the scores too, but then it is also as large as the queries. */
+static enum mask mask_of(const struct profile *profile, row_id list, double queries, double keys)
 {
+    enum mask found = MASK_NONE;
     for (uint32_t i = 3; i < profile->tensor_list->inputs[list]; i++) {
         struct operand mask = input_of(profile, list, i);
+        bool fits_scores = mask.dims >= 2 && inner_size(mask, 1) == queries && inner_size(mask, 0) == keys;
         if (inner_size(mask, 0) == COMPRESSED_MASK && inner_size(mask, 1) == COMPRESSED_MASK &&
-            mask.elements == COMPRESSED_MASK * COMPRESSED_MASK)
-            return true;
+            mask.elements == COMPRESSED_MASK * COMPRESSED_MASK && (mask.dims == 2 || !fits_scores))
+            return MASK_CAUSAL;
+        if (fits_scores && (element_bytes(mask.dtype) == 1 || mask.elements != input_of(profile, list, 0).elements))
+            found = MASK_OF_ANY_PATTERN;
     }
-    return false;
+    return found;
 }
 
 /* Packed sequences and a cache of keys hide their lengths, so they have no count. */
@@ -193,27 +227,46 @@ static struct task_work_row count_attention(const struct profile *profile, struc
     if (query.dims < 3 || key.dims != query.dims || value.dims != key.dims ||
         (!trains && (query.dims != 4 || !has_any_word(type, "^PromptFlash ^FusedInferAttention"))))
         return counted(0, query, false);
-    uint32_t dim = sequence_dim(profile, list, query, key);
+    struct operand statistics = trains ? softmax_statistics(profile, list) : (struct operand){0};
+    uint32_t dim = sequence_dim(query, key, statistics);
     double queries = inner_size(query, dim), keys = inner_size(key, dim);
     if (!dim || (!trains && (queries != keys || query.sizes[0] != key.sizes[0])))
         return counted(0, query, false);
-    bool causal = is_causal(profile, list), is_backward = has_any_word(type, "grad");
-    double seen = !causal ? keys : keys >= queries ? keys - queries / 2 : keys * keys / queries / 2;
+    enum mask mask = mask_of(profile, list, queries, keys);
+    bool is_backward = has_any_word(type, "grad");
+    /* The heads may be more than the queries. With keys of fewer heads, or a mask, the shapes tell them apart. */
+    if (!statistics.dims && keys <= MOST_HEADS && mask != MASK_OF_ANY_PATTERN &&
+        inner_size(query, 3 - dim) <= inner_size(key, 3 - dim) && inner_size(key, 3 - dim) != keys)
+        return counted(0, query, false);
+    double seen = mask != MASK_CAUSAL ? keys : keys >= queries ? keys - queries / 2 : keys * keys / queries / 2;
     struct task_work_row work = counted(2 * query.elements * seen * (1 + value.elements / key.elements) *
                                             (is_backward ? BACKWARD_ATTENTION : 1),
-                                        query, causal);
+                                        query, mask != MASK_NONE);
     work.repeats_scores = is_backward;
     return work;
+}
+
+static double bytes_of(struct operand operand)
+{
+    return !operand.dims ? 0 : element_bytes(operand.dtype) ? operand.elements * element_bytes(operand.dtype) : NO_REAL;
 }
 
 static double bytes_in(const struct profile *profile, row_id list, bool of_outputs)
 {
     double bytes = 0;
-    for (uint32_t i = 0; i < (of_outputs ? profile->tensor_list->outputs : profile->tensor_list->inputs)[list]; i++) {
-        struct operand operand = (of_outputs ? output_of : input_of)(profile, list, i);
-        bytes += !operand.dims                  ? 0
-                 : element_bytes(operand.dtype) ? operand.elements * element_bytes(operand.dtype)
-                                                : NO_REAL;
+    for (uint32_t i = 0; i < (of_outputs ? profile->tensor_list->outputs : profile->tensor_list->inputs)[list]; i++)
+        bytes += bytes_of((of_outputs ? output_of : input_of)(profile, list, i));
+    return bytes;
+}
+
+/* Of the weights and scales of a grouped product: 8 rows reach no more than 8 of 256 experts. */
+static double bytes_of_idle_groups(const struct profile *profile, row_id list)
+{
+    struct operand x = input_with_dims(profile, list, 2, 0), weight = input_with_dims(profile, list, 2, 1);
+    double groups = matrix_of(weight).batch, rows = matrix_of(x).sides[0].length * matrix_of(x).batch, bytes = 0;
+    for (uint32_t i = 1; rows < groups && i < profile->tensor_list->inputs[list]; i++) {
+        struct operand input = input_of(profile, list, i);
+        bytes += input.dims > 1 && (double)input.sizes[0] == groups ? bytes_of(input) * (groups - rows) / groups : 0;
     }
     return bytes;
 }
@@ -229,6 +282,8 @@ static double count_bytes(const struct profile *profile, struct text_span type, 
         bytes += written;
     else if (!has_any_word(type, "^zeroslike ^oneslike ^fill"))
         bytes += bytes_in(profile, list, false);
+    if (is_grouped_product(type))
+        bytes -= bytes_of_idle_groups(profile, list);
     return bytes > 0 ? bytes : NO_REAL;
 }
 
@@ -236,8 +291,12 @@ struct task_work_row work_of_kernel(const struct profile *profile, const char *t
 {
     struct text_span name = span_of(type);
     struct task_work_row work = NO_WORK;
-    bool attends = has_any_word(name, "attention attn flash_fwd flash_bwd fmha ^mla") &&
-                   !has_any_word(name, "mask update softmax");
+    bool attends = has_any_word(name, "attention attn flash_fwd flash_bwd fmha ^mla RingMla LightningIndexer") &&
+                   !has_any_word(name, "update softmax") &&
+                   (!has_any_word(name, "mask") || has_any_word(name, "PagedAttention FlashAttention"));
+    /* A whole layer of experts has no formula, and reads only the weights of those that are chosen. */
+    if (has_any_word(name, "^FFN$ DispatchFFN DispatchGmm"))
+        return counted(0, input_of(profile, list, 0), false);
     if (attends)
         work = count_attention(profile, name, list);
     else if (is_convolution(type))

@@ -2,6 +2,7 @@
 #ifndef KERNELS_FORMULAS_H
 #define KERNELS_FORMULAS_H
 
+#include "analyse/base/text_span.h"
 #include "analyse/model/profile.h"
 
 /* By a kernel's type and its own tensors. FP32 is not told from HF32. */
@@ -9,6 +10,7 @@ struct task_work_row work_of_kernel(const struct profile *profile, const char *t
 /* By the name of one of PyTorch's operators and its inputs. The source is COUNT_NONE if it has no formula. */
 struct task_work_row work_of_operator(const struct profile *profile, const char *name, row_id list);
 
+bool is_grouped_product(struct text_span type);
 bool is_convolution(const char *type);
 /* The elements of the weight of a convolution's operator, which unlike the kernel's are not padded; or else 0. */
 double weight_of_operator(const struct profile *profile, const char *name, row_id list);

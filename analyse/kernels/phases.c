@@ -199,6 +199,23 @@ void kernels_op_phases(struct profile *profile)
     key_map_free(&phaser.threads);
 }
 
+/* A graph that was captured before the profile has no operators. Between two kernels of one phase, it is of that phase.
+ */
+static void fill_gaps(struct profile *profile)
+{
+    struct task_origin_table *origins = profile->task_origin;
+    row_id last = NO_ROW;
+    for (row_id task = 0; task < origins->count; task++) {
+        if (origins->op[task] == NO_ROW || !task_computes(profile, task))
+            continue;
+        bool is_within = last != NO_ROW && origins->phase[last] == origins->phase[task];
+        for (row_id between = last + 1; is_within && between < task; between++)
+            if (task_computes(profile, between) && profile->task->device[between] == profile->task->device[task])
+                origins->phase[between] = origins->phase[task];
+        last = task;
+    }
+}
+
 void kernels_task_origins(struct profile *profile)
 {
     const struct task_table *tasks = profile->task;
@@ -219,4 +236,6 @@ void kernels_task_origins(struct profile *profile)
     memory_free(profile->memory, launchers);
     if (2 * traced < kernels)
         infer_phases(profile);
+    else if (traced < kernels)
+        fill_gaps(profile);
 }

@@ -143,10 +143,12 @@ static void sum_tasks(struct summer *summer)
             !is_accounted_device(profile, tasks->device[task]))
             continue;
         bool is_counted = accounted_step_at(profile, tasks->start[task]) != NO_ROW;
-        if (!is_counted && !(summer->request->takes_all && keeps_device_time(profile, tasks->start[task])))
+        bool is_summed = summer->request->takes_all ? keeps_device_time(profile, tasks->start[task]) : is_counted;
+        if (!is_counted && !is_summed)
             continue;
+        /* A step that begins within --time is counted whole, but only in the time a step. */
         struct kernel_load load = load_of(profile, &columns, &roof, task);
-        struct group own = {.figures = figures_of(profile, task, &load)};
+        struct group own = {.figures = is_summed ? figures_of(profile, task, &load) : (struct figures){0}};
         own.figures.counted_ns = is_counted ? load.ns : 0;
         charge_groupings(summer, task, type_of_task(&summer->labeller, task), &own);
     }
@@ -225,10 +227,11 @@ static void list_groups(struct summer *summer, enum grouping grouping, struct ke
 {
     const struct profile *profile = summer->profile;
     struct groups *groups = &summer->groups[grouping];
-    size_t count = groups->rows.count, most = summer->request->most_rows[grouping];
-    struct sort_item *order = ALLOCATE(profile->memory, struct sort_item, count);
-    for (row_id row = 0; row < count; row++)
-        order[row] = (struct sort_item){~real_key(groups->items[row].figures.ns), row};
+    size_t count = 0, most = summer->request->most_rows[grouping];
+    struct sort_item *order = ALLOCATE(profile->memory, struct sort_item, groups->rows.count);
+    for (row_id row = 0; row < groups->rows.count; row++)
+        if (groups->items[row].figures.calls > 0 || groups->items[row].figures.ns > 0)
+            order[count++] = (struct sort_item){~real_key(groups->items[row].figures.ns), row};
     sort_items(profile->memory, order, count);
     struct group others = {.name = intern(profile, ALL_OTHERS)};
     for (size_t i = 0; i < count; i++)

@@ -2,6 +2,7 @@
  * The share of a step that its FLOPs would take at the roof, each at that of its own precision. MFU leaves out what is
  * computed twice, and only operators tell that from the forward pass.
  */
+#include "analyse/kernels/counters.h"
 #include "analyse/kernels/roofs.h"
 #include "analyse/rank/accounting.h"
 #include "analyse/rank/stated_accounts.h"
@@ -10,6 +11,8 @@
 #define SCORES_SHARE 0.2
 /* Of the FLOPs, this share may lack an operator. */
 #define MOST_UNTRACED 0.01
+/* A kernel whose cube is this busy multiplies matrices, whatever it is called. */
+#define LEAST_CUBE_RATIO 0.02
 
 static void measure_utilisation(struct profile *profile)
 {
@@ -17,9 +20,11 @@ static void measure_utilisation(struct profile *profile)
         return;
     const struct task_work_table *works = profile->task_work;
     struct roof_row roof = roof_of_device(profile, profile->account->device[0]);
+    row_id cube = find_counter_columns(profile).pipes[SIDE_CUBE][PIPE_MAC];
     double flops = 0, untraced = 0, at_roof = 0, model_at_roof = 0, multiplying = 0, counted = 0, steps = 0;
     for (row_id task = 0; task < profile->task->count; task++) {
-        if (!works->multiplies[task] || !is_accounted_kernel(profile, task))
+        if (!(works->multiplies[task] || counter_of(profile, task, cube) >= LEAST_CUBE_RATIO) ||
+            !is_accounted_kernel(profile, task))
             continue;
         double ns = (double)(profile->task->end[task] - profile->task->start[task]);
         double speed = speed_of_precision(profile, &roof, works->precision[task]);

@@ -5,6 +5,7 @@
  * beside a product has no rate and the sum stays right.
  */
 #include "analyse/kernels/formulas.h"
+#include "analyse/kernels/operands.h"
 #include "analyse/kernels/roofs.h"
 #include "analyse/model/nesting.h"
 #include "analyse/model/passes.h"
@@ -27,7 +28,8 @@ struct counter {
     struct key_map kernel_rows, operator_rows; /* in `known`, by name and list */
     struct task_work_table *known;
     struct key_map convolutions; /* by the row in `known` */
-    string_id yes;
+    struct key_map buffer_rows;  /* how many the results of MoE dispatches have */
+    string_id yes, no;
     struct claim of_operators, of_marks;
 };
 
@@ -99,6 +101,9 @@ static struct task_work_row work_of_task(struct counter *counter, row_id task)
         const char *type = text_of(profile, type_or_name(profile, kernel));
         *row = task_work_add(counter->known, work_of_kernel(profile, type, kernels->tensors[kernel]));
         *key_map_at(&counter->convolutions, *row) = is_convolution(type);
+        struct operand result = output_of(profile, kernels->tensors[kernel], 0);
+        if (starts_with(type, "MoeDistributeDispatch") && result.dims)
+            key_map_number(&counter->buffer_rows, (uint64_t)result.sizes[0]);
     }
     struct task_work_row work = work_at(counter->known, *row);
     if (work.source == COUNT_ESTIMATE && key_map_get(&counter->convolutions, *row))
@@ -187,33 +192,62 @@ static void settle(struct counter *counter, struct claim *claim, bool is_of_mark
     memory_free(profile->memory, items);
 }
 
-/* An estimate that the chip could not have done in the time counts work that was skipped. */
+/* A dispatch leaves room for every token of every rank, and the experts' products get all of it, however little is
+ * used. */
+static bool multiplies_a_buffer(const struct counter *counter, row_id kernel)
+{
+    const struct profile *profile = counter->profile;
+    struct operand rows = input_of(profile, profile->kernel->tensors[kernel], 0);
+    return rows.dims && key_map_get(&counter->buffer_rows, (uint64_t)rows.sizes[0]) != KEY_ABSENT &&
+           is_grouped_product(span_of(text_of(profile, type_or_name(profile, kernel))));
+}
+
+static bool exceeds_roof(const struct profile *profile, row_id task, double ns)
+{
+    const struct task_work_table *works = profile->task_work;
+    struct roof_row roof = roof_of_device(profile, profile->task->device[task]);
+    return works->flops[task] >
+           1e3 * ns * tflops_of_cores(&roof) * speed_of_precision(profile, &roof, works->precision[task]);
+}
+
+/*
+ * Not every input says where FP32 ran as HF32, but only that can pass the roof of FP32. An estimate that the chip could
+ * not have done in the time counts work that was skipped.
+ */
 static void hold_against_chip(const struct counter *counter, row_id task)
 {
     const struct profile *profile = counter->profile;
     struct task_work_table *works = profile->task_work;
+    row_id kernel = profile->task->kernel[task];
     double ns = (double)(profile->task->end[task] - profile->task->start[task]);
-    if (works->precision[task] == PRECISION_FP32 && profile->kernel->hf32[profile->task->kernel[task]] == counter->yes)
+    string_id hf32 = profile->kernel->hf32[kernel];
+    if (works->precision[task] == PRECISION_FP32 &&
+        (hf32 == counter->yes || (hf32 != counter->no && exceeds_roof(profile, task, ns))))
         works->precision[task] = PRECISION_HF32;
     if (works->bytes[task] > IMPOSSIBLE_BANDWIDTH * ns)
         works->bytes[task] = NO_REAL;
     if (works->source[task] != COUNT_ESTIMATE)
         return;
-    struct roof_row roof = roof_of_device(profile, profile->task->device[task]);
-    if (works->flops[task] >
-        1e3 * ns * tflops_of_cores(&roof) * speed_of_precision(profile, &roof, works->precision[task])) {
-        works->flops[task] = works->bytes[task] = NO_REAL;
+    bool is_impossible = exceeds_roof(profile, task, ns);
+    if (is_impossible || multiplies_a_buffer(counter, kernel)) {
+        works->flops[task] = NO_REAL;
         works->source[task] = COUNT_NONE;
     }
+    if (is_impossible)
+        works->bytes[task] = NO_REAL;
 }
 
 void kernels_task_work(struct profile *profile)
 {
     const struct key_map empty = {.memory = profile->memory};
-    struct counter counter = {
-        profile, empty,
-        empty,   (struct task_work_table *)table_create(profile->memory, &TABLE_SCHEMAS[TABLE_task_work]),
-        empty,   .yes = intern(profile, "YES")};
+    struct counter counter = {profile,
+                              empty,
+                              empty,
+                              (struct task_work_table *)table_create(profile->memory, &TABLE_SCHEMAS[TABLE_task_work]),
+                              empty,
+                              empty,
+                              intern(profile, "YES"),
+                              .no = intern(profile, "NO")};
     table_reserve(&profile->task_work->any, profile->task->count);
     for (row_id task = 0; task < profile->task->count; task++)
         task_work_add(profile->task_work, task_computes(profile, task)
@@ -229,4 +263,5 @@ void kernels_task_work(struct profile *profile)
     key_map_free(&counter.kernel_rows);
     key_map_free(&counter.operator_rows);
     key_map_free(&counter.convolutions);
+    key_map_free(&counter.buffer_rows);
 }

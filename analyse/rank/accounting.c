@@ -40,7 +40,8 @@ bool is_unnamed_kernel(const struct profile *profile, row_id task)
 
 bool is_fused_with_collective(const char *name)
 {
-    static const char *const MARKS[] = {"AllReduce", "AllGather", "ReduceScatter", "AlltoAll", "MoeDistribute"};
+    static const char *const MARKS[] = {"AllReduce",     "AllGather",          "ReduceScatter",     "AlltoAll",
+                                        "MoeDistribute", "DispatchFFNCombine", "DispatchGmmCombine"};
     for (size_t i = 0; i < COUNT_OF(MARKS); i++)
         if (strcasestr(name, MARKS[i]))
             return true;

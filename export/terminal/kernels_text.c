@@ -150,7 +150,9 @@ static void print_notes(const struct sheet *sheet, const json_t *rows)
     print_note(sheet, sheet->grouping >= BY_PHASE && json_is_true(json_object_get(device, "phases_inferred")),
                "There are no operators, so phases are inferred from the order of the kernels, and recomputation counts "
                "as forward.");
-    print_note(sheet, has_totals, "This input has only totals by type; kernel_details.csv or op_summary has the rest.");
+    print_note(sheet, has_totals,
+               "These are the totals that the export states. Shapes, pipes and phases need a whole kernel_details.csv "
+               "or op_summary, with its times intact.");
     if (has_totals)
         return;
     print_note(sheet, is_alone && text_equal(first, NO_MODULE),
@@ -171,10 +173,10 @@ static void print_devices(const struct sheet *sheet, const json_t *devices, size
         buffer_add_text(&text,
                         memory_printf(sheet->memory, "%s%s %.1f", i ? "; " : "", name_device(sheet->memory, devices, i),
                                       json_real_at(json_array_get(devices, i), "total_ms", 0)));
-    buffer_add_text(&text, memory_printf(sheet->memory,
-                                         "%s. The table is of %s, the longest; --ranks chooses, and --json has all.",
+    buffer_add_text(&text, memory_printf(sheet->memory, "%s. The table is of %s, the longest; %s--json has all.",
                                          count > MOST_DEVICES_LISTED ? "; and more" : "",
-                                         name_device(sheet->memory, devices, longest)));
+                                         name_device(sheet->memory, devices, longest),
+                                         has(json_array_get(devices, 0), "rank") ? "--ranks chooses, and " : ""));
     print_wrapped(sheet->memory, sheet->out, "Kernel time in ms: ", buffer_text(&text));
     buffer_free(&text);
 }

@@ -54,6 +54,14 @@ class KernelTest(CaptureTest):
 
 
 class Formulas(KernelTest):
+    def expect(self, key, cases):
+        """Each case is a figure and a kernel. Returns their rows."""
+        named = by_name(self.kernels(self.table(*({**row, "Name": str(i)} for i, (_, row) in enumerate(cases))),
+                                     "--by", "name"))
+        rows = [named[str(i)] for i in range(len(cases))]
+        self.assertEqual([row[key] for row in rows], [figure for figure, _ in cases])
+        return rows
+
     def test_flops_from_shapes(self):
         m, k, n = 64, 160, 48
         product, attention = 2 * m * k * n, 4 * 2 * 8 * 512 * 512 * 64
@@ -83,9 +91,67 @@ class Formulas(KernelTest):
             (None, kernel("MatMulV2", "-1,160;160,48", "-1,48")),
             (None, kernel("MatMulV2")),
         ]
-        rows = by_name(self.kernels(self.table(*({**row, "Name": str(i)} for i, (_, row) in enumerate(cases))),
-                                    "--by", "name"))
-        self.assertEqual([rows[str(i)]["flops"] for i in range(len(cases))], [flops for flops, _ in cases])
+        self.expect("flops", cases)
+
+    def test_grouped_products_and_atbs_blocks(self):
+        nz = "FRACTAL_NZ"
+        self.expect("flops", [
+            (2 * 8 * 6144 * 512, kernel("GroupedMatmulSwigluQuantV2", "8,6144;8;256;256,8,384,16,64;256,512", "8,256;8",
+                                        dtype="INT8;FLOAT;INT64;DT_INT4;UINT64", formats=f"ND;ND;ND;{nz};ND")),
+            (2 * 64 * 160 * 48, kernel("GroupedMatmulFinalizeRouting", "64,160;8,160,48", "16,48")),
+            (2 * (300 + 500) * 160 * 48, kernel("GroupedMatmul", "300,160;500,160;160,48;160,48", "300,48;500,48")),
+            (2 * 160 * 64 * 64, kernel("GroupedMatmulAdd", "160,64;160,64;8;512,64", "512,64")),
+            (2 * 32 * 160 * 48, kernel("PpMatMulNzKernel", "1,10,32,16;1,10,48,16", "1,3,32,16", formats=nz)),
+            (2 * 4 * 16 * 128 * 512, kernel("TransposeBatchMatMul", "4,16,128;16,128,512", "4,16,512")),
+            (2 * 64 * 160 * 48, kernel("WeightQuantBatchMatmulV2", "64,160;160,6", "64,48", dtype="FLOAT16;INT32")),
+        ])
+
+    def test_attention_in_each_layout(self):
+        def training(query, statistics, mask=""):
+            return kernel("FlashAttentionScore", f"{query};{query};{query};{mask}",
+                          f"{statistics};{statistics};{query}")
+
+        def prompt(query, mask="", key=None):
+            return kernel("PromptFlashAttention", f"{query};{key or query};{key or query};{mask}", query)
+
+        whole, statistics = 4 * 2 * 8 * 512 * 512 * 64, "2,8,512,8"
+        exact = [(whole, training(query, statistics))
+                 for query in ("2,512,512", "512,2,512", "2,512,8,64", "512,2,8,64")]
+        exact += [(whole, prompt("2,512,8,64")),
+                  (4 * 1024 * 4 * 196 * 196 * 32, prompt("1024,4,196,32")),
+                  (4 * 32 * 16 * 16 * 128, prompt("1,32,16,128", key="1,8,16,128")),
+                  (None, prompt("1,32,16,128")),
+                  (None, prompt("4,32,1,128", key="4,32,16,128")),
+                  (None, training("1024,8,64", "1024,8,8"))]
+        masked = [(whole, training("512,2,512", statistics, "1,1,512,512")),
+                  (4 * 16 * 2048 * 2048 * 80, prompt("1,16,2048,80", "1,1,2048,2048")),
+                  (2 * 16 * 2048 * 2048 * 80, prompt("1,16,2048,80", "2048,2048"))]
+        rows = self.expect("flops", exact + masked)
+        self.assertEqual([row["flops_estimated"] for row in rows], [False] * len(exact) + [True] * len(masked))
+
+    def test_caches_and_idle_experts_are_not_read(self):
+        self.expect("bytes", [
+            (None, kernel("PagedAttentionMaskNdKernel", "8,32,128;900,128,8,128;900,128,8,128;8,16", "8,32,128")),
+            (None, kernel("DispatchFFNCombine", "120,512;16,512,256;16,128,512", "120,512")),
+            (2 * (8 * 256 + 8 * 256 * 512 + 64 + 8 * 512), kernel("GroupedMatmul", "8,256;64,256,512;64", "8,512")),
+        ])
+
+    def test_the_buffer_of_a_dispatch_is_no_count_of_rows(self):
+        self.expect("flops", [(None, kernel("GroupedMatmul", "768,256;16,256,64;16", "768,64")),
+                              (None, kernel("MoeDistributeDispatchV2", "12,256;12,8", "768,256;768")),
+                              (2 * 700 * 256 * 64, kernel("GroupedMatmul", "700,256;16,256,64;16", "700,64"))])
+
+    def test_cube_time_includes_kernels_of_any_name(self):
+        table = self.table(kernel("MatMulV2", "1024,1024;1024,1024", "1024,1024", aic_mac=0.5),
+                           kernel("my_fused_layer", us=2000, aic_mac=0.6), kernel("PagedAttentionMaskNdKernel"),
+                           kernel("Add", aiv_vec=0.9))
+        self.assertEqual(self.kernels(table)["devices"][0]["utilisation"]["formula_share"], 1 / 4)
+
+    def test_fp32_above_its_roof_is_hf32(self):
+        row = kernel("MatMulV2", "4096,4096;4096,4096", "4096,4096", dtype="FLOAT")
+        del row["HF32 Eligible"]
+        self.assertAlmostEqual(only(self.kernels(self.table(row))["rows"])["compute_roof_share"],
+                               2 * 4096**3 / 1e9 / (TFLOPS / 2), places=4)
 
     def test_bytes_are_those_that_a_kernel_touches(self):
         rows = by_name(self.kernels(self.table(kernel("Add", "1000,100;100", "1000,100", dtype="FLOAT"),
@@ -170,6 +236,10 @@ class Bounds(KernelTest):
                          rf"utilisation is {100 * 2**38 / 1e9 / TFLOPS:.0f}% of 295 TFLOP/s \(FLOPs are known "
                          r"for all cube time\)\.")
 
+    def test_a_kernel_that_waits_for_peers_is_none(self):
+        table = self.table(kernel("DispatchFFNCombine", aic_mac=0.05, aic_scalar=0.9))
+        self.assertNotIn("kernel_bound", [finding["kind"] for finding in self.summary(table)["findings"]])
+
     def test_the_time_to_start_a_kernel_is_no_loss(self):
         table = self.table(*[kernel("Tiny", us=2, blocks=1, aiv_scalar=0.4, aiv_vec=0.01)] * 50)
         self.assertNotIn("kernel_bound", [finding["kind"] for finding in self.summary(table)["findings"]])
@@ -220,6 +290,24 @@ class Groupings(KernelTest):
                       if row["flops"]} for source in (job, table)]
             self.assertEqual(flops[0], flops[1])
             self.assertGreaterEqual(len(flops[0]), count)
+
+    def test_totals_are_of_the_time_that_is_selected(self):
+        job = self.simulate("--layers", 1, "--steps", 3)
+        starts = self.summary("query", job, "SELECT min(start_ns) FROM kernels GROUP BY step")["rows"]
+        window = "--time", f"0-{(starts[2][0] - starts[0][0]) / 1e9 * 0.9:.6f}"
+        rows = self.kernels(job, *window)["rows"]
+        listed = self.summary("query", job, "SELECT type, count(*) FROM kernels GROUP BY type", *window)["rows"]
+        self.assertEqual({row["name"]: row["calls"] for row in rows}, dict(listed))
+
+    def test_a_rank_that_a_server_lacks_is_an_error(self):
+        job = self.simulate("--serve", 2, "--layers", 1, "--level", 0)
+        for verb in "kernels", "memory":
+            self.assertIn("--ranks", self.summary(verb, job, "--ranks", 7, status=1)["error"])
+
+    def test_a_graph_without_operators_has_the_phase_around_it(self):
+        forward = [by_name(self.kernels(self.simulate(*switches, name=name), "--by", "phase"))["forward"]["flops"]
+                   for name, switches in (("eager", ()), ("graph", ("--graph",)))]
+        self.assertEqual(forward[0], forward[1])
 
     def training_trace(self, numbers_ranges):
         """Each kernel takes another power of two, in µs. The second layer is computed again in its node."""
