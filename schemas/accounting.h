@@ -95,18 +95,21 @@ enum peer_absence { PEER_NOT_PROFILED, PEER_UNSELECTED, PEER_UNUSABLE };
 
 /* What an input of the vendor's text cannot show, whatever was collected. */
 enum input_gap_kind {
-    GAP_RAW_DATA = 1 << 0,      /* it is such an input; the others may come with this */
-    GAP_LAUNCHES = 1 << 1,      /* when the host launched the work */
-    GAP_LAUNCH_ENDS = 1 << 2,   /* how long that took */
-    GAP_COPIES = 1 << 3,        /* any task but kernels and collectives */
-    GAP_PEERS = 1 << 4,         /* the tasks of collectives */
-    GAP_TRACE = 1 << 5,         /* it has no trace, which may hold all those */
-    GAP_TIMELINE = 1 << 6,      /* when the device worked, so the stated figures count; the rest come only with this */
-    GAP_PARTS = 1 << 7,         /* how a step divides */
-    GAP_LENGTH = 1 << 8,        /* how long anything but the kernels took */
-    GAP_KERNELS = 1 << 9,       /* which kernels ran */
+    GAP_RAW_DATA = 1 << 0,    /* it is such an input; the others may come with this */
+    GAP_LAUNCHES = 1 << 1,    /* when the host launched the work */
+    GAP_LAUNCH_ENDS = 1 << 2, /* how long that took */
+    GAP_COPIES = 1 << 3,      /* any task but kernels and collectives */
+    GAP_PEERS = 1 << 4,       /* the tasks of collectives */
+    GAP_TRACE = 1 << 5,       /* it has no trace, which may hold all those */
+    GAP_TIMELINE = 1 << 6, /* when the device worked, so the stated figures count; the next five come only with this */
+    GAP_PARTS = 1 << 7,    /* how a step divides */
+    GAP_LENGTH = 1 << 8,   /* how long anything but the kernels took */
+    GAP_KERNELS = 1 << 9,  /* which kernels ran */
     GAP_SOME_TASKS = 1 << 10,   /* its tasks are only an excerpt */
     GAP_SOME_KERNELS = 1 << 11, /* and so are the stated kernels */
+    /* These two come only with GAP_PEERS. */
+    GAP_TRANSFER_TIMES = 1 << 12, /* when data moved: it states only sums for each link */
+    GAP_TRANSFER_SIZES = 1 << 13, /* in what pieces some of those sums moved, so they are left out */
 };
 
 /* The table of the report that a finding rests on. */

@@ -5,6 +5,7 @@
 #include "analyse/model/memory_words.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 /* A sentence is said of the ranks that have all of `when` and none of `unless`. */
 static const struct gap_words {
@@ -34,6 +35,14 @@ static const struct gap_words {
     {GAP_TRACE, GAP_TIMELINE | GAP_COPIES,
      "tables of tasks have no launches or peers, so nothing shows the cause of idle time; add trace_view.json or "
      "msprof_*.json."},
+    {GAP_TRANSFER_TIMES, 0,
+     "links are known only by the sums in communication_matrix.json, which show neither when data moved nor whom a "
+     "collective waited for."},
+    {GAP_TRANSFER_SIZES, GAP_TRANSFER_TIMES,
+     "links are not judged, since their speed depends on the sizes of the transfers; add the communication.json that "
+     "belongs to communication_matrix.json."},
+    {GAP_TRANSFER_SIZES | GAP_TRANSFER_TIMES, 0,
+     "some traffic is left out, as communication.json and communication_matrix.json disagree on it."},
 };
 
 /* As of the memory tables alone. It is a caution, since there is no other answer to show. */
@@ -49,6 +58,20 @@ static void state_lack_of_work(struct diagnosis *diagnosis)
                    format_text(diagnosis, "At most %s were allocated, which npuanalyse memory breaks down.",
                                word_bytes(diagnosis->job->memory, *peaks->allocated)));
     add_remark(&diagnosis->cautions, "These files show no work; add kernel_details.csv, op_summary or the trace.");
+}
+
+static void state_unjudged_links(struct diagnosis *diagnosis)
+{
+    const struct link_speed *slowest = NULL;
+    for (const struct link_speed *link = diagnosis->links; link < diagnosis->links + diagnosis->link_count; link++)
+        if (is_unjudged(link) && (!slowest || link->mb / link->ms < slowest->mb / slowest->ms))
+            slowest = link;
+    if (slowest)
+        add_remark(&diagnosis->limits,
+                   format_text(diagnosis,
+                               "A link with no like one to compare with is not judged, such as that from rank %" PRId64
+                               " to rank %" PRId64 " at %.1f GB/s.",
+                               slowest->from, slowest->to, slowest->mb / slowest->ms));
 }
 
 void state_input_gaps(struct diagnosis *diagnosis)
@@ -69,6 +92,7 @@ void state_input_gaps(struct diagnosis *diagnosis)
                                          words->text));
     }
     memory_free(diagnosis->job->memory, ranks);
+    state_unjudged_links(diagnosis);
     const struct rank_means *first = diagnosis->ranks;
     if (diagnosis->rank_count && first->gaps && first->rank == NO_RANK && rank_rows(first->member, TABLE_collective))
         add_remark(&diagnosis->limits, "No file tells the rank, so it is compared with no other; add "

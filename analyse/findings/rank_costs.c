@@ -110,7 +110,8 @@ static double explained_communication(const struct diagnosis *diagnosis, const s
     double slowed = MAX(congested, costliest(diagnosis, FINDING_SLOW_LINK));
     if (rank->has_peers)
         return slowed + prolonged_transfer_ms(diagnosis, rank, slowed);
-    return MAX(congested, is_named_as_delaying(diagnosis, rank) ? 0 : delay_by_others(diagnosis));
+    double delay = is_named_as_delaying(diagnosis, rank) ? 0 : delay_by_others(diagnosis);
+    return MAX(congested, costliest(diagnosis, FINDING_SLOW_LINK) + delay);
 }
 
 /*

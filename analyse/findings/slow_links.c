@@ -16,10 +16,36 @@
 /* Among fewer, the two directions of one slow link could be the median, so the fastest is the measure. */
 #define FEWEST_LINKS_FOR_MEDIAN 5
 
+#define SEVERAL_PAIRS (KEY_ABSENT - 1)
+
+static uint64_t class_of(const struct link_use_table *uses, row_id row)
+{
+    return key_of_pair(uses->link[row], uses->size_class[row]);
+}
+
+/* For each class, SEVERAL_PAIRS unless all of its transfers are between the same two ranks. */
+static struct key_map pairs_by_class(const struct diagnosis *diagnosis)
+{
+    struct key_map classes = {.memory = diagnosis->job->memory}, pairs = classes;
+    for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++) {
+        const struct link_use_table *uses = rank->profile->link_use;
+        for (row_id row = 0; row < uses->count; row++) {
+            uint32_t *known = key_map_at(&classes, class_of(uses, row));
+            if (*known == SEVERAL_PAIRS)
+                continue;
+            int64_t to = peer_rank(diagnosis, rank, uses->group_hash[row], uses->member[row], uses->rank[row]);
+            uint32_t pair = key_map_number(&pairs, key_of_pair(MIN(rank->rank, to), MAX(rank->rank, to)));
+            *known = *known == KEY_ABSENT || *known == pair ? pair : SEVERAL_PAIRS;
+        }
+    }
+    key_map_free(&pairs);
+    return classes;
+}
+
 /* Sums the size classes of each directed link. */
 static void measure_links(struct diagnosis *diagnosis, const struct samples *samples)
 {
-    struct key_map indexes = {.memory = diagnosis->job->memory};
+    struct key_map indexes = {.memory = diagnosis->job->memory}, pairs = pairs_by_class(diagnosis);
     size_t sample = 0;
     for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++) {
         const struct link_use_table *uses = rank->profile->link_use;
@@ -31,6 +57,8 @@ static void measure_links(struct diagnosis *diagnosis, const struct samples *sam
             if (samples->class_sizes[sample] <= 2 && uses->estimated_ms[row] > 0 &&
                 usual >= BEYOND_ESTIMATE * uses->estimated_ms[row])
                 usual = uses->estimated_ms[row];
+            bool is_alone =
+                rank->gaps & GAP_TRANSFER_TIMES && key_map_get(&pairs, class_of(uses, row)) != SEVERAL_PAIRS;
             struct link_speed *link = &diagnosis->links[key_map_number(&indexes, key_of_pair(rank->rank, to))];
             *link = (struct link_speed){rank->rank,
                                         to,
@@ -40,11 +68,13 @@ static void measure_links(struct diagnosis *diagnosis, const struct samples *sam
                                         link->ms + uses->ms[row],
                                         link->usual_ms + usual,
                                         link->exposed_ms + uses->exposed_ms[row],
+                                        .unjudged_ms = link->unjudged_ms + (is_alone ? uses->ms[row] : 0),
                                         .sender = rank};
         }
     }
     diagnosis->link_count = indexes.count;
     key_map_free(&indexes);
+    key_map_free(&pairs);
 }
 
 static bool is_slow_link(const struct diagnosis *diagnosis, const struct link_speed *link)
@@ -56,7 +86,10 @@ static bool is_slow_link(const struct diagnosis *diagnosis, const struct link_sp
 
 static double exposed_loss(const struct link_speed *link)
 {
-    return MIN(link->ms - link->usual_ms, link->exposed_ms);
+    /* Without a timeline, only the step's sum tells how much is hidden. */
+    bool is_capped = link->sender->gaps & GAP_TIMELINE && has_parts(link->sender);
+    double exposed = is_capped ? MIN(link->exposed_ms, link->sender->parts[PART_COMMUNICATION]) : link->exposed_ms;
+    return MIN(link->ms - link->usual_ms, exposed);
 }
 
 static void add_finding(struct diagnosis *diagnosis, const struct link_speed *link)
@@ -88,8 +121,7 @@ void find_slow_links(struct diagnosis *diagnosis)
     for (size_t i = 0; i < diagnosis->rank_count; i++) {
         const struct link_use_table *uses = diagnosis->ranks[i].profile->link_use;
         for (row_id row = 0; row < uses->count; row++)
-            add_sample(&samples, key_of_pair(uses->link[row], uses->size_class[row]),
-                       uses->mb[row] > 0 ? uses->ms[row] / uses->mb[row] : 0);
+            add_sample(&samples, class_of(uses, row), uses->mb[row] > 0 ? uses->ms[row] / uses->mb[row] : 0);
     }
     find_usual_values(&samples, FEWEST_LINKS_FOR_MEDIAN);
     diagnosis->links = ALLOCATE(memory, struct link_speed, rows);

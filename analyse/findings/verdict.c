@@ -129,13 +129,17 @@ static void state_limits(struct diagnosis *diagnosis, const struct survey *surve
 static void state_what_is_ruled_out(struct diagnosis *diagnosis)
 {
     double slowest = INFINITY, fastest = 0, least = INFINITY, most = 0;
+    size_t judged = 0;
     for (const struct link_speed *link = diagnosis->links; link < diagnosis->links + diagnosis->link_count; link++) {
+        if (is_unjudged(link))
+            continue;
+        judged++;
         slowest = MIN(slowest, link->mb / link->ms);
         fastest = MAX(fastest, link->mb / link->ms);
     }
-    if (diagnosis->link_count > 2 && !has_finding(diagnosis, FINDING_SLOW_LINK))
-        add_remark(&diagnosis->ruled_out, format_text(diagnosis, "%zu directed links at %.1f-%.1f GB/s",
-                                                      diagnosis->link_count, slowest, fastest));
+    if (judged > 2 && !has_finding(diagnosis, FINDING_SLOW_LINK))
+        add_remark(&diagnosis->ruled_out,
+                   format_text(diagnosis, "%zu directed links at %.1f-%.1f GB/s", judged, slowest, fastest));
     for (const struct rank_means *rank = diagnosis->ranks; rank < diagnosis->ranks + diagnosis->rank_count; rank++) {
         least = MIN(least, rank->parts[PART_COMPUTE]);
         most = MAX(most, rank->parts[PART_COMPUTE]);

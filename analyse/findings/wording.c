@@ -217,13 +217,13 @@ static void word_slow_link(struct draft *draft)
     const char *kind = enumerator_name(HCCL_LINKS, link->link),
                *ends = TEXT("ranks %" PRId64 " and %" PRId64, link->from, link->to);
     draft->title = TEXT("lost on the link between %s", ends);
-    draft->text = TEXT("The %s link from rank %" PRId64 " to rank %" PRId64
-                       " moves %.1f GB/s where %.1f GB/s is usual, over %s%s. "
-                       "That adds %s, of which %s is not hidden behind compute.",
-                       kind ? kind : "unnamed", link->from, link->to, link->mb / FIGURE(found_ms),
-                       link->mb / FIGURE(usual_ms), format_count(diagnosis, FIGURE(occurrences), "transfer"),
-                       is_slow_both_ways ? ", and the way back is slow too" : "",
-                       MS_A_STEP(FIGURE(found_ms) - FIGURE(usual_ms)), MS(FIGURE(ms)));
+    draft->text = TEXT(
+        "The %s link from rank %" PRId64 " to rank %" PRId64 " moves %.1f GB/s where %.1f GB/s is usual, over %s%s. "
+        "That adds %s, of which %s%s is not hidden behind compute.",
+        kind ? kind : "unnamed", link->from, link->to, link->mb / FIGURE(found_ms), link->mb / FIGURE(usual_ms),
+        format_count(diagnosis, FIGURE(occurrences), "transfer"),
+        is_slow_both_ways ? ", and the way back is slow too" : "", MS_A_STEP(FIGURE(found_ms) - FIGURE(usual_ms)),
+        link->sender->gaps & GAP_TRANSFER_TIMES ? "at most " : "", MS(FIGURE(ms)));
     draft->next =
         TEXT("Run a bandwidth test between the NPUs of %s, and check that link's state and error counters.", ends);
 }

@@ -115,3 +115,16 @@ void lay_out_collectives(struct profile *profile)
     }
     lay_out_lanes(profile);
 }
+
+/* The leftmost match wins, and the earlier word on a tie, so reduceScatter counts as reduce, as for the vendor. */
+string_id family_of_collective(struct string_cache *cache, const char *name)
+{
+    static const char *const WORDS[] = {"send",    "reduce",    "invalid", "broadcast", "allreduce",
+                                        "receive", "allgather", "scatter", "alltoall",  "batchsendrecv"};
+    for (const char *rest = name; *rest; rest++)
+        for (size_t i = 0; i < COUNT_OF(WORDS); i++)
+            if ((*rest | 0x20) == WORDS[i][0] && strncasecmp(rest, WORDS[i], strlen(WORDS[i])) == 0)
+                return string_cache_add(cache, WORDS[i], strlen(WORDS[i]));
+    const char *end = strstr(name, "__");
+    return string_cache_add(cache, name, end ? (size_t)(end - name) : strlen(name));
+}

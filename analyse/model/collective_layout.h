@@ -9,5 +9,7 @@
 void infer_group_sizes(struct profile *profile);
 /* Takes both tables in their final order. Fills in the bandwidths, the lanes and the table collective_lane. */
 void lay_out_collectives(struct profile *profile);
+/* What the vendor's matrix of links sums a collective of this name under, such as allreduce. */
+string_id family_of_collective(struct string_cache *cache, const char *name);
 
 #endif

@@ -32,7 +32,13 @@ struct link_speed {
     double mb, ms, usual_ms, exposed_ms; /* usual_ms: what comparable links take for the same */
     const struct rank_means *sender;
     bool is_slow;
+    double unjudged_ms; /* of ms, what the input's sums have no other pair of ranks to hold against */
 };
+
+static inline bool is_unjudged(const struct link_speed *link)
+{
+    return !link->is_slow && link->unjudged_ms > link->ms / 2;
+}
 
 struct remarks {
     const char *items[MOST_REMARKS];

@@ -4,6 +4,9 @@
 
 #include "analyse/model/profile.h"
 
+/* Below this size a transfer measures latency rather than bandwidth. */
+#define SMALLEST_PAYLOAD ((int64_t)(64 * KIB))
+
 /* A run of payload tasks, and the tasks behind it that wait for its completion. */
 struct transfer {
     row_id payload_end; /* behind the run */

@@ -40,12 +40,20 @@ void rank_collective_roles(struct profile *profile)
     row_id *first_parts = no_rows(profile->memory, profile->collective->count);
     for (row_id part = profile->collective_task->count; part--;)
         first_parts[profile->collective_task->collective[part]] = part;
+    const struct stated_member_table *stated = profile->stated_member;
+    struct key_map members = {.memory = profile->memory};
+    for (row_id row = 0; row < stated->count; row++)
+        *key_map_at(&members, key_of_pair(stated->device[row], stated->group_hash[row])) = stated->member[row];
     for (row_id collective = 0; collective < profile->collective->count; collective++) {
+        uint64_t group =
+            key_of_pair(profile->collective->device[collective], profile->collective->group_hash[collective]);
         row_id step = has_found_steps(profile) ? NO_ROW : step_at(&finder, profile->collective->start[collective]);
-        struct collective_role_row role = {NO_ID, NO_ID, step == NO_ROW ? NO_STRING : profile->step->label[step]};
+        struct collective_role_row role = {key_map_get(&members, group), NO_ID,
+                                           step == NO_ROW ? NO_STRING : profile->step->label[step]};
         read_role(profile, first_parts[collective], collective, &role);
         collective_role_add(profile->collective_role, role);
     }
+    key_map_free(&members);
     memory_free(profile->memory, first_parts);
     step_finder_free(&finder);
 }

@@ -8,14 +8,11 @@
  */
 #include "analyse/model/sort.h"
 #include "analyse/rank/accounting.h"
+#include "analyse/rank/link_uses.h"
 #include "analyse/rank/peer_tasks.h"
 
 /* Ranks that arrive together still differ by this many ns. */
 #define JITTER 250000
-/* Below this size a transfer measures latency rather than bandwidth. */
-#define SMALLEST_PAYLOAD ((int64_t)(64 * KIB))
-/* Each class is four times the size of the one before, and the last is open. */
-#define LAST_SIZE_CLASS 3
 /* The estimate for an RDMA send may be for the doorbell alone. That shows in large ones: it beats 400 Gb/s. */
 #define LARGE_RDMA_SEND (4.0 * MIB)
 #define FASTEST_PORT_BYTES_PER_US 50000
@@ -37,8 +34,7 @@ static int64_t listed_rank(const struct surveyor *surveyor, uint32_t member)
     const struct profile *profile = surveyor->profile;
     const json_t *group = json_object_get(json_object_get(profile->facts->metadata, "parallel_group_info"),
                                           text_of(profile, profile->collective->group[surveyor->collective]));
-    const json_t *rank = json_array_get(json_object_get(group, "global_ranks"), member);
-    return json_is_integer(rank) && json_integer_value(rank) >= 0 ? json_integer_value(rank) : NO_INTEGER;
+    return global_rank_in(group, member);
 }
 
 static void join_group(struct surveyor *surveyor)
@@ -64,7 +60,7 @@ static void add_payload(struct surveyor *surveyor, row_id part, double bytes, in
     struct link_use_table *links = profile->link_use;
     if (bytes < SMALLEST_PAYLOAD || duration <= 0)
         return;
-    uint32_t size_class = (uint32_t)MIN(ilogb(bytes / SMALLEST_PAYLOAD) / 2, LAST_SIZE_CLASS);
+    uint32_t size_class = size_class_of(bytes);
     uint32_t member = parts->remote_rank[part], kind = surveyor->membership << 10 | (parts->link[part] & 0xFF) << 2;
     row_id row = key_map_number(&surveyor->links, key_of_pair(member, kind | size_class));
     if (row == links->count)
@@ -205,6 +201,7 @@ static void survey_peers(struct profile *profile)
         if (surveyor.wait_count)
             blame_last_arrivals(&surveyor);
     }
+    add_stated_links(profile, &surveyor.computing);
     turn_totals_into_means(profile);
     struct key_map *maps[] = {&surveyor.memberships, &surveyor.waits, &surveyor.links, &surveyor.latest_steps};
     for (size_t i = 0; i < COUNT_OF(maps); i++)

@@ -49,10 +49,17 @@ def testdata(name, size=None):
     return lambda: (samples.ROOT / "testdata" / name).read_bytes()[:size]
 
 
+def first_collectives(entries):
+    """The first step, or without steps the first collectives. The two files must still agree on their traffic."""
+    return dict(list(entries.items())[:1 if next(iter(entries), "").startswith("step") else 3])
+
+
 def shortened(name, data):
     """A few rows of a table, or a few events of each kind in a trace."""
     if not name.endswith(".json"):
         return b"".join(data.splitlines(keepends=True)[:12])
+    if name.startswith("communication"):
+        return json.dumps(first_collectives(json.loads(data))).encode()
     if not data.startswith(b"["):
         return data[:SEED_BYTES]
     kinds = {}
@@ -61,10 +68,10 @@ def shortened(name, data):
     return json.dumps([event for events in kinds.values() for event in events[:2]]).encode()
 
 
-def exported(mutated, *parts):
+def exported(mutated, *parts, cases=("synth-mc2", "synth-bare-full")):
     """A seed for each part, a regular expression, with those of the vendor's text files of two cases that match."""
     def seeds():
-        for case in ("synth-mc2", "synth-bare-full"):
+        for case in cases:
             files = {path.split("/")[-1]: data for path, data in
                      samples.unpacked(samples.ROOT / f"testdata/cases/{case}.tar.xz", "/expected/").items()}
             for part in parts:
@@ -96,6 +103,8 @@ TARGETS = {
     "text_tables": exported("", "kernel_details|op_summary|task_time", "op_statistic|step_trace", "mem", r"\.csv"),
     "text_json": exported(r"\.json", r"trace_view|msprof_\d", "communication.*json",
                           r"trace_view|msprof_\d|kernel_details|op_summary|communication.json"),
+    "text_links": exported("communication", "kernel_details|op_summary|communication", "step_trace|communication",
+                           cases=("synth-level2", "synth-bare-full")),
     "hccn_csv": texts("captures", samples.HCCN_CSV, name="npu_0_details.csv"),
     "perf_text": texts("perf_text", testdata("perf/c_fp.txt", 2048), testdata("perf/c_dwarf_inlined.txt", 2048),
                        testdata("perf/c_user_ns_pidtid.txt", 2048), testdata("perf/c_fp-collapsed.txt")),

@@ -13,6 +13,8 @@ void join_text_tasks(struct profile *profile);
 void join_text_collectives(struct profile *profile);
 /* Fills device_step, stated_step, stated_kernel and input_gap. */
 void join_text_steps(struct profile *profile, bool has_trace);
+/* Fills stated_member, stated_link and stated_traffic, and adds to input_gap. */
+void join_text_links(struct profile *profile);
 
 bool is_communication_core(const char *core);
 /* Whether a row of the kernel table stands for a whole collective, and not for a task. */
