@@ -27,9 +27,9 @@ static void sum_collectives(struct profile *profile)
             continue;
         size_t sum = key_map_number(&rows, key_of_pair(collectives->group_hash[row], collectives->type[row]));
         if (sum == sums->count)
-            page_collective_add(sums, (struct page_collective_row){
-                                          intern(profile, name_group(profile, collectives->group_hash[row])),
-                                          collectives->type[row], .shortest_ms = INFINITY});
+            page_collective_add(
+                sums, (struct page_collective_row){intern(profile, name_group(profile, collectives->group_hash[row])),
+                                                   collectives->type[row], .shortest_ms = INFINITY});
         double ms = (double)(int64_t)((uint64_t)collectives->end[row] - (uint64_t)collectives->start[row]) / 1e6;
         sums->calls[sum]++;
         sums->total_ms[sum] += ms;

@@ -309,7 +309,8 @@ static void draw_steps(struct profile *profile, struct scene *scene)
         typical = steps->total_ms[step] == median ? step : typical;
         slowest = steps->total_ms[step] >= steps->total_ms[slowest] ? step : slowest;
     }
-    if (replayed != NO_ROW && replayed != slowest && fabs(steps->total_ms[replayed] - median) <= TYPICAL_DISTANCE * median)
+    if (replayed != NO_ROW && replayed != slowest &&
+        fabs(steps->total_ms[replayed] - median) <= TYPICAL_DISTANCE * median)
         typical = replayed;
     row_id left_out = slowest_left_out(profile, steps->total_ms[slowest]);
     draw_step(profile, scene,

@@ -8,9 +8,10 @@
 #include "export/core/functions.h"
 
 #define DETAIL_FILE "npuanalyse_detail.bin"
-#define DETAIL_TABLES                                                                                         \
-    "account curve_point page_step page_slice call_path perf_stack page_request page_batch page_request_run " \
-    "latency_bin roof utilisation kernel_use page_collective advice advice_place memory_peak memory_leak peak_share memory_slice"
+#define DETAIL_TABLES                                                                                                 \
+    "account curve_point page_step page_slice call_path perf_stack page_request page_batch page_request_run "         \
+    "latency_bin roof utilisation kernel_use page_collective advice advice_place memory_peak memory_leak peak_share " \
+    "memory_slice"
 
 /* The tables are small, so more ranks have them in the page. The pictures are timelines and flame graphs. */
 enum detail_part { DETAIL_OF_TABLES, DETAIL_OF_PICTURES, DETAIL_PART_COUNT };

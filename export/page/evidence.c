@@ -5,12 +5,25 @@
 
 #define LONGEST_SEARCH 200
 
-enum section { TO_RANKS = 1, TO_REQUESTS, TO_PATH, /* the rest show one account */ TO_TIMELINE, TO_STEPS, TO_KERNELS, TO_ADVICE, TO_HOST, TO_COMMUNICATION, TO_MEMORY, TO_COUNTERS };
+enum section {
+    TO_RANKS = 1,
+    TO_REQUESTS,
+    TO_PATH,
+    TO_TIMELINE, /* this and the rest show one account */
+    TO_STEPS,
+    TO_KERNELS,
+    TO_ADVICE,
+    TO_HOST,
+    TO_COMMUNICATION,
+    TO_MEMORY,
+    TO_COUNTERS,
+};
 
 static const char *const SECTION_IDS[] = {
-    [TO_RANKS] = "ranks", [TO_REQUESTS] = "requests", [TO_PATH] = "path", [TO_TIMELINE] = "timeline", [TO_STEPS] = "steps",
-    [TO_KERNELS] = "kernels", [TO_ADVICE] = "advice", [TO_HOST] = "host", [TO_COMMUNICATION] = "communication",
-    [TO_MEMORY] = "memory", [TO_COUNTERS] = "counters"};
+    [TO_RANKS] = "ranks",       [TO_REQUESTS] = "requests", [TO_PATH] = "path",
+    [TO_TIMELINE] = "timeline", [TO_STEPS] = "steps",       [TO_KERNELS] = "kernels",
+    [TO_ADVICE] = "advice",     [TO_HOST] = "host",         [TO_COMMUNICATION] = "communication",
+    [TO_MEMORY] = "memory",     [TO_COUNTERS] = "counters"};
 
 struct lead {
     enum section section;
@@ -145,7 +158,8 @@ void link_evidence(struct markup *page, const struct diagnosis *diagnosis, size_
     if (findings->evidence[row] == EVIDENCE_IDLE)
         add_link(&trail, (struct lead){TO_HOST, "Idle time", ""}, rank, "");
     else if (findings->evidence[row] == EVIDENCE_KERNELS)
-        add_link(&trail, (struct lead){TO_KERNELS, "Kernels", ""}, rank, finding_text(diagnosis, findings->kernel[row]));
+        add_link(&trail, (struct lead){TO_KERNELS, "Kernels", ""}, rank,
+                 finding_text(diagnosis, findings->kernel[row]));
     else if (kind == FINDING_LATE_RANK)
         add_link(&trail, (struct lead){TO_COMMUNICATION, "Waits", ""}, rank, "");
     if (!trail.links)

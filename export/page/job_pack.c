@@ -142,10 +142,11 @@ static void pack_segments(struct pack *pack, const struct diagnosis *diagnosis)
     int64_t origin = origin_of(diagnosis, diagnosis->ranks);
     for (row_id row = 0; row < count; row++) {
         const struct job_rank *rank = &job->ranks[segments->member[row]];
-        page_segment_add(rows, (struct page_segment_row){(uint32_t)rank->capture, segments->step[row], segments->kind[row],
-                                                         segments->name[row], round_to(segments->share[row], 2),
-                                                         job_time(job, rank, segments->start[row]) - origin,
-                                                         segments->end[row] - segments->start[row]});
+        page_segment_add(rows,
+                         (struct page_segment_row){(uint32_t)rank->capture, segments->step[row], segments->kind[row],
+                                                   segments->name[row], round_to(segments->share[row], 2),
+                                                   job_time(job, rank, segments->start[row]) - origin,
+                                                   segments->end[row] - segments->start[row]});
     }
     pack_table(pack, &rows->any, "capture +step kind name share +start duration");
     table_destroy(&rows->any);
@@ -181,8 +182,9 @@ static void pack_rules(struct pack *pack, const struct job *job)
 {
     struct page_rule_table *rows = (void *)table_create(job->memory, &TABLE_SCHEMAS[TABLE_page_rule]);
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
-        page_rule_add(rows, (struct page_rule_row){(uint8_t)rule, strings_add_text(job->strings, ADVICE_RULES[rule].subject),
-                                                   strings_add_text(job->strings, ADVICE_RULES[rule].remedy)});
+        page_rule_add(rows,
+                      (struct page_rule_row){(uint8_t)rule, strings_add_text(job->strings, ADVICE_RULES[rule].subject),
+                                             strings_add_text(job->strings, ADVICE_RULES[rule].remedy)});
     pack_table(pack, &rows->any, NULL);
     table_destroy(&rows->any);
 }

@@ -41,8 +41,8 @@ static inline const char *step_label(struct markup *page, const struct step_acco
 
 /* The address of a section of the page, as script/state.js reads it. `rank` may be NULL. */
 const char *address_of_view(struct markup *page, size_t job, const struct rank_means *rank, const char *section);
-void link_evidence(struct markup *page, const struct diagnosis *diagnosis, size_t job, row_id finding);
-/* The index of the account that it names, or NO_INDEX. */
-uint32_t subject_of_finding(const struct diagnosis *diagnosis, row_id finding);
+void link_evidence(struct markup *page, const struct diagnosis *diagnosis, size_t job, row_id row);
+/* The index of the account that a finding names, or NO_INDEX. */
+uint32_t subject_of_finding(const struct diagnosis *diagnosis, row_id row);
 
 #endif

@@ -46,7 +46,8 @@ static const char *input_of(const struct job *job, struct rank_paths paths)
 }
 
 /* Without an input, it has only its verdict. */
-static void write_job(struct markup *page, const struct diagnosis *diagnosis, size_t number, size_t count, const char *input)
+static void write_job(struct markup *page, const struct diagnosis *diagnosis, size_t number, size_t count,
+                      const char *input)
 {
     bool in_full = input != NULL;
     TAG(page, "section", "class", "job", "data-name", F("%s", diagnosis->job->name));
@@ -73,7 +74,8 @@ static size_t write_text(struct buffer *out, const struct diagnosis *diagnoses, 
     TAG(page, "header", NULL);
     for (; shown < count && out->length < ROOM_FOR_VERDICTS; shown++) {
         in_full += out->length < ROOM_FOR_FINDINGS;
-        write_job(page, &diagnoses[shown], shown, count, shown < in_full ? input_of(diagnoses[shown].job, paths) : NULL);
+        write_job(page, &diagnoses[shown], shown, count,
+                  shown < in_full ? input_of(diagnoses[shown].job, paths) : NULL);
     }
     if (shown < count)
         LEAF(page, "p", F("npuanalyse DIR --json has the other %zu jobs.", count - shown), "class", "note");

@@ -11,7 +11,7 @@ const RECORDED = '--stacks --shapes --memory --pmu';
 const SWITCHES = {
     one: `${RECORDED} --gc --steps 5 --leak-mib 8 --slow-host 12`,
     eight: `${RECORDED} --ranks 8 --steps 4 --late-rank 5 --slow-link 1-3`,
-    many: '--ranks 1024 --tp 1 --pp 512 --steps 1 --layers 1 --late-rank 701 --late-ms 400 --modules --pmu',
+    many: '--ranks 1024 --tp 1 --pp 512 --steps 1 --layers 1 --late-rank 701 --late-ms 400 --stacks --shapes --pmu',
     server: '--serve 40 --shapes',
 };
 const MARKUP = '</script><img src=x onerror="document.title=1"><!--&amp;\'';
@@ -28,12 +28,12 @@ class Job {
         this.input = input;
         this.out = path.join(scratch, `${name}-out`);
         this.answers = new Map();
-        this.analyse(options, status);
+        this.analyse(['--only', 'summary,flamegraphs', ...options], status);
     }
 
     analyse(options, status) {
         const done = spawnSync(path.join(BIN, 'npuanalyse'),
-            [this.input, '-o', this.out, '--only', 'summary,flamegraphs', '--json', '--quiet', ...options], {maxBuffer: 1 << 28});
+            [this.input, '-o', this.out, '--json', '--quiet', ...options], {maxBuffer: 1 << 28});
         assert.equal(done.status, status, String(done.stderr));
         this.summary = JSON.parse(done.stdout);
         // Alone in a folder, as it is when it was mailed.

@@ -100,7 +100,8 @@ function light(test) {
     test('1,024 ranks: one that has no room says so, and its command gives its timeline', async tab => {
         const many = job('many');
         await tab.open(many.report, '#ranks.sort=own_ms');
-        const [{name}] = await tab.rows('ranks'), rank = Number(name.split(' ')[1]);
+        // The very fastest is among those that tell most.
+        const {name} = (await tab.rows('ranks'))[5], rank = Number(name.split(' ')[1]);
         await choose(tab, name);
         await assertFollows(tab, many, rank);
         assert.match(await tab.text('#timeline .omitted'), new RegExp(`^The page has no room for the timelines of ${name}\\.`));

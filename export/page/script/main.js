@@ -93,7 +93,6 @@ async function drawPage(scrolls) {
   if (scrolls) scrollToSection();
   markSection(bar, currentSection()?.id ?? '');
   document.body.setAttribute('aria-busy', 'false');
-  performance.mark('usable');
 }
 
 header.prepend(jobList);

@@ -14,7 +14,7 @@ export function switchable(name, forms, draw, forgotten = []) {
   /** @param {string} chosen */
   const show = chosen => {
     const buttons = forms.map(([value, label], at) => button(label, () => {
-      remember({[name]: value, ...Object.fromEntries(forgotten.map(other => [other, null]))});
+      remember({[name]: value, ...Object.fromEntries(forgotten.map(other => [other, '']))});
       show(value)[at].focus({preventScroll: true});
       paintCanvases(place);
     }, {'aria-pressed': value === chosen}));
