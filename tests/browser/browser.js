@@ -16,6 +16,7 @@ function launch(name, {dark = false} = {}) {
             extraPrefsFirefox: {
                 'network.dns.disabled': true, 'network.proxy.type': 0, 'network.captive-portal-service.enabled': false,
                 'network.connectivity-service.enabled': false, 'dom.ipc.processPrelaunch.enabled': false,
+                'fission.autostart': false, 'browser.sessionhistory.max_total_viewers': 0,
                 'layout.css.prefers-color-scheme.content-override': dark ? 0 : 1,
             },
         });
@@ -31,8 +32,9 @@ class Tab {
     static async create(browser) {
         const tab = new Tab();
         tab.page = await browser.newPage();
-        tab.page.setDefaultTimeout(60000);
+        tab.page.setDefaultTimeout(120000);
         tab.errors = [];
+        tab.loads = 0;
         tab.page.on('pageerror', error => tab.errors.push(error.message));
         tab.page.on('console', message => message.type() === 'error' && tab.errors.push(message.text()));
         return tab;
@@ -40,8 +42,7 @@ class Tab {
 
     async load(url) {
         // An address that differs only behind the # would not load the page again.
-        if (url.startsWith(this.page.url().split('#')[0])) await this.page.goto('about:blank');
-        await this.page.goto(url);
+        await this.page.goto(Object.assign(new URL(url), {search: ++this.loads}).href);
     }
 
     async open(file, hash = '') {

@@ -47,9 +47,8 @@ function light(test) {
     test('8 ranks: the critical path and the gains are those of --json, and the path crosses the timeline', async tab => {
         const eight = job('eight'), critical = eight.ask('path'), timeline = '[data-timeline=timeline]';
         await tab.open(eight.report, '#rank=4');
-        const replayed = eight.summary.findings.filter(finding => finding.gain_basis === 'replay');
-        assertRows((await tab.texts('.gain')).filter(text => text.includes('by replay')).map(text => ({text})),
-            replayed.map(finding => ({text: finding.gain_ms})));
+        assertRows((await tab.texts('.gain')).map(text => ({text})),
+            eight.summary.findings.filter(finding => finding.gain_text).map(finding => ({text: finding.gain_ms})));
         assertRow(await tab.facts('#path'), {Measured: critical.measured_ms, Replayed: critical.replayed_ms});
         assertRows(await tab.rows('path'), critical.by_work.slice(0, 10).map(({kind, name, ms}) => ({kind, name, ms})));
         await tab.click('#path button', 'By rank');

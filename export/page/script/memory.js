@@ -100,9 +100,9 @@ const leakTable = leaks => leaks.length ? [
   element('h3', {}, 'What grows from step to step'),
   dataTable({id: 'leaks', noun: 'leaks', rows: leaks, sort: '-bytes_per_step', plain: true, columns: [
     {key: 'operator', title: 'Operator', text: 'long'},
+    {key: 'bytes_per_step', title: 'Kept (MiB a step)', value: leak => per(leak.bytes_per_step, MIB)},
     {key: 'line', title: 'Line', text: 'long', optional: true},
     {key: 'module', title: 'Module', text: 'long', optional: true},
-    {key: 'bytes_per_step', title: 'Kept (MiB a step)', value: leak => per(leak.bytes_per_step, MIB)},
     {key: 'steps', title: 'In steps', decimals: 0},
   ]}),
 ] : [];
