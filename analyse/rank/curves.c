@@ -66,7 +66,7 @@ static void add_allocator_curve(struct curve *curve, const char *name, const int
         if (!events->is_workspace[row] && bytes[row] >= 0 &&
             (has_one_device || is_accounted_device(curve->profile, events->device[row])))
             set_level(curve, events->time[row], (double)bytes[row] / MIB);
-    finish(curve, name, "MB");
+    finish(curve, name, "MiB");
 }
 
 static void add_device_curves(struct curve *curve)
@@ -79,7 +79,7 @@ static void add_device_curves(struct curve *curve)
     for (row_id row = 0; row < samples->count; row++)
         if (!samples->is_device[row] && is_accounted_device(profile, samples->device[row]))
             set_level(curve, samples->time[row], (double)samples->total[row] / MIB);
-    finish(curve, "Memory of the process", "MB");
+    finish(curve, "Memory of the process", "MiB");
     for (row_id row = 0; row < points->count; row++)
         if (is_accounted_device(profile, points->device[row]))
             set_level(curve, points->time[row], (double)points->mhz[row]);
