@@ -1,6 +1,6 @@
 /*
- * Some kernels show their phase: one named like a gradient, one of an optimizer, and a forward one that has a gradient
- * kernel of its own. Between two of one phase, all is of that phase. Between two of different ones:
+ * Some kernels show their phase: one named like a gradient, one of an optimizer, a loss, and a forward one that has a
+ * gradient kernel of its own. Between two of one phase, all is of that phase. Between two of different ones:
  *
  *     RmsNorm MatMul Exp | OnesLike Mul MatMul RmsNormGrad MatMul MatMul | LpNorm Mul ApplyAdamW | Cast Gather RmsNorm
  *     forward              backward                                        optimizer               forward
@@ -48,9 +48,10 @@ static void read_signs(struct inference *inference)
             continue;
         const char *type = types[symbol] = type_at(inference, place);
         inference->seeds[symbol] = has_any_word(span_of(type), "^OnesLike ^Fill");
+        bool is_forward = duty == DUTY_ATTENTION || has_any_word(span_of(type), "CrossEntropy NLLLoss");
         inference->signs[symbol] = duty == DUTY_BACKWARD    ? PHASE_BACKWARD
                                    : duty == DUTY_OPTIMIZER ? PHASE_OPTIMIZER
-                                   : duty == DUTY_ATTENTION ? PHASE_FORWARD
+                                   : is_forward             ? PHASE_FORWARD
                                                             : PHASE_OTHER;
         if (duty == DUTY_BACKWARD && stem_length(type))
             byte_map_at(&stems, type, stem_length(type));

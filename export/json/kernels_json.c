@@ -104,8 +104,13 @@ static bool has_inferred_phases(const struct profile *view)
 
 static const char *describe_longest(const struct profile *view, const struct kernel_use_table *uses)
 {
-    const char *bound = describe_bound(view, uses, 0), *name = plain_kernel_name(view, text_of(view, uses->name[0]));
-    return *bound ? text_of(view, strings_printf(view->strings, "%s %s.", name, bound)) : NULL;
+    const char *bound = uses->communicates[0] ? "has a collective inside, so its time includes any wait for other ranks"
+                                              : describe_bound(view, uses, 0);
+    if (!*bound || uses->grouping[0] > BY_SHAPE)
+        return NULL;
+    return text_of(view,
+                   strings_printf(view->strings, "%s%s %s.", plain_kernel_name(view, text_of(view, uses->name[0])),
+                                  uses->shapes[0] == NO_STRING ? "" : " of the first row's shapes", bound));
 }
 
 void list_kernels(const struct profile *view, const struct kernel_use_table *uses, size_t capture, json_t *devices,
@@ -118,16 +123,14 @@ void list_kernels(const struct profile *view, const struct kernel_use_table *use
         json_array_append_new(rows, describe_row(view, uses, row, json_array_size(devices)));
     }
     bool has_steps = view->account->has_marks[0] && view->step_account->count;
-    bool is_of_kernels = uses->grouping[0] <= BY_SHAPE && !uses->communicates[0];
     json_t *device = identify(view);
-    json_object_update_new(device,
-                           json_pack("{sI sI so so ss? sb sb ss?}", "capture", (json_int_t)capture, "calls",
-                                     (json_int_t)MIN(calls, 0x1p62), "total_ms", rounded(total, 6), "steps",
-                                     count_or_null(has_steps ? view->step_account->count : 0), "class",
-                                     has_steps ? name_or_null(STEP_CLASSES, view->step_account->class[0]) : NULL,
-                                     "phases_inferred", has_inferred_phases(view), "only_totals",
-                                     (view->account->gaps[0] & GAP_TIMELINE) != 0, "longest_row",
-                                     is_of_kernels ? describe_longest(view, uses) : NULL));
+    json_object_update_new(
+        device, json_pack("{sI sI so so ss? sb sb ss?}", "capture", (json_int_t)capture, "calls",
+                          (json_int_t)MIN(calls, 0x1p62), "total_ms", rounded(total, 6), "steps",
+                          count_or_null(has_steps ? view->step_account->count : 0), "class",
+                          has_steps ? name_or_null(STEP_CLASSES, view->step_account->class[0]) : NULL,
+                          "phases_inferred", has_inferred_phases(view), "only_totals",
+                          (view->account->gaps[0] & GAP_TIMELINE) != 0, "longest_row", describe_longest(view, uses)));
     add_chip_use(device, view);
     json_array_append_new(devices, device);
 }

@@ -42,7 +42,7 @@ class KernelTest(CaptureTest):
         (self.folder / name).mkdir()
         start = 1_700_000_000_000_000
         with (self.folder / name / "kernel_details.csv").open("w", newline="") as file:
-            writer = csv.DictWriter(file, ["Start Time(us)", *kernels[0]])
+            writer = csv.DictWriter(file, list({"Start Time(us)": 0, **kernels[0]}))
             writer.writeheader()
             for row in kernels:
                 writer.writerow({"Start Time(us)": f"{start}.000", **row})
@@ -239,6 +239,12 @@ class Bounds(KernelTest):
     def test_a_kernel_that_waits_for_peers_is_none(self):
         table = self.table(kernel("DispatchFFNCombine", aic_mac=0.05, aic_scalar=0.9))
         self.assertNotIn("kernel_bound", [finding["kind"] for finding in self.summary(table)["findings"]])
+        self.assertIn("includes any wait for other ranks", self.kernels(table)["devices"][0]["longest_row"])
+
+    def test_a_shapes_bound_is_not_said_of_its_type(self):
+        table = self.table(kernel("Add", "8;8", "8", blocks=40, aiv_vec=0.9))
+        self.assertIn("Add of the first row's shapes is bound by compute",
+                      self.analyse("kernels", table, "--by", "shape").stdout)
 
     def test_the_time_to_start_a_kernel_is_no_loss(self):
         table = self.table(*[kernel("Tiny", us=2, blocks=1, aiv_scalar=0.4, aiv_vec=0.01)] * 50)
@@ -290,6 +296,14 @@ class Groupings(KernelTest):
                       if row["flops"]} for source in (job, table)]
             self.assertEqual(flops[0], flops[1])
             self.assertGreaterEqual(len(flops[0]), count)
+
+    def test_the_backward_pass_begins_behind_the_loss(self):
+        forward, backward = "Conv2D MatMul SoftmaxCrossEntropyWithLogits", "BiasAddGrad MatMul Conv2DBackpropFilter"
+        rows = [kernel(kind) for kind in f"{forward} {backward}".split()]
+        for row, start in zip(rows, (0, 1500, 2500, 3500, 4500, 5500)):
+            row["Start Time(us)"] = f"{1_700_000_000_000_000 + start}.000"
+        phases = by_name(self.kernels(self.table(*rows), "--by", "phase"))
+        self.assertEqual({name: row["calls"] for name, row in phases.items()}, {"forward": 3, "backward": 3})
 
     def test_totals_are_of_the_time_that_is_selected(self):
         job = self.simulate("--layers", 1, "--steps", 3)
