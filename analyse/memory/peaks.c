@@ -67,15 +67,20 @@ static void survey_readings(const struct profile *profile, struct device_uses *u
     }
 }
 
-/* Where --time keeps no event of the allocator, it holds what it held before. */
+/* Where --time keeps no event of the allocator, it holds what it held before. Before its first, there is no answer. */
 static void carry_level(const struct profile *profile, struct device_use *use)
 {
     const struct memory_event_table *events = profile->memory_event;
-    for (row_id event = 0; event < events->count && events->time[event] < use->window.start; event++)
-        if (is_total_of(profile, event, use->device)) {
-            use->peak = event;
-            use->most_reserved = events->reserved[event];
+    for (row_id event = 0; event < events->count; event++) {
+        if (!is_total_of(profile, event, use->device))
+            continue;
+        if (events->time[event] >= use->window.start) {
+            use->window.end = use->peak == NO_ROW ? INT64_MIN : use->window.end;
+            return;
         }
+        use->peak = event;
+        use->most_reserved = events->reserved[event];
+    }
 }
 
 static int64_t if_positive(int64_t bytes)

@@ -128,6 +128,7 @@ class Simulated(MemoryTest):
         job = self.simulate(*SMALL, "--steps", 2, "--late-rank", 0, "--late-ms", 200)
         rank = self.memory(job, "--time", "0.26-0.38")
         self.assertEqual(set(rank["over_time"]["allocated"]), {6 << 30})
+        self.assertIn("no memory record", self.summary("memory", job, "--time", "0-0.15", status=1)["error"])
 
     def test_a_capture_without_memory_says_how_to_get_it(self):
         job = self.simulate("--layers", 1)
