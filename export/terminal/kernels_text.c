@@ -144,6 +144,8 @@ static void print_notes(const struct sheet *sheet, const json_t *rows)
     print_note(sheet, true, json_text_at(device, "longest_row"));
     print_note(sheet, true, json_text_at(json_object_get(device, "utilisation"), "text"));
     print_note(sheet, sheet->has_rates, json_text_at(json_object_get(device, "roofs"), "text"));
+    print_note(sheet, sheet->has_rates && sheet->grouping > BY_SHAPE,
+               "A rate is over the time of those kernels whose FLOPs or bytes are known, and not of the whole row.");
     print_note(sheet, sheet->has_estimates,
                "~ marks an estimate: the shapes do not tell a mask's pattern, padding, or how many rows are in use.");
     print_note(sheet, sheet->has_cache_hits, "A rate above the memory roof comes partly from the cache.");

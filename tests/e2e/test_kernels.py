@@ -297,6 +297,11 @@ class Groupings(KernelTest):
             self.assertEqual(flops[0], flops[1])
             self.assertGreaterEqual(len(flops[0]), count)
 
+    def test_a_phase_says_what_its_rate_is_of(self):
+        table = self.table(kernel("MatMulV2", "1000,1000;1000,1000", "1000,1000"), kernel("Add"))
+        self.assertEqual(only(self.kernels(table, "--by", "phase")["rows"])["tflops"], 2)
+        self.assertIn("A rate is over the time of those", self.analyse("kernels", table, "--by", "phase").stdout)
+
     def test_the_backward_pass_begins_behind_the_loss(self):
         forward, backward = "Conv2D MatMul SoftmaxCrossEntropyWithLogits", "BiasAddGrad MatMul Conv2DBackpropFilter"
         rows = [kernel(kind) for kind in f"{forward} {backward}".split()]
