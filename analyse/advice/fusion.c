@@ -128,8 +128,8 @@ static bool match_at(const struct advisor *advisor, const struct sequence *seque
             continue;
         if (run->is_fused || (!fitting && !advisor->converts[run->type]))
             break;
-        if (fitting && members && sequence->kept >> (taken - 1) & 1 &&
-            !joins_branches(advisor, group->runs[members - 1], at))
+        bool follows_kept = (sequence->kept << 1) >> taken & 1;
+        if (fitting && members && follows_kept && !joins_branches(advisor, group->runs[members - 1], at))
             break;
         if (fitting) {
             taken = (unsigned)__builtin_ctz(fitting) + 1;
