@@ -157,7 +157,7 @@ bool write_detail(const struct profile *profile, struct sink *sink, struct error
             pack_server(&pack, profile);
             pack_memory(&pack, profile);
         }
-        pack_end(&pack, &bytes);
+        pack_end(&pack, profile->worker, &bytes);
         head.parts[part].length = (uint32_t)(bytes.length - start);
         head.parts[part].checksum = (uint32_t)crc32_z(0, (const Bytef *)bytes.bytes + start, bytes.length - start);
     }

@@ -211,7 +211,7 @@ void pack_job(struct buffer *out, const struct diagnosis *diagnosis, const char 
         pack_table(&pack, &server->latency->any, NULL);
         pack_table(&pack, &server->batch_summary->any, NULL);
     }
-    pack_end(&pack, out);
+    pack_end(&pack, NULL, out);
     memory_free(job->memory, (void *)choices.views);
     table_destroy(&choices.accounts->any);
 }

@@ -1,5 +1,6 @@
 #include "export/page/pack.h"
 
+#include <endian.h>
 #include <zlib.h>
 
 #define LONGEST_TEXT 400
@@ -9,6 +10,9 @@
 #define LARGEST_IN_MILLIONTHS 1e9
 /* zlib clears all its tables at the start, which for a small pack costs more than the work. */
 #define SMALL_PACK (32 * KIB)
+#define PIECE_BYTES (128 * KIB)
+/* Beyond deflateBound, for the empty block that ends a piece at a byte boundary. */
+#define FLUSH_ROOM 16
 
 static char *put_number(char *out, uint64_t value)
 {
@@ -181,22 +185,47 @@ void pack_table(struct pack *pack, const struct table *table, const char *column
     pack_groups(pack, (enum table_id)(table->schema - TABLE_SCHEMAS), columns, &all, 1);
 }
 
-void pack_end(struct pack *pack, struct buffer *out)
+struct compression {
+    const struct buffer *plain;
+    struct buffer *out;
+};
+
+/* Pieces do not refer to each other, so threads make them at once, and in a row they are one deflate stream. */
+static void compress_piece(void *context, size_t piece, struct buffer *out)
+{
+    const struct buffer *plain = ((const struct compression *)context)->plain;
+    size_t rest = plain->length - piece * PIECE_BYTES;
+    bool is_small = rest < SMALL_PACK;
+    z_stream stream = {.next_in = (Bytef *)plain->bytes + piece * PIECE_BYTES,
+                       .avail_in = (uInt)MIN(rest, PIECE_BYTES)};
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, is_small ? -12 : -MAX_WBITS, is_small ? 4 : 8,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        memory_exhausted(out->memory, "out of memory");
+    stream.avail_out = (uInt)deflateBound(&stream, stream.avail_in) + FLUSH_ROOM;
+    stream.next_out = (Bytef *)buffer_room(out, stream.avail_out);
+    deflate(&stream, rest > PIECE_BYTES ? Z_SYNC_FLUSH : Z_FINISH);
+    buffer_commit(out, (char *)stream.next_out);
+    deflateEnd(&stream);
+}
+
+static bool add_piece(void *context, const struct buffer *piece)
+{
+    buffer_add(((const struct compression *)context)->out, piece->bytes, piece->length);
+    return true;
+}
+
+void pack_end(struct pack *pack, struct worker *worker, struct buffer *out)
 {
     struct buffer *plain = &pack->columns;
     add_name(plain, "");
     add_number(plain, pack->text_numbers.count);
     buffer_add(plain, pack->texts.bytes, pack->texts.length);
-    bool is_small = plain->length < SMALL_PACK;
-    z_stream stream = {.next_in = (Bytef *)plain->bytes, .avail_in = (uInt)plain->length};
-    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, is_small ? 12 : MAX_WBITS, is_small ? 4 : 8,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        memory_exhausted(plain->memory, "out of memory");
-    stream.avail_out = (uInt)deflateBound(&stream, plain->length);
-    stream.next_out = (Bytef *)buffer_room(out, stream.avail_out);
-    deflate(&stream, Z_FINISH);
-    buffer_commit(out, (char *)stream.next_out);
-    deflateEnd(&stream);
+    buffer_add(out, (const uint8_t[]){0x78, 0x01}, 2); /* zlib's header for a window of 32 KiB */
+    workers_loop(worker, plain->memory,
+                 &(struct chunk_loop){(plain->length + PIECE_BYTES - 1) / PIECE_BYTES, compress_piece, add_piece,
+                                      &(struct compression){plain, out}});
+    uint32_t checksum = htobe32((uint32_t)adler32_z(1, (const Bytef *)plain->bytes, plain->length));
+    buffer_add(out, &checksum, sizeof checksum);
     buffer_free(plain);
     buffer_free(&pack->texts);
     key_map_free(&pack->text_numbers);

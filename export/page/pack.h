@@ -14,6 +14,7 @@
 
 #include "analyse/base/buffer.h"
 #include "analyse/base/key_map.h"
+#include "analyse/base/workers.h"
 #include "analyse/model/tables.h"
 
 struct pack {
@@ -42,7 +43,7 @@ void pack_groups(struct pack *pack, enum table_id table, const char *columns, co
                  size_t count);
 /* As one group. */
 void pack_table(struct pack *pack, const struct table *table, const char *columns);
-/* Appends the stream to `out`, and frees the pack. */
-void pack_end(struct pack *pack, struct buffer *out);
+/* Appends the stream to `out`, and frees the pack. The worker may be NULL. */
+void pack_end(struct pack *pack, struct worker *worker, struct buffer *out);
 
 #endif
