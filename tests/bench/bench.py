@@ -113,7 +113,9 @@ def headline():
     folder = benchmark_capture()
     print(f"\nOne simulated rank, {bytes_below(folder) / MB:.0f} MB; medians of {REPEATS} runs")
     for mode, options in MODES.items():
-        run = typical(folder, *options)
+        analyse(folder, *options)  # warms the caches
+        runs = [analyse(folder, *options) for _ in range(REPEATS)]
+        run, walls = median_run(runs), [each.wall for each in runs]
         timed = typical(folder, *options, "--timings")
         size = bytes_below(OUT)
         floors = []
@@ -123,6 +125,7 @@ def headline():
         floor = sorted(floors)[REPEATS // 2]
         print(f"{mode}: {describe(run)}, {records_of(run) / run.wall / 1e6:.2f} M records/s, "
               f"{size / MB:,.0f} MB written")
+        print(f"    the runs took from {min(walls):.2f} to {max(walls):.2f} s")
         print(f"    seconds by stage: {stages(timed)}\n    {parallelism(timed)}")
         print(f"    {run.wall / floor:.1f} times the floor of {floor:.2f} s", flush=True)
         if os.environ.get("PEER") and mode in ("text", "db"):
