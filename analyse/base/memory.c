@@ -284,6 +284,13 @@ char *memory_printf(struct memory *memory, const char *format, ...)
     return text;
 }
 
+void memory_charge(struct memory *memory, size_t bytes)
+{
+    pthread_mutex_lock(&memory->lock);
+    memory->charged += bytes;
+    pthread_mutex_unlock(&memory->lock);
+}
+
 size_t memory_spilled_bytes(struct memory *memory)
 {
     pthread_mutex_lock(&memory->lock);

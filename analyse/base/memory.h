@@ -48,6 +48,8 @@ void *memory_grow(struct memory *memory, void *block, size_t *capacity, size_t n
 void memory_free(struct memory *memory, const void *block);
 
 char *memory_printf(struct memory *memory, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Counts what a library holds against the budget, for as long as that lasts. */
+void memory_charge(struct memory *memory, size_t bytes);
 /* Reports that a library could not allocate, or that a count outgrew its type. Does not return. */
 __attribute__((noreturn)) void memory_exhausted(struct memory *memory, const char *cause);
 

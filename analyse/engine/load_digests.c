@@ -10,6 +10,9 @@
 
 #include <unistd.h>
 
+/* About what jansson takes for a capture's part of --json. */
+#define STATUS_BYTES (20 * KIB)
+
 static struct job_rank place_capture(struct memory *memory, const struct run_options *options,
                                      const struct capture_location *location, int64_t rank, size_t index)
 {
@@ -44,6 +47,7 @@ struct jobs read_results(struct memory *memory, const struct run_options *option
     bool makes_jobs = !options->shard.count && wants_digests(options);
     struct digest_store store = digest_store_create(memory);
     size_t count = runs->count + runs->unselected_count;
+    memory_charge(memory, runs->count * STATUS_BYTES);
     struct job_rank *captures = ALLOCATE(memory, struct job_rank, count);
     struct buffer bytes = {.memory = memory};
     for (size_t i = 0; i < count; i++) {
