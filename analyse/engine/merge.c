@@ -115,7 +115,8 @@ static bool take_for_json(void *context, const struct job_section *section)
 
 static bool write_json(const struct merge *merge, struct stream *stream, enum section_kind kind, section_writer *write)
 {
-    stream->json = (struct cluster_json){merge->job->strings, &stream->export->sink, .out = {.memory = merge->job->memory}};
+    stream->json =
+        (struct cluster_json){merge->job->strings, &stream->export->sink, .out = {.memory = merge->job->memory}};
     stream->write_section = write;
     bool written = cluster_sections(merge->cluster, kind, &stream->batch, take_for_json, stream);
     return cluster_json_finish(&stream->json, written, stream->error);
@@ -127,9 +128,9 @@ static bool finish_output(const struct merge *merge, struct stream *stream, size
         return write_json(merge, stream, OPS_FOR_TEXT, write_communication_section);
     if (output == MATRIX)
         return write_json(merge, stream, LINKS_FOR_TEXT, write_matrix_section);
-    bool written =
-        output != DATABASE || (cluster_sections(merge->cluster, LINKS_FOR_DB, &stream->batch, take_for_database, stream) &&
-                               write_batch(stream, 1));
+    bool written = output != DATABASE ||
+                   (cluster_sections(merge->cluster, LINKS_FOR_DB, &stream->batch, take_for_database, stream) &&
+                    write_batch(stream, 1));
     for (size_t step = 0; written && step < JOB_OUTPUTS[output].writer->step_count(&JOB_OUTPUTS[output]); step++)
         written = write_step(stream, merge->profile, step);
     return written;
@@ -159,9 +160,9 @@ static bool write_outputs(struct merge *merge, struct error *error)
     struct work_set after[1 + OUTPUT_COUNT] = {{{0}}};
     for (size_t i = 0; i < OUTPUT_COUNT; i++) {
         const char *name = JOB_OUTPUTS[i].file;
-        merge->exports[i] = (struct export){&JOB_OUTPUTS[i],
-                                            .sink = {.path = staging_path(&merge->staging, name),
-                                                     .name = path_join(job->memory, merge->staging.root, name)}};
+        merge->exports[i] =
+            (struct export){&JOB_OUTPUTS[i], .sink = {.path = staging_path(&merge->staging, name),
+                                                      .name = path_join(job->memory, merge->staging.root, name)}};
         work_set_add(&after[1 + i], 0);
     }
     size_t items = 1 + (merge->options->only_databases ? DATABASE + 1 : OUTPUT_COUNT);

@@ -8,9 +8,9 @@
 #include "analyse/engine/merge.h"
 #include "analyse/engine/open_input.h"
 #include "analyse/engine/scheduler.h"
-#include "analyse/engine/staging.h"
 #include "analyse/engine/selection.h"
 #include "analyse/engine/side_files.h"
+#include "analyse/engine/staging.h"
 #include "analyse/engine/turns.h"
 #include "analyse/engine/unpacked.h"
 

@@ -21,12 +21,14 @@ static const enum table_id REPEATED[] = {TABLE_collective, TABLE_collective_role
 /* Such as hcom_allReduce__123_45_1, where 45 counts. */
 static string_id later_name(const struct profile *profile, string_id id, int copy)
 {
-    const char *name = text_of(profile, id), *group = strstr(name, "__"), *number = group ? strchr(group + 2, '_') : NULL;
+    const char *name = text_of(profile, id), *group = strstr(name, "__"),
+               *number = group ? strchr(group + 2, '_') : NULL;
     if (!number)
         return id;
     char *rest;
     long own = strtol(number + 1, &rest, 10);
-    return strings_printf(profile->strings, "%.*s_%ld%s", (int)(number - name), name, own + (long)copy * NUMBERS_A_COPY, rest);
+    return strings_printf(profile->strings, "%.*s_%ld%s", (int)(number - name), name, own + (long)copy * NUMBERS_A_COPY,
+                          rest);
 }
 
 static string_id later_step(const struct profile *profile, string_id step, int copy)
@@ -65,8 +67,7 @@ static bool read_summary(const char *path, struct buffer *bytes, struct error *e
     FILE *file = fopen(path, "r");
     if (!file)
         return error_system(error, "cannot open it");
-    while (!feof(file) && !ferror(file))
-    {
+    while (!feof(file) && !ferror(file)) {
         char *room = buffer_room(bytes, MIB);
         bytes->length += fread(room, 1, MIB, file);
     }

@@ -9,8 +9,14 @@ static const struct facts FACTS;
 
 static double random_real(uint64_t random)
 {
-    const double kinds[] = {real_of((int64_t)random), (double)(random >> 40) / 1e6, (double)(random >> 44) * 1e-6 + 0.1,
-                            1.7e15 + (double)(random >> 50) / 4, (double)(random >> 61), -0.0, NO_REAL, INFINITY};
+    const double kinds[] = {real_of((int64_t)random),
+                            (double)(random >> 40) / 1e6,
+                            (double)(random >> 44) * 1e-6 + 0.1,
+                            1.7e15 + (double)(random >> 50) / 4,
+                            (double)(random >> 61),
+                            -0.0,
+                            NO_REAL,
+                            INFINITY};
     return kinds[random % COUNT_OF(kinds)];
 }
 
@@ -26,7 +32,8 @@ static void add_random_rows(const struct profile *profile, size_t count)
                 .end = i % 3 ? (int64_t)random : NO_INTEGER,
                 .thread = i % 2 ? NO_ID : (uint32_t)random,
                 .level = (uint8_t)random,
-                .name = i % 7 ? strings_printf(profile->strings, "步%.*s_%d", (int)(i % 3), "骤", (int)(random % 300)) : NO_STRING,
+                .name = i % 7 ? strings_printf(profile->strings, "步%.*s_%d", (int)(i % 3), "骤", (int)(random % 300))
+                              : NO_STRING,
                 .domain = strings_add(profile->strings, "a\0bc", random % 5),
                 .value = random_real(random)};
         annotation_add(profile->annotation, row);
