@@ -100,7 +100,8 @@ char *put_double(char *out, double value)
     char *start = out;
     int64_t whole = (int64_t)value;
     out = put_unsigned(out, (uint64_t)whole);
-    memcpy(out++, ".0", 2);
+    *out++ = '.';
+    *out = '0';
     if ((double)whole == value)
         return out + 1;
 

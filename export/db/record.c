@@ -9,6 +9,11 @@
 #define LEAST_TIME 1000000000000000000
 #define TEN_TO_8 100000000
 
+/* gcc 7 lacks the pragma that unrolls a loop, and does without. */
+#if __GNUC__ == 7
+#pragma GCC diagnostic ignored "-Wunknown-pragmas"
+#endif
+
 /* Types 1 to 6 are integers, and a text of n bytes has TYPE_TEXT + 2n. */
 enum { TYPE_NULL = 0, TYPE_INT64 = 6, TYPE_REAL, TYPE_ZERO, TYPE_ONE, TYPE_TEXT = 13 };
 
