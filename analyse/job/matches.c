@@ -31,6 +31,7 @@
 struct call {
     uint64_t kind;
     int64_t start, end;
+    int64_t gathered; /* as in collective_role */
     string_id step, type;
     uint32_t name; /* a hash */
     row_id row;
@@ -142,6 +143,7 @@ static void list_tracks(struct matcher *matcher, uint32_t index)
         calls[i] = (struct call){kind_of(collectives, row, name, own.collective_direction->direction[row]),
                                  collectives->start[row],
                                  collectives->end[row],
+                                 own.collective_role->gathered[row],
                                  own.collective_role->step[row],
                                  collectives->type[row],
                                  (uint32_t)hash_bytes(name, strlen(name)),
@@ -172,6 +174,12 @@ static int64_t sample_stride(int64_t count)
     return (count + MOST_SAMPLES - 1) / MOST_SAMPLES;
 }
 
+/* A moment that is the same on both ranks. Their ends are not, if only one of them has a slow link. */
+static int64_t common_moment(const struct call *call, const struct call *other)
+{
+    return call->gathered && other->gathered ? call->start + call->gathered : call->end;
+}
+
 static void add_sample(struct matcher *matcher, struct clock_sample sample)
 {
     if (sample.hosts[0] == sample.hosts[1])
@@ -190,7 +198,8 @@ static double score_shift(struct track a, struct track b, int64_t shift)
         const struct call *left = &a.calls[i], *right = &b.calls[i + shift];
         if (left->kind != right->kind)
             continue;
-        double lead = (double)(right->end - left->end), jolt = isnan(previous) ? 0 : fabs(lead - previous);
+        double lead = (double)(common_moment(right, left) - common_moment(left, right)),
+               jolt = isnan(previous) ? 0 : fabs(lead - previous);
         sum += (left->step == right->step ? 1 : OTHER_STEP_WEIGHT) / (1 + jolt / RHYTHM_NS);
         previous = lead;
     }
@@ -223,7 +232,8 @@ static void sample_tracks(struct matcher *matcher, struct track a, struct track 
     for (int64_t i = first; i < end; i += sample_stride(end - first))
         if (a.calls[i].kind == b.calls[i + best].kind)
             add_sample(matcher, (struct clock_sample){{host_of(matcher, a.rank), host_of(matcher, b.rank)},
-                                                      {a.calls[i].end, b.calls[i + best].end}});
+                                                      {common_moment(&a.calls[i], &b.calls[i + best]),
+                                                       common_moment(&b.calls[i + best], &a.calls[i])}});
 }
 
 static void sample_channel(struct matcher *matcher, size_t first, size_t end)
@@ -354,8 +364,9 @@ static void settle_track(struct matcher *matcher, struct track track, struct job
         /* A send and its receive never share a name. */
         group->is_renumbered |= call->type == meeting->first.type && call->name != meeting->first.name;
         if (i % stride == 0)
-            add_sample(matcher, (struct clock_sample){{host_of(matcher, meeting->rank), rank->host},
-                                                      {meeting->first.end, call->end}});
+            add_sample(matcher, (struct clock_sample){
+                                    {host_of(matcher, meeting->rank), rank->host},
+                                    {common_moment(&meeting->first, call), common_moment(call, &meeting->first)}});
     }
 }
 

@@ -9,7 +9,7 @@
 
 struct leg {
     uint32_t member;
-    int64_t payload, longest_wait, met, greeted;
+    int64_t payload, longest_wait, met;
     int64_t payload_on_plane; /* planes run side by side, so the busiest counts */
     uint32_t plane;
 };
@@ -41,8 +41,6 @@ static size_t survey_legs(const struct profile *profile, row_id collective, stru
             legs[count++] = (struct leg){.member = parts->remote_rank[part]};
         row_id task = parts->task[part];
         int64_t duration = tasks->end[task] - tasks->start[task];
-        if (profile->task_role->is_peer_wait[task] && !leg->greeted)
-            leg->greeted = tasks->end[task] - profile->collective->start[collective];
         if (profile->task_role->is_peer_wait[task] && duration > leg->longest_wait) {
             leg->longest_wait = duration;
             leg->met = duration < NOTABLE_WAIT ? duration : tasks->end[task] - profile->collective->start[collective];
@@ -74,7 +72,7 @@ static void describe_collective(struct builder *builder, const struct item *item
         struct work_label_row link = {WORK_LINK, label.name, .group_hash = collectives->group_hash[collective],
                                       .member = legs[i].member};
         row_id row = label_with_wait(builder, link, WORK_ABSENT_PEER);
-        graph_leg_add(profile->graph_leg, (struct graph_leg_row){row, legs[i].payload, legs[i].met, legs[i].greeted});
+        graph_leg_add(profile->graph_leg, (struct graph_leg_row){row, legs[i].payload, legs[i].met});
         count_work(builder, row, item->start, legs[i].payload);
         count_work(builder, row + 1, item->start, legs[i].longest_wait);
         longest = MAX(longest, legs[i].payload + legs[i].longest_wait);

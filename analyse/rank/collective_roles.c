@@ -3,6 +3,9 @@
 #include "analyse/model/passes.h"
 #include "analyse/model/steps.h"
 
+/* The members of a larger group do not each wait for all others. */
+#define LARGEST_MESH 64
+
 /* A send or a receive has a peer if its tasks name exactly one. */
 static void read_role(const struct profile *profile, row_id part, row_id collective, struct collective_role_row *role)
 {
@@ -20,6 +23,26 @@ static void read_role(const struct profile *profile, row_id part, row_id collect
     }
     if (has_several || profile->collective_direction->direction[collective] == DIRECTION_NONE)
         role->peer = NO_ID;
+}
+
+/* The first wait for each peer ends when both are there, so the last of those ends at one time on all ranks. */
+static int64_t time_until_gathered(const struct profile *profile, row_id part, row_id collective)
+{
+    const struct collective_task_table *parts = profile->collective_task;
+    uint32_t members = profile->collective->rank_count[collective], answered = 0;
+    uint64_t has_answered = 0;
+    int64_t last = 0;
+    if (members < 3 || members > LARGEST_MESH || !profile->task_role->count)
+        return 0;
+    for (; part < parts->count && parts->collective[part] == collective; part++) {
+        uint32_t peer = parts->remote_rank[part];
+        if (!profile->task_role->is_peer_wait[parts->task[part]] || peer >= members || has_answered >> peer & 1)
+            continue;
+        has_answered |= 1ULL << peer;
+        answered++;
+        last = MAX(last, profile->task->end[parts->task[part]] - profile->collective->start[collective]);
+    }
+    return answered == members - 1 ? last : 0;
 }
 
 /* A step without work owns no time on the device. */
@@ -49,7 +72,8 @@ void rank_collective_roles(struct profile *profile)
             key_of_pair(profile->collective->device[collective], profile->collective->group_hash[collective]);
         row_id step = has_found_steps(profile) ? NO_ROW : step_at(&finder, profile->collective->start[collective]);
         struct collective_role_row role = {key_map_get(&members, group), NO_ID,
-                                           step == NO_ROW ? NO_STRING : profile->step->label[step]};
+                                           step == NO_ROW ? NO_STRING : profile->step->label[step],
+                                           time_until_gathered(profile, first_parts[collective], collective)};
         read_role(profile, first_parts[collective], collective, &role);
         collective_role_add(profile->collective_role, role);
     }

@@ -1,4 +1,4 @@
-/* The ranks' parts in the collectives of a job, and the stages of the join that go by them. */
+/* The ranks' parts in the collectives of a job, and who is whose peer in them. */
 #ifndef REPLAY_ATTENDANCES_H
 #define REPLAY_ATTENDANCES_H
 
@@ -52,8 +52,6 @@ const struct attendance *peer_of(const struct meeting *meeting, const struct att
 const struct graph_leg_row *leg_back(const struct meeting *meeting, const struct attendance *part,
                                      const struct attendance *peer);
 
-/* Moves the nodes of each host to where its handshakes with other hosts put them. */
-void align_hosts(struct job_graph *graph, const struct attendances *attendances);
 /* Adds the edges that lead to the end of each collective, and sets facts.lacks_peers. The steps must be there. */
 void join_collectives_of_ranks(struct job_graph *graph, const struct attendances *attendances);
 

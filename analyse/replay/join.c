@@ -129,8 +129,8 @@ static void copy_meetings(struct joiner *joiner, uint32_t member, row_id first, 
                            (double)(joiner->profile.graph_node->time[meetings->end[row]] - graph->ranks[member].zero),
                            member);
         for (row_id leg = row_before(meetings->legs_end, row); leg < meetings->legs_end[row]; leg++)
-            list->legs[list->leg_count++] = (struct graph_leg_row){first_label + legs->label[leg], legs->payload[leg],
-                                                                   legs->met[leg], legs->greeted[leg]};
+            list->legs[list->leg_count++] =
+                (struct graph_leg_row){first_label + legs->label[leg], legs->payload[leg], legs->met[leg]};
         list->items[list->count] = (struct attendance){
             key_of_meeting(joiner, rank, row),  member,    meetings->members[row],  first + meetings->arrival[row], end,
             first_label + meetings->label[row], first_leg, (row_id)list->leg_count, meetings->is_pairwise[row]};
@@ -240,10 +240,9 @@ struct job_graph *join_graphs(const struct job *job, enum replayed_steps choice)
         if (rank->packed)
             rank_unload(&joiner.profile);
     }
-    sort_attendances(graph, &joiner.attendances);
-    align_hosts(graph, &joiner.attendances);
     join_steps_of_ranks(&joiner, choice);
     if (graph->step_count) {
+        sort_attendances(graph, &joiner.attendances);
         join_collectives_of_ranks(graph, &joiner.attendances);
         order_edges(graph);
     }

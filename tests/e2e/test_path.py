@@ -129,10 +129,11 @@ class Simulated(PathTest):
 
     def test_a_slow_link_makes_the_ranks_of_a_group_end_apart(self):
         for name, switches in ("one host", ["--ranks", 4, "--tp", 4, "--no-queue"]), (
-                "two", ["--ranks", 3, "--tp", 1, "--ranks-per-host", 2, "--clock-skew", 7]):
+                "two", ["--ranks", 3, "--tp", 1, "--ranks-per-host", 2, "--clock-skew", 7, "--layers", 6]):
             with self.subTest(name):
-                job = self.simulate(*switches, "--layers", 1, "--slow-link", "0-1:4", name=name)
+                job = self.simulate("--layers", 1, *switches, "--slow-link", "0-1:4", name=name)
                 self.assert_repair(job, "slow_link", "link:0-1=0.25")
+                self.assertFalse(self.path(job)["lacks_peers"])
 
     def test_a_marker_waits_for_the_host_although_its_launch_has_no_record(self):
         for name, switches in ("queue", []), ("none", ["--no-queue"]):
