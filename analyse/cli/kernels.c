@@ -24,6 +24,7 @@ struct kernel_list {
     enum grouping grouping;
     uint64_t top;
     json_t *devices, *rows;
+    size_t kernelless; /* captures */
 };
 
 static void take_kernels(void *context, const struct capture *capture, const struct profile *profile)
@@ -32,6 +33,7 @@ static void take_kernels(void *context, const struct capture *capture, const str
     struct kernel_list *listing = context;
     struct sum_request request = {.takes_all = true};
     request.most_rows[listing->grouping] = SIZE_MAX;
+    size_t listed = json_array_size(listing->devices);
     for (row_id account = 0; account < profile->account->count; account++) {
         struct profile view = account_view(profile, account);
         struct table *uses = table_create(profile->memory, &TABLE_SCHEMAS[TABLE_kernel_use]);
@@ -42,6 +44,17 @@ static void take_kernels(void *context, const struct capture *capture, const str
         table_destroy(uses);
         account_view_free(&view, profile);
     }
+    listing->kernelless += json_array_size(listing->devices) == listed && !has_trait(profile, TRAIT_SERVER);
+}
+
+static const char *note_on(const struct kernel_list *listing)
+{
+    if (!json_array_size(listing->rows))
+        return "This data shows no kernels.";
+    return listing->kernelless
+               ? memory_printf(listing->input.memory, "Captures that show no kernels, and are left out: %zu.",
+                               listing->kernelless)
+               : NULL;
 }
 
 static json_t *longest_first(struct memory *memory, const json_t *rows)
@@ -67,18 +80,17 @@ static int answer(struct kernel_list *listing, bool as_json, struct error *error
     for (size_t i = 0; i < input->runs.count; i++)
         if (!verb_input_visit(input, &input->runs.items[i], &visit, error))
             return EXIT_FAILED;
-    bool has_rows = json_array_size(listing->rows);
     if (input->failed == input->visited) {
         error_set(error, "no capture in %s can be read", input->settings.folder);
         return EXIT_FAILED;
     }
-    if (!has_rows && *input->settings.selection_text) {
+    if (!json_array_size(listing->rows) && *input->settings.selection_text) {
         error_set(error, "no kernel in %s is in %s", input->settings.folder, selection_name(&input->settings));
         return EXIT_FAILED;
     }
     json_t *result = json_pack("{si ss so sO ss? sO}", "schema", 1, "by", GROUPINGS[listing->grouping].name, "rows",
                                longest_first(input->memory, listing->rows), "devices", listing->devices, "note",
-                               has_rows ? NULL : "This data shows no kernels.", "captures", input->captures);
+                               note_on(listing), "captures", input->captures);
     if (as_json) {
         json_dumpf(result, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
         fputc('\n', stdout);

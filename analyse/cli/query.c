@@ -52,7 +52,7 @@ static void declare_columns(const struct output *output, size_t step, unsigned t
 {
     (void)step;
     store_declare(output->views, traits, reads);
-    table_set_add(reads, traits & TRAIT_SELECTION ? "selection" : NULL);
+    table_set_add(reads, !(traits & TRAIT_SELECTION) ? NULL : traits & TRAIT_SERVER ? "served_batch" : "selection");
     table_set_add(reads, wants_findings(output->views) ? "loss" : NULL);
     table_set_add(reads, wants_device_work(output->views) ? "input_gap" : NULL);
 }
@@ -68,8 +68,8 @@ static bool take_rows(struct export *export, size_t step, struct error *error)
     inquiry->lacks_rank |= source.rank < 0 && !has_trait(profile, TRAIT_SERVER);
     inquiry->lacks_tasks |=
         wants_device_work(&inquiry->store) && profile->input_gap->count && *profile->input_gap->gaps & GAP_TIMELINE;
-    inquiry->selects_any |=
-        !has_trait(profile, TRAIT_SELECTION) || has_trait(profile, TRAIT_SERVER) || profile->selection->count;
+    inquiry->selects_any |= !has_trait(profile, TRAIT_SELECTION) ||
+                            (has_trait(profile, TRAIT_SERVER) ? has_chosen_batch(profile) : profile->selection->count);
     return true;
 }
 

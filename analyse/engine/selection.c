@@ -45,7 +45,7 @@ static bool reaches_chosen_time(const struct profile *profile)
     return reaches;
 }
 
-static bool has_chosen_batch(const struct profile *profile)
+bool has_chosen_batch(const struct profile *profile)
 {
     return profile->served_batch->count &&
            memchr(profile->served_batch->is_selected, true, profile->served_batch->count);

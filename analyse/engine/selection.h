@@ -19,4 +19,7 @@ bool check_selection(struct memory *memory, const struct run_options *options, c
 /* Such as "a step that --steps names". */
 const char *selection_name(const struct run_options *options);
 
+/* Whether a server has a batch among the chosen steps or times. Reads served_batch. */
+bool has_chosen_batch(const struct profile *profile);
+
 #endif

@@ -228,5 +228,6 @@ void print_kernel_table(struct memory *memory, FILE *out, const json_t *answer, 
     print_lead(&sheet);
     print_rows(&sheet, rows, most_rows);
     print_notes(&sheet, rows);
+    print_note(&sheet, has(answer, "note"), json_text_at(answer, "note"));
     json_decref(rows);
 }

@@ -323,6 +323,12 @@ class Groupings(KernelTest):
         for verb in "kernels", "memory":
             self.assertIn("--ranks", self.summary(verb, job, "--ranks", 7, status=1)["error"])
 
+    def test_captures_without_kernels_are_counted(self):
+        folder = self.simulate("--layers", 1)
+        self.assertIsNone(self.kernels(folder)["note"])
+        self.unpack("synth-cpu-only").rename(folder / "host")
+        self.assertIn("show no kernels, and are left out: 1.", self.analyse("kernels", folder).stdout)
+
     def test_a_graph_without_operators_has_the_phase_around_it(self):
         forward = [by_name(self.kernels(self.simulate(*switches, name=name), "--by", "phase"))["forward"]["flops"]
                    for name, switches in (("eager", ()), ("graph", ("--graph",)))]

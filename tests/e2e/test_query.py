@@ -156,6 +156,8 @@ class Query(CaptureTest):
         for row, true in zip(ours, truth):
             self.assertAlmostEqual(row[2], true["ttft_ms"], delta=0.3)
         self.assertEqual(self.rows(folder, "SELECT rank FROM ranks"), [(0,), (1,)])
+        self.assertEqual(self.rows(folder, "SELECT step FROM batches", "--steps", 1), [(1,)])
+        self.assertIn("--steps", self.summary("query", folder, "SELECT 1", "--steps", 9999, status=1)["error"])
         self.assertEqual(self.rows(folder, "SELECT sum(prefill_tokens) FROM batches"),
                          [(sum(row["prompt_tokens"] for row in truth),)])
 
