@@ -4,6 +4,8 @@
 
 /* How many operators of other threads, and how many stretches, a search passes over. */
 #define REACH 256
+/* In ns. Python itself leaves shorter gaps between operators. */
+#define NOTABLE_QUIET 1000000
 
 struct interval quiet_stretch(const struct builder *builder, uint32_t thread, int64_t time, row_id *around)
 {
@@ -32,20 +34,20 @@ bool may_wait_within(const struct profile *profile, row_id op)
 
 /*
  * Gloo's thread wakes the program before it closes its own record, and on a busy machine that may take a while. If the
- * program was quiet at 10-90 and a collective has 10-94, it was done by 90.
+ * program was quiet at 10-90 and a collective has 10-94, it was done by 90. The latest such stretch counts, since an
+ * earlier one may be the wait for another collective.
  */
 int64_t end_of_host_collective(const struct builder *builder, struct interval span)
 {
-    int64_t end = span.end, longest = 0, time = span.end;
-    for (size_t tried = 0; tried < REACH && time - span.start > longest; tried++) {
+    int64_t time = span.end, shortest = MIN(NOTABLE_QUIET, (span.end - span.start) / 4);
+    for (size_t tried = 0; tried < REACH && time - span.start > span.end - time; tried++) {
         row_id around;
         struct interval quiet = quiet_stretch(builder, builder->profile->account->thread[0], time, &around);
         int64_t last = MIN(quiet.end - 1, span.end), length = last - MAX(quiet.start, span.start);
-        if (length > MAX(longest, span.end - last) && may_wait_within(builder->profile, around)) {
-            longest = length;
-            end = last;
-        }
+        int64_t distance = MAX(quiet.end, span.end) - MIN(quiet.end, span.end);
+        if (length > MAX(shortest, distance) && may_wait_within(builder->profile, around))
+            return last;
         time = MIN(quiet.start, time) - 1;
     }
-    return end;
+    return span.end;
 }

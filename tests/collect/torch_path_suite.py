@@ -27,8 +27,9 @@ optimizer = sgd()
 for name in "stalled", "healthy":
     Samples.stalls = name == "stalled"
     os.makedirs(name, exist_ok=True)
+    file = f"{{name}}/{{dist.get_rank()}}.json"
     with torch.profiler.profile(with_stack=True, schedule=torch.profiler.schedule(wait=0, warmup=2, active=6, repeat=1),
-                                on_trace_ready=lambda p: p.export_chrome_trace(f"{{name}}/{{dist.get_rank()}}.json")) as p:
+                                on_trace_ready=lambda p: p.export_chrome_trace(file)) as p:
         for batch in torch.utils.data.DataLoader(Samples()):
             loss = model(batch).sum()
             time.sleep(REST)

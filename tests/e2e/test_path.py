@@ -1,4 +1,4 @@
-"""npuanalyse path, and the gains of findings. The figures are worked out by hand, or come from the simulator's truth."""
+"""npuanalyse path, and the gains of findings. The figures are worked out by hand, or are the simulator's truth."""
 
 import shutil
 from statistics import mean
@@ -74,18 +74,37 @@ class WorkedByHand(PathTest):
         for rank, gemm in enumerate((400, 600)):
             trace_of(rank, gemm, reduces=True).save(self.folder / "job" / f"{rank}.json")
         job = self.folder / "job"
-        self.assertEqual([(row["rank"], row["ms"]) for row in self.path(job)["path"] if row["name"] == "gemm"], [(1, 0.6)])
+        path = self.path(job)["path"]
+        self.assertEqual([(row["rank"], row["ms"]) for row in path if row["name"] == "gemm"], [(1, 0.6)])
         for change, us in ("kernel:gemm=0.5@0", 1000), ("kernel:gemm=0.5@1", 800), ("communication=0", 900):
             answer = self.path(job, change)
             self.assert_us(answer["predicted_ms"], us)
             self.assertEqual(answer["gain_basis"], "replay")
         self.assertEqual(self.path(job / "0.json", "communication=0")["gain_basis"], "upper_bound")
 
+    def test_each_collective_on_the_cpu_ends_its_own_wait(self):
+        """Rank 1 loads for 150 ms. Both then hand over two buckets 60 ms apart, and each takes 10 ms. The record of the
+        second outlasts the wait for it."""
+        for rank, lead in enumerate((0, 150)):
+            trace = Trace(rank=rank, steps=0)
+            spans = [("ProfilerStep#1", 0, 240, 90), ("load", 0, lead, 90), ("aten::mm", lead, 10, 90),
+                     ("c10d::allreduce_", lead + 10, 0, 90), ("gloo:all_reduce", lead + 10, 160 - lead, 91),
+                     ("aten::mm", lead + 10.1, 59.9, 90), ("c10d::allreduce_", lead + 70, 0, 90),
+                     ("gloo:all_reduce", lead + 70, 163 - lead, 92), ("aten::copy_", max(170, lead + 70) + 0.1, 0.1, 90),
+                     ("aten::add_", 230, 10, 90)]
+            for name, start, ms, thread in spans:
+                trace.range("cpu_op", name, 5_000_000 + round(1000 * start) + 2 * (thread > 90), max(1000 * ms, 1))
+                trace.host[-1]["tid"] = thread
+            trace.save(self.folder / "job" / f"{rank}.json")
+        answer = self.path(self.folder / "job", "function:load=0@1")
+        self.assertEqual(answer["gain_basis"], "replay")
+        self.assertAlmostEqual(answer["predicted_ms"], 90, delta=0.5)
+
     def test_the_terminal_says_the_same(self):
         file = trace_of().save(self.folder / "t.json")
         text = " ".join(self.analyse("path", file, "--what_if=kernel:gemm=0.5").stdout.split())
-        self.assertIn("A step takes 1.000 ms, in the mean of 3 steps (0-2). Replayed unchanged it takes 1.000 ms, which "
-                      "is off by 0.0%. With kernel:gemm=0.5 it would take 0.700 ms: 0.300 ms (30.0%) less.", text)
+        self.assertIn("A step takes 1.000 ms, in the mean of 3 steps (0-2). Replayed unchanged it takes 1.000 ms, "
+                      "which is off by 0.0%. With kernel:gemm=0.5 it would take 0.700 ms: 0.300 ms (30.0%) less.", text)
         self.assertIn("what would limit it next, by kind 0.400 57% kernel 0.292 42% host", text)
 
     def test_a_wrong_change_is_refused_with_its_cause(self):
@@ -118,7 +137,8 @@ class Simulated(PathTest):
         cost = self.assert_repair(job, "late_rank", "function:tokenize_batch=0@0")
         fresh = self.path(job, "host=0.5")
         self.assertEqual(contents(job), before)
-        self.assertEqual((fresh["path"][0]["rank"], fresh["path"][0]["function"]), (0, "tokenize_batch (dataset.py:88)"))
+        largest = fresh["path"][0]
+        self.assertEqual((largest["rank"], largest["function"]), (0, "tokenize_batch (dataset.py:88)"))
         summary = self.summary(job)
         findings = {finding["kind"]: finding for finding in summary["findings"]}
         self.assertGreater(findings["slow_kernels"]["ms"], 1)

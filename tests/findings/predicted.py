@@ -10,8 +10,8 @@ from statistics import mean
 from planted import CULPRIT_KINDS, KERNELS, NPUANALYSE, TOOLS
 
 # Tensor, data and pipeline sizes.
-TRAINING = ((1, 1, 1), (2, 1, 1), (1, 2, 1), (2, 2, 1), (1, 4, 1), (2, 1, 2), (1, 2, 2), (1, 1, 3), (4, 1, 1), (2, 2, 2),
-            (1, 3, 1))
+TRAINING = ((1, 1, 1), (2, 1, 1), (1, 2, 1), (2, 2, 1), (1, 4, 1), (2, 1, 2), (1, 2, 2), (1, 1, 3), (4, 1, 1),
+            (2, 2, 2), (1, 3, 1))
 FAULTS = ("late", "link", "kernel", "host", "late link", "late kernel", "link kernel", "host kernel", "host link",
           "late host", "host", "kernel", "late")
 SERVING_KERNELS = ("MatMulV2", "FusedInferAttentionScore", "SwiGlu", "AddRmsNorm")
@@ -42,7 +42,8 @@ def switches_of(seed):
         words += ["--slow-link", f"{rank}-{rank + stride}:{rng.choice((2, 3, 4, 8))}"]
     if "kernel" in faults or not faults:
         where = rng.choice(("", f":{rng.randrange(world)}", f":{rng.randrange(world)}"))
-        words += ["--slow-kernel", f"{rng.choice(SERVING_KERNELS if serves else KERNELS)}:{rng.choice((1.5, 2, 4))}{where}"]
+        kernel = rng.choice(SERVING_KERNELS if serves else KERNELS)
+        words += ["--slow-kernel", f"{kernel}:{rng.choice((1.5, 2, 4))}{where}"]
     if "host" in faults:
         # A replay cannot tell a planted stall from the slow code around it, so the two are on different ranks.
         where = f":{(late + 1) % world}" if "late" in faults else rng.choice(("", f":{rng.randrange(world)}"))
@@ -67,7 +68,9 @@ def names(finding, fault):
     """A rank whose host is slow is a late rank."""
     if finding["kind"] != CULPRIT_KINDS.get(fault["kind"], "late_rank"):
         return False
-    return {finding["from"], finding["to"]} == set(fault["ranks"]) if "from" in finding else finding["rank"] == fault["rank"]
+    if "from" in finding:
+        return {finding["from"], finding["to"]} == set(fault["ranks"])
+    return finding["rank"] == fault["rank"]
 
 
 def errors_of(job, output):
@@ -78,7 +81,8 @@ def errors_of(job, output):
     errors = []
     for fault in (fault for fault in truth["faults"] if "step_cost_ms" in fault):
         healthy = mean(truth["step_ms"].values()) - mean(fault["step_cost_ms"].values())
-        errors.append(("step", fault["kind"], answer("path", job, "--what-if", repair_of(fault))["predicted_ms"] / healthy - 1))
+        predicted = answer("path", job, "--what-if", repair_of(fault))["predicted_ms"]
+        errors.append(("step", fault["kind"], predicted / healthy - 1))
         cost, step = (mean(times[number] for number in counted) for times in (fault["step_cost_ms"], truth["step_ms"]))
         errors += [("gain", fault["kind"], (finding["gain_ms"] - cost) / step)
                    for finding in summary["findings"] if names(finding, fault)]

@@ -15,7 +15,8 @@ MEAN_ERROR, WORST_ERROR = 0.02, 0.05
 def errors_of_seed(seed):
     with tempfile.TemporaryDirectory() as folder:
         simulate(switches_of(seed), Path(folder, "job"))
-        return [(abs(error), what, fault, seed) for what, fault, error in errors_of(Path(folder, "job"), Path(folder, "out"))]
+        errors = errors_of(Path(folder, "job"), Path(folder, "out"))
+    return [(abs(error), what, fault, seed) for what, fault, error in errors]
 
 
 class SeededJobs(unittest.TestCase):
