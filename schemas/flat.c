@@ -10,4 +10,4 @@
 
 const struct flat_table FLAT_TABLES[] = {
 #include "schemas/views/flat.def"
-    {NULL}};
+    {0}};
