@@ -125,6 +125,30 @@ static double gain_of(const struct diagnosis *diagnosis, const struct change *ch
     return MAX(diagnosis->path.replayed_ms - replay(diagnosis->gains->graph, changes, count), 0);
 }
 
+/*
+ * A kernel at the chip's limit gains nothing from advice that only brings it nearer to that limit, so of two such
+ * savings only the larger stays. The other becomes a change by the factor 1.
+ */
+static void drop_nested_savings(const struct diagnosis *diagnosis, struct change *changes)
+{
+    const struct job *job = diagnosis->job;
+    const struct gains *gains = diagnosis->gains;
+    const uint8_t *kinds = diagnosis->findings->kind;
+    struct change **to_limit = ALLOCATE(job->memory, struct change *, job->rank_count);
+    for (size_t i = 0; i < gains->count; i++)
+        if (kinds[gains->owners[i].key] == FINDING_KERNEL_BOUND)
+            to_limit[changes[i].rank - job->ranks] = &changes[i];
+    for (size_t i = 0; i < gains->count; i++) {
+        struct change *limit = is_advice(kinds[gains->owners[i].key]) ? to_limit[changes[i].rank - job->ranks] : NULL;
+        if (!limit || limit->name != changes[i].name)
+            continue;
+        struct change *smaller = limit->saved_ms < changes[i].saved_ms ? limit : &changes[i];
+        smaller->saved_ms = 0;
+        smaller->factor = 1;
+    }
+    memory_free(job->memory, to_limit);
+}
+
 void replay_gains(struct diagnosis *diagnosis)
 {
     struct memory *memory = diagnosis->job->memory;
@@ -146,6 +170,7 @@ void replay_gains(struct diagnosis *diagnosis)
             gives_only_bounds(&diagnosis->path) || is_ceiling(findings->kind[row]) ? GAIN_BOUND : GAIN_REPLAYED;
         findings->has_causes[row] = true;
     }
+    drop_nested_savings(diagnosis, changes);
     if (gains->count && !diagnosis->path.lacks_launches)
         diagnosis->gain_of_all_ms = gain_of(diagnosis, changes, gains->count);
     job_graph_free(gains->graph);

@@ -121,6 +121,13 @@ class RealKernels(RealDataTest):
             self.assertEqual((finding["kind"], finding["kernel"]), ("kernel_bound", row["name"]))
             self.assertRegex(finding["text"], words)
 
+    def test_no_advice_takes_a_kernel_beyond_the_limit_of_the_chip(self) -> None:
+        summary = self.ask(self.case("real-910b-level1") / "input", "-o", self.folder / "out" / "limit")
+        bound, blocks = summary["findings"]
+        self.assertEqual((bound["kind"], blocks["kind"]), ("kernel_bound", "block_counts"))
+        self.assertAlmostEqual(summary["answers"][0]["remaining_ms"], summary["steps"][0]["total_ms"] - bound["ms"],
+                               delta=1)
+
     def test_the_chip_follows_from_the_counters(self) -> None:
         """The first two are stated to be a 910B3. The last runs vector kernels in up to 56 blocks."""
         for name, chip in (("msprof-matmul", (20, 1800)), ("torch-mlp-steps", (20, 1800)),
