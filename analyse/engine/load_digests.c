@@ -24,10 +24,12 @@ static struct job_rank place_capture(struct memory *memory, const struct run_opt
 }
 
 /* Both under one lock, so that they are of one run. `bytes` may be NULL. */
-static bool read_result(struct memory *memory, const struct run_options *options, struct capture_run *run,
+static bool read_result(struct memory *memory, const struct run_options *options, struct capture_run *run, bool waits,
                         struct buffer *bytes, struct error *error)
 {
-    int held = hold_outputs(memory, options, run->location);
+    int held = hold_outputs(memory, options, run->location, waits);
+    if (held < 0 && !waits)
+        return false;
     json_t *manifest = manifest_read(memory, options, run->location);
     const char *root = output_root(memory, options, run->location);
     bool is_read = (manifest || error_set(error, "cannot read back the manifest in %s", root)) &&
@@ -56,7 +58,7 @@ struct jobs read_results(struct memory *memory, const struct run_options *option
         captures[i] = place_capture(memory, options, run->location, run->rank, i);
         if (run->state == RUN_FAILED || i >= runs->count)
             continue;
-        if (!read_result(memory, options, run, makes_jobs ? &bytes : NULL, &error) ||
+        if (!read_result(memory, options, run, true, makes_jobs ? &bytes : NULL, &error) ||
             (makes_jobs && !digest_decode(&bytes, &store, &captures[i], &error))) {
             run->state = RUN_FAILED;
             run->error = memory_printf(memory, "%s: %s", run->location->path, error.text);
@@ -145,8 +147,9 @@ bool load_jobs(struct memory *memory, const struct run_options *options, const s
         struct capture_run *run = &runs.items[i];
         captures[i] =
             place_capture(memory, options, run->location, run->rank, (size_t)(run->location - locations->items));
+        /* The writer may be this very command, with its -o among the outputs. The capture gives the same digest. */
         bool is_saved = run->state == RUN_UP_TO_DATE && !options->marked_functions &&
-                        read_result(memory, options, run, &bytes, error);
+                        read_result(memory, options, run, false, &bytes, error);
         if (is_saved || run->state == RUN_FAILED)
             add_description(memory, described, run);
         /* It must not cost the others their jobs. */

@@ -231,10 +231,17 @@ bool digest_is_whole(struct memory *memory, const struct run_options *options, c
     return is_whole;
 }
 
-int hold_outputs(struct memory *memory, const struct run_options *options, const struct capture_location *location)
+int hold_outputs(struct memory *memory, const struct run_options *options, const struct capture_location *location,
+                 bool waits)
 {
     int folder = open(output_root(memory, options, location), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    while (folder >= 0 && flock(folder, LOCK_SH) != 0 && errno == EINTR)
-        continue;
+    while (folder >= 0 && flock(folder, LOCK_SH | (waits ? 0 : LOCK_NB)) != 0) {
+        if (errno == EWOULDBLOCK) {
+            close(folder);
+            return -1;
+        }
+        if (errno != EINTR)
+            break;
+    }
     return folder;
 }

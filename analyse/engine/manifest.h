@@ -57,7 +57,11 @@ bool digest_read(const struct run_options *options, const struct capture_locatio
 bool digest_is_whole(struct memory *memory, const struct run_options *options, const struct capture_location *location,
                      struct error *error);
 
-/* Waits for a run that is replacing the capture's outputs, and keeps others off until the caller closes the result. */
-int hold_outputs(struct memory *memory, const struct run_options *options, const struct capture_location *location);
+/*
+ * Keeps writers off the capture's outputs until the caller closes the result. That is -1 if they have no folder, or if
+ * a writer has it and the caller would not wait.
+ */
+int hold_outputs(struct memory *memory, const struct run_options *options, const struct capture_location *location,
+                 bool waits);
 
 #endif

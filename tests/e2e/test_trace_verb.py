@@ -102,6 +102,13 @@ class Trace(CaptureTest):
         self.assertEqual(len(result["captures"]), 1)
         self.assertEqual(result["slices"], len(Timeline(folder / "trace.json").slices))
 
+    def test_a_trace_among_the_outputs_does_not_wait_for_itself(self):
+        folder = self.simulate("--ranks", 2, "--ranks-per-host", 1, "--tp", 1, "--layers", 1, "--clock-skew", 3.5)
+        self.analyse(folder)
+        apart = self.trace(folder).slices
+        among = next(folder.glob("*/ASCEND_PROFILER_OUTPUT")) / "job.json"
+        self.assertEqual(self.trace(folder, name=among).slices, apart)
+
     def test_a_capture_that_cannot_be_read_costs_only_its_rank(self):
         folder = self.unpack("synth-pipeline").parent / "expected"
         database = only(folder.rglob("ascend_pytorch_profiler_1.db"))
