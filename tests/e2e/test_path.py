@@ -90,7 +90,8 @@ class WorkedByHand(PathTest):
             spans = [("ProfilerStep#1", 0, 240, 90), ("load", 0, lead, 90), ("aten::mm", lead, 10, 90),
                      ("c10d::allreduce_", lead + 10, 0, 90), ("gloo:all_reduce", lead + 10, 160 - lead, 91),
                      ("aten::mm", lead + 10.1, 59.9, 90), ("c10d::allreduce_", lead + 70, 0, 90),
-                     ("gloo:all_reduce", lead + 70, 163 - lead, 92), ("aten::copy_", max(170, lead + 70) + 0.1, 0.1, 90),
+                     ("gloo:all_reduce", lead + 70, 163 - lead, 92),
+                     ("aten::copy_", max(170, lead + 70) + 0.1, 0.1, 90),
                      ("aten::add_", 230, 10, 90)]
             for name, start, ms, thread in spans:
                 trace.range("cpu_op", name, 5_000_000 + round(1000 * start) + 2 * (thread > 90), max(1000 * ms, 1))
