@@ -262,7 +262,8 @@ void table_unpack(const struct packed_table *packed, struct strings *strings, st
     const char *next = packed->columns;
     for (size_t column = 0; packed->count && packed->schema->columns[column].name; column++) {
         uint32_t length;
-        take_word(&next, next + WORD, &length);
+        memcpy(&length, next, WORD);
+        next += WORD;
         enum column_type type = packed->schema->columns[column].type;
         char *values = table_column(table, column);
         last_new.length = ids.length = 0;

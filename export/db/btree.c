@@ -169,13 +169,11 @@ static size_t local_size(uint64_t size)
     return fitted <= MOST_LOCAL ? fitted : LEAST_LOCAL;
 }
 
-/* Returns the first of the pages. Takes no bytes while measuring. */
+/* Returns the first of the pages. */
 static uint32_t add_overflow(struct packer *packer, const uint8_t *bytes, size_t size)
 {
     uint32_t first = page_number(packer->next_page);
-    if (!packer->out)
-        packer->next_page += (size + OVERFLOW_BYTES - 1) / OVERFLOW_BYTES;
-    for (size_t done = 0; packer->out && done < size; done += OVERFLOW_BYTES) {
+    for (size_t done = 0; done < size; done += OVERFLOW_BYTES) {
         uint8_t *page = memset(add_page(packer), 0, PAGE);
         put_32(page, done + OVERFLOW_BYTES < size ? page_number(packer->next_page) : 0);
         memcpy(page + PAGE_NUMBER, bytes + done, MIN(size - done, OVERFLOW_BYTES));
@@ -245,7 +243,7 @@ static void measure_rows(struct leaf_packer *packer, const struct records *recor
         }
         room -= needed;
         if (size > MOST_LOCAL)
-            add_overflow(&packer->pages, NULL, size - local_size(size));
+            packer->pages.next_page += (size - local_size(size) + OVERFLOW_BYTES - 1) / OVERFLOW_BYTES;
     }
     packer->pages.room = room;
 }
@@ -462,7 +460,8 @@ uint32_t btree_finish(struct btree *tree)
 static void put_file_header(uint8_t *page, size_t pages)
 {
     /* The size of a page; no write-ahead log; no reserved bytes; three fractions that must have these values. */
-    memcpy(page, "SQLite format 3\0\x10\x00\x01\x01\x00\x40\x20\x20", 24);
+    static const uint8_t START[24] = "SQLite format 3\0\x10\x00\x01\x01\x00\x40\x20\x20";
+    memcpy(page, START, sizeof START);
     put_32(page + 24, 1); /* changes to the file */
     put_32(page + 28, page_number(pages - 1));
     put_32(page + 40, 1);       /* changes to the schema */
