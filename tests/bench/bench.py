@@ -25,7 +25,7 @@ WORK = BUILD / "bench"
 OUT = WORK / "out"
 REPEATS = int(os.environ.get("REPEATS", "5"))
 MB = 1e6
-JANSSON_BYTES = 100_000_000
+JANSSON_BYTES, PIECE_BYTES = 100_000_000, 1_000_000
 
 FULL = "--seed 1 --world 8 --ranks-per-host 4 --layers 32 --micro-batches 16 --level 1 --stacks --shapes --memory --pmu"
 MODES = {"text": ["--export", "text"], "db": ["--export", "db"], "--only trace": ["--only", "trace"]}
@@ -167,9 +167,12 @@ def questions():
 
 def head_of_trace(trace, part):
     """jansson needs ten times a trace's size in memory."""
-    with trace.open("rb") as file:
-        text = file.read(JANSSON_BYTES)
-    part.write_bytes(text[:text.rindex(b', {"ph"')] + b"]")
+    with trace.open("rb") as file, part.open("wb") as head:
+        # In pieces, as the kernel counts this process's peak into that of every later child.
+        for _ in range(JANSSON_BYTES // PIECE_BYTES - 1):
+            head.write(file.read(PIECE_BYTES))
+        last = file.read(PIECE_BYTES)
+        head.write(last[:last.rindex(b', {"ph"')] + b"]")
     return part
 
 
