@@ -40,8 +40,8 @@ struct flat_table {
     const char *name; /* NULL ends the list */
     const char *doc;
     struct row_filter rows;
-    const struct flat_column *columns; /* fewer than 64 */
     bool is_of_jobs;                   /* its rows come from each job's diagnosis, and not from each capture */
+    const struct flat_column *columns; /* fewer than 64 */
 };
 
 extern const struct flat_table FLAT_TABLES[];

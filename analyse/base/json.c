@@ -43,3 +43,9 @@ json_t *json_of_bytes(struct memory *memory, const char *bytes)
     buffer_free(&clean);
     return string;
 }
+
+void json_absorb(json_t *object, json_t *more)
+{
+    json_object_update(object, more);
+    json_decref(more);
+}

@@ -158,9 +158,9 @@ static void compare_other_classes(const struct answer *answer, struct cost_set s
         judge(answer->limit, whole);
         bool fails = json_is_true(json_object_get(whole, "failed")) &&
                      MIN(steps[RUN_BASE], steps[RUN_NEW]) >= FEWEST_JUDGED_STEPS;
-        json_object_update_new(other, json_pack("{sO sI sI sb}", "step", json_object_get(whole, "step"), "base_steps",
-                                                (json_int_t)steps[RUN_BASE], "new_steps", (json_int_t)steps[RUN_NEW],
-                                                "failed", fails));
+        json_absorb(other,
+                    json_pack("{sO sI sI sb}", "step", json_object_get(whole, "step"), "base_steps",
+                              (json_int_t)steps[RUN_BASE], "new_steps", (json_int_t)steps[RUN_NEW], "failed", fails));
         if (fails)
             json_object_set_new(pair, "failed", json_true());
         json_array_append_new(others, other);
@@ -187,7 +187,7 @@ static json_t *compare_teams(const struct answer *answer, const struct team team
         sets[side].kind = like.kinds[0][side];
     if (like.doubt)
         warn(answer, like.doubt);
-    json_object_update_new(pair, describe_kind(sets[RUN_BASE].kind));
+    json_absorb(pair, describe_kind(sets[RUN_BASE].kind));
     comparison_describe(answer->comparison, sets, pair, steps);
     for (enum run_side side = RUN_BASE; side < RUN_SIDES; side++)
         json_object_set_new(pair, SIDE_NAMES[side],

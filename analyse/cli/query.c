@@ -81,7 +81,8 @@ static bool take_captures(struct inquiry *inquiry, struct error *error)
     input->added_traits = TRAIT_EVERY_CLASS;
     for (size_t i = 0; i < input->runs.count; i++) {
         inquiry->run = &input->runs.items[i];
-        struct visit visit = {.export = &(struct export){.output = &output, .state = inquiry}};
+        struct export export = {.output = &output, .state = inquiry};
+        struct visit visit = {.export = &export};
         if (!verb_input_visit(input, inquiry->run, &visit, error))
             return false;
     }

@@ -1,4 +1,5 @@
 /* npuanalyse requests: an inference server's requests and batches, joined with its workers' device captures. */
+#include "analyse/base/json.h"
 #include "analyse/cli/commands.h"
 #include "analyse/cli/verb.h"
 #include "analyse/engine/open_input.h"
@@ -41,7 +42,7 @@ static void take_server(void *context, const struct capture *capture, const stru
     struct explanation explanation = explain_requests(profile, &inquiry->device_times);
     size_t number = json_array_size(inquiry->servers);
     json_t *server = describe_location(profile->memory, capture->location);
-    json_object_update_new(server, describe_server(profile));
+    json_absorb(server, describe_server(profile));
     json_object_set_new(server, "notes", problems_list(capture->problem_log, false));
     add_explanation(server, profile, &explanation);
     json_array_append_new(inquiry->servers, server);

@@ -50,10 +50,10 @@ static void count_steps(struct census *census, const struct cost_set *set)
 
 static enum step_class main_class(const struct census *census)
 {
-    enum step_class main = CLASS_OTHER;
+    enum step_class commonest = CLASS_OTHER;
     for (enum step_class class = CLASS_OTHER; class < STEP_CLASS_COUNT; ++class)
-        main = census->of_class[class] >= census->of_class[main] ? class : main;
-    return main;
+        commonest = census->of_class[class] >= census->of_class[commonest] ? class : commonest;
+    return commonest;
 }
 
 static bool costs_alike(const struct size_sums *own, const struct size_sums *shared)

@@ -19,8 +19,8 @@ static struct job_rank place_capture(struct memory *memory, const struct run_opt
     struct capture_location below = *location;
     below.path = location->relative;
     below.own_outputs = spares_results(options, location) ? location->own_outputs : NULL;
-    return (struct job_rank){rank, index, location->relative,
-                             .output = output_root(memory, &(struct run_options){0}, &below)};
+    const char *output = output_root(memory, &(struct run_options){0}, &below);
+    return (struct job_rank){rank, index, location->relative, .output = output};
 }
 
 /* Both under one lock, so that they are of one run. `bytes` may be NULL. */

@@ -140,15 +140,15 @@ static void keep_one_class(struct profile *profile)
 {
     struct step_bound_table *bounds = profile->step_bound;
     size_t counts[STEP_CLASS_COUNT] = {0};
-    enum step_class main = CLASS_OTHER;
+    enum step_class commonest = CLASS_OTHER;
     for (row_id bound = 0; bound < bounds->count; bound++)
         counts[bounds->class[bound]] += bounds->fate[bound] == STEP_COUNTED && has_class(profile, bound);
     for (enum step_class class = CLASS_TRAIN; class < STEP_CLASS_COUNT; ++class)
-        main = counts[class] && counts[class] >= counts[main] ? class : main;
+        commonest = counts[class] && counts[class] >= counts[commonest] ? class : commonest;
     for (row_id bound = 0; bound < bounds->count; bound++) {
         if (!has_class(profile, bound))
-            bounds->class[bound] = (uint8_t)main;
-        if (bounds->fate[bound] == STEP_COUNTED && bounds->class[bound] != main &&
+            bounds->class[bound] = (uint8_t)commonest;
+        if (bounds->fate[bound] == STEP_COUNTED && bounds->class[bound] != commonest &&
             !has_trait(profile, TRAIT_EVERY_CLASS))
             bounds->fate[bound] = STEP_OTHER_CLASS;
     }

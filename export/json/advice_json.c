@@ -1,5 +1,6 @@
 #include "export/json/advice_json.h"
 
+#include "analyse/base/json.h"
 #include "analyse/base/number.h"
 #include "analyse/model/accounts.h"
 #include "analyse/model/advice.h"
@@ -55,7 +56,7 @@ void list_checks(const struct profile *profile, size_t capture, json_t *checks)
                                       profile->facts->rank < 0 ? json_null() : json_integer(profile->facts->rank),
                                       "device", (json_int_t)view.account->device[0], "steps", (json_int_t)steps,
                                       "step_marks", view.account->has_marks[0]);
-            json_object_update_new(entry, describe_check(&view, row, step_ms));
+            json_absorb(entry, describe_check(&view, row, step_ms));
             json_array_append_new(checks, entry);
         }
         account_view_free(&view, profile);

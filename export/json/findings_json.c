@@ -105,7 +105,7 @@ static json_t *describe_finding(const struct diagnosis *diagnosis, row_id row)
     if (findings->kernel[row] != NO_STRING)
         json_object_set_new(entry, "kernel", json_string(finding_text(diagnosis, findings->kernel[row])));
     if (findings->kind[row] == FINDING_MEMORY_LEAK)
-        json_object_update_new(entry, describe_leak(&diagnosis->job->ranks[findings->detail[row]].profile, 0));
+        json_absorb(entry, describe_leak(&diagnosis->job->ranks[findings->detail[row]].profile, 0));
     if (findings->place[row] != NO_STRING)
         json_object_set_new(entry, "place", json_string(finding_text(diagnosis, findings->place[row])));
     json_object_set_new(entry, "ms", ms_of(findings->ms[row]));
@@ -132,7 +132,7 @@ static void add_kernels(json_t *entry, const struct diagnosis *diagnosis, const 
     for (row_id row = 0; row < MIN(types->count, MOST_KERNELS); row++) {
         json_t *kernel = json_pack("{ss ss}", "type", finding_text(diagnosis, types->type[row]), "shapes",
                                    finding_text(diagnosis, costliest_shapes(rank, types->type[row])));
-        json_object_update_new(kernel, describe_kernels(rank, types->calls[row], types->ms[row]));
+        json_absorb(kernel, describe_kernels(rank, types->calls[row], types->ms[row]));
         json_array_append_new(kernels, kernel);
     }
     struct kernel_type_row rest = kernel_types_from(rank, MOST_KERNELS);

@@ -1,5 +1,6 @@
 #include "export/json/kernels_json.h"
 
+#include "analyse/base/json.h"
 #include "analyse/model/chip_words.h"
 #include "analyse/model/job.h"
 #include "schemas/accounting.h"
@@ -47,7 +48,7 @@ static json_t *describe_pipes(const struct kernel_use_table *uses, row_id row)
 static json_t *describe_row(const struct profile *view, const struct kernel_use_table *uses, row_id row, size_t entry)
 {
     json_t *object = identify(view);
-    json_object_update_new(
+    json_absorb(
         object,
         json_pack("{sI ss ss? sI so so so so so so so}", "entry", (json_int_t)entry, "name",
                   text_of(view, uses->name[row]), "shapes", text_or_null(text_of(view, uses->shapes[row])), "calls",
@@ -57,17 +58,15 @@ static json_t *describe_row(const struct profile *view, const struct kernel_use_
                   real_or_null(uses->forward_ms[row]), "backward_ms", real_or_null(uses->backward_ms[row]),
                   "recomputation_ms", real_or_null(uses->recomputation_ms[row]), "optimizer_ms",
                   real_or_null(uses->optimizer_ms[row])));
-    json_object_update_new(object,
-                           json_pack("{so sb so so so so so}", "flops", rounded(uses->flops[row], 0), "flops_estimated",
-                                     uses->is_estimate[row], "bytes", rounded(uses->bytes[row], 0), "tflops",
-                                     rounded(uses->tflops[row], 4), "compute_roof_share",
-                                     rounded(uses->tflops[row] / uses->peak_tflops[row], 4), "gb_per_s",
-                                     rounded(uses->gb_per_s[row], 2), "memory_roof_share",
-                                     rounded(uses->gb_per_s[row] / *view->roof->gb_per_s, 4)));
-    json_object_update_new(object, json_pack("{ss? ss? so so so}", "bound", name_or_null(BOUNDS, uses->bound[row]),
-                                             "busiest_pipe", name_or_null(PIPES, uses->pipe[row]), "pipes",
-                                             describe_pipes(uses, row), "cores", rounded(uses->cores[row], 2),
-                                             "device_cores", rounded(uses->device_cores[row], 2)));
+    json_absorb(object, json_pack("{so sb so so so so so}", "flops", rounded(uses->flops[row], 0), "flops_estimated",
+                                  uses->is_estimate[row], "bytes", rounded(uses->bytes[row], 0), "tflops",
+                                  rounded(uses->tflops[row], 4), "compute_roof_share",
+                                  rounded(uses->tflops[row] / uses->peak_tflops[row], 4), "gb_per_s",
+                                  rounded(uses->gb_per_s[row], 2), "memory_roof_share",
+                                  rounded(uses->gb_per_s[row] / *view->roof->gb_per_s, 4)));
+    json_absorb(object, json_pack("{ss? ss? so so so}", "bound", name_or_null(BOUNDS, uses->bound[row]), "busiest_pipe",
+                                  name_or_null(PIPES, uses->pipe[row]), "pipes", describe_pipes(uses, row), "cores",
+                                  rounded(uses->cores[row], 2), "device_cores", rounded(uses->device_cores[row], 2)));
     return object;
 }
 
@@ -124,8 +123,8 @@ void list_kernels(const struct profile *view, const struct kernel_use_table *use
     }
     bool has_steps = view->account->has_marks[0] && view->step_account->count;
     json_t *device = identify(view);
-    json_object_update_new(
-        device, json_pack("{sI sI so so ss? sb sb ss?}", "capture", (json_int_t)capture, "calls",
+    json_absorb(device,
+                json_pack("{sI sI so so ss? sb sb ss?}", "capture", (json_int_t)capture, "calls",
                           (json_int_t)MIN(calls, 0x1p62), "total_ms", rounded(total, 6), "steps",
                           count_or_null(has_steps ? view->step_account->count : 0), "class",
                           has_steps ? name_or_null(STEP_CLASSES, view->step_account->class[0]) : NULL,

@@ -1,5 +1,6 @@
 #include "export/json/memory_json.h"
 
+#include "analyse/base/json.h"
 #include "analyse/model/job.h"
 #include "schemas/kernels.h"
 #include "schemas/memory_use.h"
@@ -95,10 +96,10 @@ static void add_leaks(json_t *entry, const struct profile *profile, row_id peak)
     for (row_id leak = 0; leak < profile->memory_leak->count; leak++)
         if (profile->memory_leak->device[leak] == profile->memory_peak->device[peak])
             json_array_append_new(leaks, describe_leak(profile, leak));
-    json_object_update_new(entry, json_pack("{so ss sI sb}", "leaks", leaks, "leak_search",
-                                            LEAK_CHECKS[has_framework ? *search->outcome : LEAKS_NEED_BLOCKS].name,
-                                            "steps", (json_int_t)(has_framework ? *search->steps : 0), "steps_found",
-                                            has_framework && *search->has_found_steps));
+    json_absorb(entry, json_pack("{so ss sI sb}", "leaks", leaks, "leak_search",
+                                 LEAK_CHECKS[has_framework ? *search->outcome : LEAKS_NEED_BLOCKS].name, "steps",
+                                 (json_int_t)(has_framework ? *search->steps : 0), "steps_found",
+                                 has_framework && *search->has_found_steps));
 }
 
 void list_memory(const struct profile *profile, size_t capture, json_t *ranks)

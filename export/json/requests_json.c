@@ -1,5 +1,6 @@
 #include "export/json/requests_json.h"
 
+#include "analyse/base/json.h"
 #define NS_IN_MS 1e6
 #define SLOWEST_LISTED 5
 #define DRAINED_FROM (256 * KIB)
@@ -89,7 +90,7 @@ static json_t *describe_slow_request(const struct profile *profile, const struct
     double times[REQUEST_PART_COUNT];
     for (unsigned part = 0; part < REQUEST_PART_COUNT; part++)
         times[part] = (double)parts->of[part];
-    json_object_update_new(entry, describe_parts(times, 1));
+    json_absorb(entry, describe_parts(times, 1));
     return entry;
 }
 
@@ -115,10 +116,9 @@ void add_explanation(json_t *server, const struct profile *profile, const struct
     for (size_t i = 0; i < listed; i++)
         json_array_append_new(list, describe_slow_request(profile, &explanation->parts[slowest[i]], slowest[i]));
     add_device_means(json_object_get(server, "classes"), profile, explanation);
-    json_object_update_new(server, json_pack("{sI sI so so}", "device_batches", (json_int_t)explanation->device_batches,
-                                             "explained_requests", (json_int_t)explained, "mean_request",
-                                             explained ? describe_parts(sums, (double)explained) : json_null(),
-                                             "slowest", list));
+    json_absorb(server, json_pack("{sI sI so so}", "device_batches", (json_int_t)explanation->device_batches,
+                                  "explained_requests", (json_int_t)explained, "mean_request",
+                                  explained ? describe_parts(sums, (double)explained) : json_null(), "slowest", list));
 }
 
 void json_list_drain(struct json_list *list, FILE *out)

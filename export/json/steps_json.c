@@ -1,5 +1,6 @@
 #include "export/json/steps_json.h"
 
+#include "analyse/base/json.h"
 #include "analyse/model/job.h"
 #include "analyse/model/sort.h"
 #include "schemas/accounting.h"
@@ -59,9 +60,9 @@ static void list_classes(const struct profile *profile, size_t capture, json_t *
             continue;
         sort_items(profile->memory, times, count);
         json_t *entry = identify(profile, capture, class);
-        json_object_update_new(entry, json_pack("{sI so so}", "steps", (json_int_t)count, "median_ms",
-                                                ms_of(key_percentile(times, count, 0.5)), "p99_ms",
-                                                ms_of(key_percentile(times, count, 0.99))));
+        json_absorb(entry, json_pack("{sI so so}", "steps", (json_int_t)count, "median_ms",
+                                     ms_of(key_percentile(times, count, 0.5)), "p99_ms",
+                                     ms_of(key_percentile(times, count, 0.99))));
         json_array_append_new(classes, entry);
     }
     memory_free(profile->memory, times);
@@ -77,11 +78,11 @@ void list_steps(const struct profile *profile, size_t capture, json_t *steps, js
         row_id step = bounds->step[bound];
         int64_t number = bounds->number[bound], start = bounds->start[bound];
         json_t *entry = identify(profile, capture, bounds->class[bound]);
-        json_object_update_new(
-            entry, json_pack("{so so so sI sI so}", "step", number == NO_INTEGER ? json_null() : json_integer(number),
-                             "tokens", count_or_null(bounds->tokens[bound]), "layers",
-                             count_or_null(contents->layers[step]), "kernels", (json_int_t)contents->kernels[step],
-                             "start_ns", (json_int_t)start, "total_ms", ms_of((double)(bounds->end[bound] - start))));
+        json_absorb(entry,
+                    json_pack("{so so so sI sI so}", "step", number == NO_INTEGER ? json_null() : json_integer(number),
+                              "tokens", count_or_null(bounds->tokens[bound]), "layers",
+                              count_or_null(contents->layers[step]), "kernels", (json_int_t)contents->kernels[step],
+                              "start_ns", (json_int_t)start, "total_ms", ms_of((double)(bounds->end[bound] - start))));
         add_layers(entry, profile, bound, &layer);
         json_array_append_new(steps, entry);
     }

@@ -85,23 +85,21 @@ static void bind_value(sqlite3_stmt *insert, int number, const struct value *val
 static void load_rows(struct judge *judge, const struct db_view *view, const struct rows *rows)
 {
     struct value values[MOST_COLUMNS];
-    sqlite3_str *columns = sqlite3_str_new(NULL), *places = sqlite3_str_new(NULL);
+    char *columns = NULL, *places = NULL;
     int count = 0;
     for (const struct cell *cell = view->cells; cell->name; cell++) {
         values[count] = cell_bind(judge->profile, view->rows.table, cell);
-        sqlite3_str_appendf(columns, "%s%s", count ? ", " : "", cell->name);
-        sqlite3_str_appendf(places, "%s", count ? ", " : "");
-        count++;
+        const char *comma = count++ ? ", " : "";
+        columns = sqlite3_mprintf("%z%s%s", columns, comma, cell->name);
         if (is_string_id(&values[count - 1]))
-            sqlite3_str_appendf(places,
-                                "iif(typeof(?%d) = 'text', ifnull((SELECT id FROM ids WHERE value = ?%d), "
-                                "'no id'), ?%d)",
-                                count, count, count);
+            places = sqlite3_mprintf("%z%sCASE typeof(?%d) WHEN 'text' THEN "
+                                     "ifnull((SELECT id FROM ids WHERE value = ?%d), 'no id') ELSE ?%d END",
+                                     places, comma, count, count, count);
         else
-            sqlite3_str_appendf(places, "?%d", count);
+            places = sqlite3_mprintf("%z%s?%d", places, comma, count);
     }
-    run(judge, prepare(judge, "CREATE TABLE IF NOT EXISTS main.%s (%z)", view->name, sqlite3_str_finish(columns)));
-    sqlite3_stmt *insert = prepare(judge, "INSERT INTO main.%s VALUES (%z)", view->name, sqlite3_str_finish(places));
+    run(judge, prepare(judge, "CREATE TABLE IF NOT EXISTS main.%s (%z)", view->name, columns));
+    sqlite3_stmt *insert = prepare(judge, "INSERT INTO main.%s VALUES (%z)", view->name, places);
     for (size_t first = 0; !judge->objects && first < rows->total; first += BATCH_ROWS) {
         row_id batch[BATCH_ROWS];
         for (size_t selected = rows_batch(rows, first, batch), i = 0; i < selected; i++) {
