@@ -168,10 +168,6 @@ bool sql_open(struct sql *sql, struct store *store, const char *scratch, struct 
     sqlite3_temp_directory = sqlite3_mprintf("%s", scratch);
     sqlite3_limit(sql->db, SQLITE_LIMIT_ATTACHED, 0);
     sqlite3_set_authorizer(sql->db, authorise, NULL);
-#ifdef SQLITE_DBCONFIG_DQS_DML
-    /* Otherwise a misspelt "column" is a text, and its sum is 0. */
-    sqlite3_db_config(sql->db, SQLITE_DBCONFIG_DQS_DML, 0, NULL);
-#endif
     return true;
 }
 
@@ -185,11 +181,27 @@ static bool is_last_statement(sqlite3 *db, const char *rest)
     return is_last;
 }
 
+/* SQLite takes a misspelt "column" for a text, whose sum is 0, but never a `column`. Before 3.29 it has no switch. */
+static bool misspells_column(sqlite3 *db, const char *text)
+{
+    char *strict = sqlite3_mprintf("%s", text);
+    for (char *quote = strict; quote && (quote = strchr(quote, '"'));)
+        *quote = '`';
+    sqlite3_stmt *statement = NULL;
+    bool misspells = sqlite3_prepare_v2(db, strict, -1, &statement, NULL) != SQLITE_OK &&
+                     starts_with(sqlite3_errmsg(db), "no such column");
+    sqlite3_finalize(statement);
+    sqlite3_free(strict);
+    return misspells;
+}
+
 bool sql_prepare(struct sql *sql, const char *text, struct error *error)
 {
-    const char *rest;
+    const char *rest = "";
     sqlite3_finalize(sql->statement);
-    int status = sqlite3_prepare_v2(sql->db, text, -1, &sql->statement, &rest);
+    sql->statement = NULL;
+    int status =
+        misspells_column(sql->db, text) ? SQLITE_ERROR : sqlite3_prepare_v2(sql->db, text, -1, &sql->statement, &rest);
     const char *cause = sqlite3_errmsg(sql->db);
     if (status != SQLITE_OK && status != SQLITE_AUTH) {
         bool lacks_name = starts_with(cause, "no such column") || starts_with(cause, "no such table");

@@ -150,8 +150,10 @@ static void load(struct judge *judge, const struct db_view *views)
     if (!has_strings)
         return;
     run(judge, prepare(judge, "CREATE TABLE main.STRING_IDS (id INTEGER PRIMARY KEY, value TEXT)"));
-    run(judge,
-        prepare(judge, "INSERT INTO main.STRING_IDS SELECT row_number() OVER (ORDER BY id) - 1, value FROM ids"));
+    /* SQLite numbers new rows on from the last, which makes the ids count from 0. */
+    run(judge, prepare(judge, "INSERT INTO main.STRING_IDS (id) VALUES (-1)"));
+    run(judge, prepare(judge, "INSERT INTO main.STRING_IDS (value) SELECT value FROM ids ORDER BY id"));
+    run(judge, prepare(judge, "DELETE FROM main.STRING_IDS WHERE id = -1"));
 }
 
 static bool same_value(sqlite3_stmt *a, sqlite3_stmt *b, int column)
@@ -204,7 +206,7 @@ static void compare(struct judge *judge)
 static void change_tables(struct judge *judge, const char *database)
 {
     sqlite3_stmt *tables =
-        prepare(judge, "SELECT m.name, group_concat('\"' || c.name || '\"'), max(iif(c.pk, NULL, c.name))"
+        prepare(judge, "SELECT m.name, group_concat('\"' || c.name || '\"'), max(CASE c.pk WHEN 0 THEN c.name END)"
                        " FROM main.sqlite_master m, pragma_table_info(m.name, 'main') c"
                        " WHERE m.type = 'table' GROUP BY m.name");
     while (step(judge, tables)) {
