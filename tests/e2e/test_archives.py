@@ -1,5 +1,6 @@
 """An archive gives what its unpacked folder gives, stays as it is, and leaves nothing in the scratch folder."""
 
+import fcntl
 import gzip
 import io
 import json
@@ -185,8 +186,11 @@ class ArchiveTest(CaptureTest):
             self.assertEqual(json.loads(run.stdout)["status"], "failed")
 
     def test_a_signal_leaves_no_scratch(self):
-        path, out = self.zip(), self.folder / "pipe"
-        os.mkfifo(out)  # without a reader, trace waits here with the archive unpacked
+        path, out = self.zip(), self.folder / "held" / "trace.json"
+        out.parent.mkdir()
+        held = os.open(out.parent, os.O_RDONLY)
+        self.addCleanup(os.close, held)
+        fcntl.flock(held, fcntl.LOCK_EX)  # trace waits for this, with the archive unpacked
         for number in signal.SIGINT, signal.SIGTERM, signal.SIGKILL:
             with subprocess.Popen([NPUANALYSE, "trace", path, "-o", out, "--scratch", self.scratch],
                                   stderr=subprocess.PIPE,
