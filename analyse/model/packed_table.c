@@ -3,8 +3,8 @@
  * last value repeats, and one says that the value follows whole. What the others mean depends on the column's type:
  *
  *   integers   the step from the last one. The starts 1000, 1030, 1030, 1030, 1010 are +1000, +30, twice again, -20
- *   texts      none; or a new one, as what it shares with the last new one and the rest; or the number of an earlier
- * one reals      a slot among recent values; or a number of millionths, and how many doubles the value lies from that;
+ *   texts      none; or a new one, as what it shares with the last new one and the rest; or an earlier one's number
+ *   reals      a slot among recent values; or a number of millionths, and how many doubles the value lies from that;
  *              or the step of its bits. Most reals are ms or MB, made from whole ns or bytes with a few roundings
  */
 #include "analyse/model/packed_table.h"

@@ -29,7 +29,7 @@ class Program:
     @contextmanager
     def operator(self, name, line=None):
         start, self.line = self.host, line or self.line
-        stack = f"/work/train.py({self.line}): main"
+        stack = f"/app/train.py({self.line}): main"
         yield
         self._span(name, PYTHON, THREAD, start, self.host, {"Call stack": stack}, cat="cpu_op")
 

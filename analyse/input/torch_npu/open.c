@@ -122,8 +122,7 @@ static void describe_run(struct capture *capture, bool is_mindspore)
 
     json_t *metadata =
         capture_read_json(capture, path_join(capture->memory, capture->location->path, "profiler_metadata.json"), true);
-    json_object_update(facts->metadata, metadata);
-    json_decref(metadata);
+    json_absorb(facts->metadata, metadata);
 }
 
 static void set_clock(struct capture *capture)

@@ -70,8 +70,7 @@ static void read_side_files(struct capture *capture)
     facts->torch_npu_version = json_text_at(info, "torch_npu_version");
     facts->cann_version = json_text_at(info, "cann_version");
     json_t *metadata = capture_read_json(capture, path_join(capture->memory, folder, "profiler_metadata.json"), true);
-    json_object_update(facts->metadata, metadata);
-    json_decref(metadata);
+    json_absorb(facts->metadata, metadata);
     if (facts->rank < 0)
         facts->rank =
             MAX(MIN(json_integer_at(json_object_get(facts->metadata, "distributed_args"), "rank", -1), INT32_MAX), -1);
